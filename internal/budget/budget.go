@@ -240,7 +240,6 @@ type State struct {
 	Limit     float64
 	Remaining float64
 	Rate      float64   // tokens a second; 0 for a window
-	Published bool      // whether the server gave that rate
 	ResetAt   time.Time // of a window
 }
 
@@ -258,8 +257,21 @@ func (m *Model) Tightest(now time.Time) (State, bool) {
 	return tightest, true
 }
 
-// after returns the time some seconds from now, rounded up and within a day.
-func after(now time.Time, seconds float64) time.Time {
+// Bucket returns the first of an answer's readings that is of a bucket with a
+// published rate.
+func (m *Model) Bucket(readings []dialect.Quota) (State, bool) {
+	for _, q := range m.quotas {
+		for _, r := range readings {
+			if r.Name == q.name && q.refill.kind == published {
+				return State{Name: q.name, Limit: q.limit, Remaining: r.Remaining, Rate: q.refill.rate}, true
+			}
+		}
+	}
+	return State{}, false
+}
+
+// After returns the time some seconds from now, rounded up and within a day.
+func After(now time.Time, seconds float64) time.Time {
 	return now.Add(time.Duration(math.Ceil(min(seconds, maxWait.Seconds()) * float64(time.Second))))
 }
 

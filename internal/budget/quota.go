@@ -85,7 +85,7 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 
 	var until time.Time
 	if q.refill.rate > 0 && q.tokens+short <= q.limit+1e-9 {
-		until = after(now, short/q.refill.rate)
+		until = After(now, short/q.refill.rate)
 	}
 	if q.refill.kind == published {
 		return Wait{Tokens, until}
@@ -164,7 +164,7 @@ func (q *quota) settle(e ending, h hold) {
 			return // a late answer from the window before
 		}
 	} else {
-		explained = q.refused(e, reading, h.cost)
+		q.refused(e, reading, h.cost)
 	}
 	if e.drained && charged {
 		level.lo = max(level.lo, q.costs.leftAtLeast())
@@ -174,7 +174,7 @@ func (q *quota) settle(e ending, h hold) {
 	q.readAt, q.read = e.now, reading.Remaining
 	if q.refill.kind == learned && charged {
 		// Ask again before the bucket can have filled.
-		q.probeAt = after(e.now, max((q.limit-q.read)/q.refill.bounds().hi, patience.Seconds()))
+		q.probeAt = After(e.now, max((q.limit-q.read)/q.refill.bounds().hi, patience.Seconds()))
 	}
 }
 
@@ -223,9 +223,9 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 	return rolled
 }
 
-// refused learns from a refusal, and reports whether a wrong cost explains it.
-// Its reading is a ceiling and no more: some servers always say 0.
-func (q *quota) refused(e ending, reading dialect.Quota, cost float64) bool {
+// refused learns from a refusal. Its reading is a ceiling and no more: some
+// servers always say 0.
+func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
 	q.costs.lose(e, false)
 	if q.readAt.IsZero() {
 		q.refill.classifyRefusal(reading)
@@ -243,7 +243,6 @@ func (q *quota) refused(e ending, reading dialect.Quota, cost float64) bool {
 	if missing := q.refill.bounds().lo * (e.Order - time.Second).Seconds(); missing > cost+1 && q.refill.kind == published {
 		q.costs.forget(e.req)
 	}
-	return false
 }
 
 // expired reports whether the server has stopped mentioning the quota for
@@ -260,10 +259,7 @@ func (q *quota) expired(now time.Time) bool {
 
 func (q *quota) state(now time.Time) State {
 	q.advance(now)
-	s := State{
-		Name: q.name, Limit: q.limit, Remaining: max(q.tokens-q.flying, 0),
-		Rate: q.refill.rate, Published: q.refill.kind == published,
-	}
+	s := State{Name: q.name, Limit: q.limit, Remaining: max(q.tokens-q.flying, 0), Rate: q.refill.rate}
 	if q.refill.kind == window {
 		s.ResetAt = q.probeAt
 	}

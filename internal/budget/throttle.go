@@ -26,7 +26,7 @@ type throttle struct {
 
 func (t *throttle) send(now time.Time) {
 	if t.rate > 0 {
-		t.next = after(now, 1/t.rate)
+		t.next = After(now, 1/t.rate)
 	}
 }
 

@@ -1,0 +1,128 @@
+package atlas
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+)
+
+// Release is the build of the data that the server holds. It keeps no other.
+type Release struct {
+	ID        string     `json:"releaseId"`
+	Artifacts []Artifact `json:"artifacts"`
+}
+
+// Artifact is a file that a [Release] was built from.
+type Artifact struct {
+	ID          string `json:"id"`
+	Path        string `json:"path"`
+	ContentHash string `json:"contentHash"`
+}
+
+// Release describes the release being served.
+func (c *Client) Release(ctx context.Context) (Release, *Response, error) {
+	return fetch[Release](ctx, c, route("/atlas-release"))
+}
+
+// Dataset is something that a publisher put out.
+type Dataset struct {
+	ID               string  `json:"id"`
+	Label            string  `json:"label"`
+	Publisher        string  `json:"publisher"`
+	SourceURL        string  `json:"sourceUrl"`
+	TemporalCoverage string  `json:"temporalCoverage"`
+	Licence          Licence `json:"licence"`
+	Theme            string  `json:"theme,omitempty"`
+	Topic            string  `json:"topic,omitempty"`
+}
+
+// Licence names the terms of some data.
+type Licence struct {
+	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
+}
+
+// Datasets lists every dataset.
+func (c *Client) Datasets(ctx context.Context) ([]Dataset, *Response, error) {
+	return fetch[[]Dataset](ctx, c, route("/datasets"))
+}
+
+// Dataset describes one dataset.
+func (c *Client) Dataset(ctx context.Context, id string) (Dataset, *Response, error) {
+	return fetch[Dataset](ctx, c, route("/datasets/{dataset}", id))
+}
+
+// Measure is something that is counted or described for areas.
+type Measure struct {
+	ID          string      `json:"id"`
+	Label       string      `json:"label"`
+	Description string      `json:"description"`
+	ValueKind   string      `json:"valueKind"` // such as "count", "ratio" or "categorical"
+	Unit        string      `json:"unit"`
+	Theme       string      `json:"theme,omitempty"`
+	Topic       string      `json:"topic,omitempty"`
+	Aliases     []string    `json:"aliases,omitempty"`
+	Dimensions  []Dimension `json:"dimensions"`
+	Sources     []Source    `json:"sources"`
+}
+
+// Dimension is a way in which a [Measure] is broken down.
+type Dimension struct {
+	ID      string   `json:"id"`
+	Label   string   `json:"label"`
+	Total   string   `json:"total,omitempty"` // the member that applies when none is named
+	Members []Member `json:"members"`
+}
+
+// Member is a value of a [Dimension].
+type Member struct {
+	Code   string `json:"code"`
+	Label  string `json:"label"`
+	Parent string `json:"parent,omitempty"`
+}
+
+// Source is a geography on which a [Measure] is published.
+type Source struct {
+	DatasetID string          `json:"datasetId"`
+	Geography SourceGeography `json:"sourceGeography"`
+	Periods   []string        `json:"periods"` // oldest first
+	Coverage  Coverage        `json:"coverage"`
+}
+
+// Coverage says how much of the UK some data covers.
+type Coverage struct {
+	Countries   []string `json:"countries"`             // such as "GB-ENG"
+	RecordCount int      `json:"recordCount,omitempty"` // of a Source
+}
+
+// SourceGeography is a kind of area, with the codes of one year.
+type SourceGeography struct {
+	Type     string `json:"type"`
+	CodeYear int    `json:"codeYear"`
+}
+
+// UnmarshalJSON also accepts boundaryYear, which files have for codeYear.
+func (g *SourceGeography) UnmarshalJSON(text []byte) error {
+	var either struct {
+		Type                   string
+		CodeYear, BoundaryYear int
+	}
+	err := json.Unmarshal(text, &either)
+	*g = SourceGeography{either.Type, cmp.Or(either.CodeYear, either.BoundaryYear)}
+	return err
+}
+
+// Measures lists every measure.
+func (c *Client) Measures(ctx context.Context) ([]Measure, *Response, error) {
+	return c.SearchMeasures(ctx, "")
+}
+
+// SearchMeasures lists the measures that match some words.
+func (c *Client) SearchMeasures(ctx context.Context, words string) ([]Measure, *Response, error) {
+	return fetch[[]Measure](ctx, c, route("/measures").with("q", words))
+}
+
+// Measure describes one measure, given its id or an alias.
+func (c *Client) Measure(ctx context.Context, id string) (Measure, *Response, error) {
+	return fetch[Measure](ctx, c, route("/measures/{measure}", id))
+}

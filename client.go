@@ -1,0 +1,119 @@
+package atlas
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+)
+
+// Client calls the Atlas API through a [Transport].
+//
+// A call that makes one request returns its value with the [*Response]. A
+// listing is an iterator that sends nothing until it is ranged over, stops on
+// break, and ends at its first error.
+type Client struct {
+	t       *Transport
+	http    *http.Client
+	maxPage atomic.Int64 // the largest page that our tier allows, once it has said
+}
+
+// NewClient returns a Client, or an error for a bad option.
+func NewClient(opts ...Option) (*Client, error) {
+	t, err := NewTransport(opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{t: t, http: &http.Client{Transport: t}}, nil
+}
+
+// Transport returns the client's transport: for its [Transport.Stats], or to
+// send other requests from the same budget.
+func (c *Client) Transport() *Transport { return c.t }
+
+// BaseURL returns where the client sends its calls.
+func (c *Client) BaseURL() string { return c.t.baseURL.String() }
+
+// Get calls any route, and decodes the envelope's data into out unless that is
+// nil. The path is below the base URL, as in "/measures", or is a link from an
+// answer, as in "/v1/measures?q=jobs". Its segments must be escaped already.
+func (c *Client) Get(ctx context.Context, path string, query url.Values, out any) (*Response, error) {
+	return c.call(ctx, request{path: path, query: query}, out)
+}
+
+// Post is [Client.Get] for the routes that take their input as a JSON body.
+// They change nothing, so they are retried as a GET is.
+func (c *Client) Post(ctx context.Context, path string, query url.Values, body, out any) (*Response, error) {
+	return c.call(ctx, request{path: path, query: query}.post(body), out)
+}
+
+// fetch is call for a typed result.
+func fetch[T any](ctx context.Context, c *Client, r request) (T, *Response, error) {
+	var value, zero T
+	resp, err := c.call(ctx, r, &value)
+	if err != nil {
+		return zero, resp, err
+	}
+	return value, resp, nil
+}
+
+// call sends a request and reads its whole answer.
+func (c *Client) call(ctx context.Context, r request, out any) (*Response, error) {
+	req, raw, err := c.send(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Body.Close()
+	fail := func(err error) error { return fmt.Errorf("%s %s: %w", req.Method, redact(req.URL), err) }
+
+	resp := newResponse(raw)
+	if resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1)); err != nil {
+		return nil, fail(fmt.Errorf("reading the answer: %w", err))
+	}
+	if int64(len(resp.Body)) > c.t.maxJSONSize {
+		return nil, fail(fmt.Errorf("the answer is %w: over %d bytes", ErrTooLarge, c.t.maxJSONSize))
+	}
+	resp.unwrap()
+	if out != nil {
+		if resp.Data == nil {
+			return resp, fail(fmt.Errorf("the answer is not valid JSON (Content-Type %q)", resp.Header.Get("Content-Type")))
+		}
+		if err := json.Unmarshal(resp.Data, out); err != nil {
+			return resp, fail(fmt.Errorf("decoding the answer: %w", err))
+		}
+	}
+	return resp, nil
+}
+
+// send returns a successful response, with its body decoded, or an error.
+func (c *Client) send(ctx context.Context, r request) (*http.Request, *http.Response, error) {
+	req, err := c.build(ctx, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, nil, sendError(req, err)
+	}
+	if resp.StatusCode >= 300 {
+		return nil, nil, responseError(req, resp)
+	}
+	// Tiles are gzipped unasked, and net/http decodes only what it asked for.
+	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 {
+		decoded, err := gzip.NewReader(resp.Body)
+		if err != nil {
+			resp.Body.Close()
+			return nil, nil, sendError(req, err)
+		}
+		resp.Uncompressed, resp.Body = true, struct {
+			io.Reader
+			io.Closer
+		}{decoded, resp.Body}
+	}
+	return req, resp, nil
+}

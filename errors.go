@@ -1,0 +1,163 @@
+package atlas
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/dialect"
+	"github.com/atlasgo/atlas-go/internal/plain"
+)
+
+// The kinds of [Error], for [errors.Is].
+var (
+	// ErrRateLimited means that the wait for the rate limit did not fit the
+	// call's deadline or [WithMaxWait]. Error.RetryAfter says when to return.
+	ErrRateLimited = errors.New("rate limited")
+	// ErrUnavailable is a 503.
+	ErrUnavailable = errors.New("service unavailable")
+	// ErrNotFound is a 404 or a 410.
+	ErrNotFound = errors.New("not found")
+	// ErrUnauthorized is a 401: the key or token is missing, unknown or revoked.
+	ErrUnauthorized = errors.New("unauthorized")
+	// ErrForbidden is a 403 that is neither an expired link nor a rate limit.
+	ErrForbidden = errors.New("forbidden")
+	// ErrLinkExpired means that a signed link is past its time.
+	ErrLinkExpired = errors.New("the link has expired")
+	// ErrBoundExceeded means that a page size or a box is larger than the
+	// caller's tier allows. Error.Maximum is the bound.
+	ErrBoundExceeded = errors.New("bound exceeded")
+)
+
+// Faults that the client finds itself, for [errors.Is].
+var (
+	// ErrReleaseChanged means that the server moved to a new release during a
+	// job that must see only one. Start the job again.
+	ErrReleaseChanged = errors.New("the server's release changed")
+	// ErrCorrupt means that a file's size or hash is not the listed one.
+	ErrCorrupt = errors.New("verification failed")
+	// ErrTooLarge means that an answer or a map view is above its limit.
+	ErrTooLarge = errors.New("too large")
+)
+
+// Error is an answer other than success, or a request that the rate limit kept
+// from being sent. Its text is safe to print and log.
+type Error struct {
+	Method string
+	URL    string // without its query
+	Status int    // 0 if the budget alone held the request back
+
+	// From the problem document, if there was one. Many have no Code.
+	Code    string
+	Title   string
+	Detail  string
+	Maximum float64         // the bound, with ErrBoundExceeded
+	Problem json.RawMessage // the whole document
+
+	RetryAfter time.Duration // how long until it is worth asking again, or 0
+	RequestID  string
+	Release    string
+
+	limited bool
+	cause   error
+}
+
+func (e *Error) Error() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s: ", e.Method, e.URL)
+	if e.Status != 0 {
+		fmt.Fprintf(&b, "%d ", e.Status)
+	}
+	b.WriteString(cmp.Or(e.Title, http.StatusText(e.Status)))
+	if e.Code != "" {
+		fmt.Fprintf(&b, " (%s)", e.Code)
+	}
+	if e.Detail != "" {
+		fmt.Fprintf(&b, ": %.1000s", strings.TrimSuffix(e.Detail, "."))
+	}
+	if e.RetryAfter > 0 {
+		if e.limited && e.Status != 0 {
+			b.WriteString("; rate limited")
+		}
+		fmt.Fprintf(&b, "; retry after %d s", (e.RetryAfter+time.Second-1)/time.Second)
+	}
+	return plain.Text(b.String())
+}
+
+// Is reports whether the error is of the kind that target names.
+func (e *Error) Is(target error) bool { return target != nil && target == e.kind() }
+
+// Unwrap returns [context.DeadlineExceeded] if the call's deadline was what
+// the wait could not fit.
+func (e *Error) Unwrap() error { return e.cause }
+
+func (e *Error) kind() error {
+	switch {
+	case e.limited, e.Status == http.StatusTooManyRequests:
+		return ErrRateLimited
+	case e.Code == "link_expired":
+		return ErrLinkExpired
+	case e.Code == "limit_exceeded", e.Code == "bbox_too_large":
+		return ErrBoundExceeded
+	}
+	switch e.Status {
+	case http.StatusUnauthorized:
+		return ErrUnauthorized
+	case http.StatusForbidden:
+		return ErrForbidden
+	case http.StatusNotFound, http.StatusGone:
+		return ErrNotFound
+	case http.StatusServiceUnavailable:
+		return ErrUnavailable
+	}
+	return nil
+}
+
+const maxProblemSize = 1 << 20
+
+// responseError consumes a response and describes it.
+func responseError(req *http.Request, resp *http.Response) *Error {
+	defer resp.Body.Close()
+	now := time.Now()
+	e := &Error{
+		Method: req.Method, URL: redact(req.URL), Status: resp.StatusCode,
+		RequestID: resp.Header.Get("X-Request-Id"), Release: resp.Header.Get(releaseHeader),
+	}
+	v := judge(resp, new(dialect.Parser), now)
+	e.RetryAfter, e.limited = v.Order, v.limited()
+
+	// A body that is cut short, or is a proxy's page, still leaves the status.
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxProblemSize))
+	body = hideSecrets(body, req, resp.Request)
+	var problem struct {
+		Code, Title, Detail string
+		Maximum             float64
+	}
+	if json.Valid(body) {
+		_ = json.Unmarshal(body, &problem) // a member of another type spoils only itself
+		e.Code, e.Title, e.Detail, e.Maximum, e.Problem = problem.Code, problem.Title, problem.Detail, problem.Maximum, body
+	}
+	return e
+}
+
+// redact leaves out the parts of a URL that can hold a secret.
+func redact(u *url.URL) string {
+	return u.Scheme + "://" + u.Host + u.EscapedPath()
+}
+
+// sendError is the error of an http.Client without the query that it repeats.
+func sendError(req *http.Request, err error) error {
+	if own, ok := errors.AsType[*Error](err); ok {
+		return own
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return &url.Error{Op: req.Method, URL: redact(req.URL), Err: err}
+}

@@ -1,0 +1,186 @@
+package atlas
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+)
+
+// largestPage is the most rows that a listing gives at once.
+const largestPage = 500
+
+// ListOptions are common to all listings.
+type ListOptions struct {
+	// PageSize is the rows to ask for at once. By default it is the most that
+	// the server and the caller's tier allow, which costs the fewest tokens.
+	PageSize int
+	// OnPage, if set, sees each answer before its rows are yielded.
+	OnPage func(*Response)
+}
+
+// Pages follows any paged route, given as for [Client.Get], by its cursors or
+// its Link headers. If the release changes on the way, it ends with
+// [ErrReleaseChanged]. [Items] turns the pages into rows.
+func (c *Client) Pages(ctx context.Context, path string, query url.Values, opts ListOptions) iter.Seq2[*Response, error] {
+	return c.pages(ctx, request{path: path, query: query}, opts, largestPage)
+}
+
+// Items decodes the rows of pages. They are the array in the named field of
+// each page's data, such as "records", or with "" the data itself.
+func Items[T any](pages iter.Seq2[*Response, error], field string) iter.Seq2[T, error] {
+	return sequence(func(yield func(T) bool) error {
+		for page, err := range pages {
+			if err != nil {
+				return err
+			}
+			rows, err := decodeRows[T](page.Data, field)
+			if err != nil {
+				return fmt.Errorf("GET %s: decoding a page: %w", redact(page.request.URL), err)
+			}
+			if !yieldAll(rows, yield) {
+				break
+			}
+		}
+		return nil
+	})
+}
+
+func decodeRows[T any](data json.RawMessage, field string) (rows []T, err error) {
+	if field != "" {
+		var members map[string]json.RawMessage
+		if err := json.Unmarshal(data, &members); err != nil {
+			return nil, err
+		}
+		if data = members[field]; data == nil {
+			return nil, fmt.Errorf("it has no %q", field)
+		}
+	}
+	err = json.Unmarshal(data, &rows)
+	return rows, err
+}
+
+func (c *Client) pages(ctx context.Context, r request, opts ListOptions, largest int) iter.Seq2[*Response, error] {
+	return sequence(func(yield func(*Response) bool) error {
+		p := c.newPager(r, opts, largest)
+		for !p.done {
+			page, err := p.next(ctx)
+			if err != nil || !yield(page) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A pager is one run through a listing.
+type pager struct {
+	c       *Client
+	request request // for the next page
+	onPage  func(*Response)
+	largest int // 0 if the size is not ours to choose
+	release string
+	seen    map[string]bool // cursors and links
+	done    bool
+	err     error // found in the last page, and due with the next
+}
+
+func (c *Client) newPager(r request, opts ListOptions, largest int) *pager {
+	p := &pager{c: c, request: r.withInt("limit", opts.PageSize), onPage: opts.OnPage, seen: make(map[string]bool)}
+	if u, err := c.resolve(p.request); err == nil && !u.Query().Has("limit") {
+		p.largest = largest
+	}
+	return p
+}
+
+// size returns the page size that we choose, or 0.
+func (p *pager) size() int {
+	return min(p.largest, cmp.Or(int(p.c.maxPage.Load()), p.largest))
+}
+
+func (p *pager) next(ctx context.Context) (*Response, error) {
+	if p.err != nil {
+		return nil, p.err
+	}
+	page, err := p.fetch(ctx)
+	if problem, ok := errors.AsType[*Error](err); ok && problem.Code == "invalid_cursor" && len(p.seen) > 0 &&
+		(problem.Release != p.release || p.release == "") {
+		return nil, fmt.Errorf("%w during the listing: %w", ErrReleaseChanged, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.release = cmp.Or(p.release, page.Release); page.Release != "" && page.Release != p.release {
+		return nil, fmt.Errorf("GET %s: %w during the listing", redact(page.request.URL), ErrReleaseChanged)
+	}
+	if p.onPage != nil {
+		p.onPage(page)
+	}
+	p.err = p.advance(page)
+	return page, nil
+}
+
+// fetch gets a page, and gives way if the size that we chose is refused.
+func (p *pager) fetch(ctx context.Context) (*Response, error) {
+	for {
+		size := p.size()
+		page, err := p.c.call(ctx, p.request.withInt("limit", size), nil)
+		problem, ok := errors.AsType[*Error](err)
+		switch {
+		case !ok || size == 0:
+			return page, err
+		case problem.Code == "limit_exceeded" && problem.Maximum >= 1 && problem.Maximum < float64(size):
+			p.c.maxPage.Store(int64(problem.Maximum))
+		case problem.Code == "unknown_query_parameter": // perhaps it is not paged; this refusal is free
+			p.largest = 0
+		default:
+			return nil, err
+		}
+	}
+}
+
+// advance moves on from a page. Only its cursor or link says whether there is
+// more: an empty page is not the end.
+func (p *pager) advance(page *Response) error {
+	link := linkOf(page.Header, "next")
+	step := cmp.Or(page.NextCursor, link)
+	switch {
+	case step == "":
+		p.done = true
+	case p.seen[step]:
+		return fmt.Errorf("GET %s: the listing goes round in a circle", redact(page.request.URL))
+	case page.NextCursor != "":
+		p.request = p.request.with("cursor", step)
+	default:
+		u, err := page.request.URL.Parse(link)
+		if err != nil {
+			return errBadPath
+		}
+		p.request, p.largest = request{path: u.String()}, 0
+	}
+	p.seen[step] = true
+	return nil
+}
+
+// sequence makes an iterator of a function that yields values until it is told
+// to stop or fails. It must return nil once it has been told to stop.
+func sequence[T any](run func(yield func(T) bool) error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		if err := run(func(value T) bool { return yield(value, nil) }); err != nil {
+			var zero T
+			yield(zero, err)
+		}
+	}
+}
+
+func yieldAll[T any](values []T, yield func(T) bool) bool {
+	for _, value := range values {
+		if !yield(value) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,195 @@
+package atlas
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const (
+	firstBackoff   = 500 * time.Millisecond
+	longestBackoff = 30 * time.Second
+	// drainTime is how long an abandoned body may take to free its connection.
+	drainTime = 250 * time.Millisecond
+)
+
+// tries is the state of a call's retry loop.
+type tries struct {
+	made     int
+	failures int
+	refusals int
+	obeyed   time.Duration // waited because of refusals
+	sent     time.Time     // when the last one left
+	hurried  bool          // it gave up because of the call's deadline
+
+	// The last attempt, and the sleep before the next.
+	resp    *http.Response
+	err     error
+	verdict verdict
+	sleep   time.Duration
+}
+
+// retry sends the request until it has an answer worth returning.
+//
+// go-retryablehttp runs the loop. It is given only a stand-in for the request,
+// because it would buffer and change the real one, follow its redirects and
+// lose its last response.
+func (c *call) retry(ctx context.Context) (*http.Response, error) {
+	loop := retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: (*attempter)(c)},
+		RetryMax:   math.MaxInt,
+		CheckRetry: func(ctx context.Context, _ *http.Response, _ error) (bool, error) { return c.again(ctx), nil },
+		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.tries.sleep },
+	}
+	_, err := loop.Do(&retryablehttp.Request{Request: standIn.WithContext(ctx)})
+	if c.tries.made == 0 {
+		closeBody(c.req)
+	}
+	if err != nil { // cancelled while asleep
+		return nil, context.Cause(ctx)
+	}
+	if early, ok := c.tries.err.(unsent); ok { //nolint:errorlint // never wrapped
+		return nil, early.error
+	}
+	return c.tries.resp, c.tries.err
+}
+
+var (
+	standIn         = &http.Request{URL: &url.URL{}, Header: http.Header{}}
+	standInResponse = &http.Response{Body: http.NoBody}
+)
+
+type attempter call
+
+func (a *attempter) RoundTrip(req *http.Request) (*http.Response, error) {
+	a.tries.resp, a.tries.verdict, a.tries.err = (*call)(a).attempt(req.Context())
+	return standInResponse, nil
+}
+
+// again decides whether to make another attempt, and says why in the log.
+func (c *call) again(ctx context.Context) bool {
+	t := &c.tries
+	if ctx.Err() != nil || !t.verdict.refused() && !transient(t.verdict.status, t.err) {
+		return false
+	}
+	wait, objection := c.nextWait()
+	if objection == "" && c.place.misses(time.Now().Add(wait)) {
+		objection, t.hurried = "the wait would pass the deadline", true
+	}
+	outcome := slog.Int("status", t.verdict.status)
+	if t.err != nil {
+		outcome = slog.String("error", t.err.Error())
+	}
+	if objection != "" {
+		c.log(ctx, slog.LevelInfo, "not retried", outcome, slog.String("because", objection), slog.Duration("wait", wait))
+		return false
+	}
+	c.log(ctx, slog.LevelInfo, "retrying", outcome, slog.Duration("wait", wait))
+	c.t.counters.retried.Add(1)
+	if t.sleep = wait; t.verdict.ordered {
+		t.sleep = 0 // the pacer holds this call along with all the others
+	}
+	if t.resp != nil {
+		discard(t.resp.Body)
+	}
+	return true
+}
+
+// nextWait returns the wait before another attempt, and what stands against one.
+func (c *call) nextWait() (wait time.Duration, objection string) {
+	t := &c.tries
+	switch {
+	case hasBody(c.req) && c.req.GetBody == nil:
+		return t.verdict.Order, "its body cannot be sent again"
+	case !t.verdict.limited() && !c.idempotent():
+		return t.verdict.Order, "it is not idempotent"
+	case t.verdict.refused():
+		if wait = t.verdict.Order; !t.verdict.ordered {
+			wait = backoff(t.refusals)
+		}
+		t.refusals++
+		if t.obeyed += wait; t.obeyed > c.t.maxWait {
+			return wait, "the wait would pass the longest allowed"
+		}
+		return wait, ""
+	case t.failures >= c.retriesAllowed():
+		return 0, "no retry is left"
+	}
+	t.failures++
+	return backoff(t.failures - 1), ""
+}
+
+// retriesAllowed gives up sooner on a server that has never been reached,
+// since its address is more likely wrong than its network.
+func (c *call) retriesAllowed() int {
+	op, ok := errors.AsType[*net.OpError](c.tries.err)
+	if !ok || op.Op != "dial" && op.Op != "proxyconnect" || c.pacer.everAnswered() {
+		return c.t.retries
+	}
+	if _, lookup := errors.AsType[*net.DNSError](op); lookup || op.Timeout() {
+		return 0
+	}
+	return min(c.t.retries, 2)
+}
+
+func (c *call) idempotent() bool {
+	h := c.req.Header
+	return c.safe() || c.req.Method == http.MethodPut || c.req.Method == http.MethodDelete ||
+		h["Idempotency-Key"] != nil || h["X-Idempotency-Key"] != nil
+}
+
+// safe reports whether the request changes nothing.
+func (c *call) safe() bool {
+	switch c.req.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return c.read
+}
+
+// transient reports whether a failure may be gone by the next attempt.
+func transient(status int, err error) bool {
+	if err != nil {
+		_, early := errors.AsType[unsent](err)
+		_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+		op, _ := errors.AsType[*net.OpError](err)
+		if early || certificate || notTLS || op != nil && op.Op == "remote error" {
+			return false
+		}
+		// It knows net/http's errors for requests that can never be sent.
+		retry, _ := retryablehttp.DefaultRetryPolicy(context.Background(), nil, &url.Error{Err: err})
+		return retry
+	}
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusInternalServerError,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return false
+}
+
+// backoff returns a wait between half and all of one that doubles with n.
+func backoff(n int) time.Duration {
+	most := min(firstBackoff<<min(n, 16), longestBackoff)
+	return most/2 + rand.N(most/2)
+}
+
+// discard closes a body, first reading a short one so that its connection lives.
+func discard(body io.ReadCloser) {
+	cut := time.AfterFunc(drainTime, func() { body.Close() })
+	_, _ = io.CopyN(io.Discard, body, 4096)
+	if cut.Stop() {
+		body.Close()
+	}
+}
