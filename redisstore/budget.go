@@ -1,0 +1,58 @@
+package redisstore
+
+import (
+	"context"
+	_ "embed" // for the script
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/fleet"
+)
+
+//go:embed budget.lua
+var budgetSource string
+
+var budgetScript = redis.NewScript(budgetSource)
+
+// budgetPrefix begins every key. Its number is the version of what they hold.
+const budgetPrefix = "atlas:budget:1:"
+
+// NewBudget returns a budget for [atlas.WithSharedBudget]. Processes that use
+// the same Redis share one for each origin and credential, so give the same
+// Redis only to processes that the server counts as one caller.
+//
+// Redis is never needed for a call to succeed. If it fails, or is silent for
+// half a second, pacing is local until it answers again.
+func NewBudget(client redis.Scripter) atlas.SharedBudget { return budget{client} }
+
+type budget struct{ client redis.Scripter }
+
+func (b budget) Take(ctx context.Context, c fleet.Claim) (fleet.Grant, error) {
+	reply, err := b.run(ctx, c.Budget, "take", c.Member, c.Cost, c.Keep)
+	if err != nil {
+		return fleet.Grant{}, err
+	}
+	return fleet.Grant{Wait: time.Duration(reply[0]) * time.Microsecond, Status: int(reply[1]), Mark: float64(reply[2])}, nil
+}
+
+func (b budget) Report(ctx context.Context, r fleet.Report) error {
+	_, err := b.run(ctx, r.Budget, "report", "", r.Taken, r.Mark, r.Charged, r.Took.Seconds(),
+		r.Limit, r.Remaining, r.Rate, r.Pause.Seconds(), r.Status)
+	return err
+}
+
+// run ends with its context, which go-redis by default does not.
+func (b budget) run(ctx context.Context, name string, args ...any) ([]int64, error) {
+	key := budgetPrefix + "{" + name + "}" // the braces keep both keys on one node of a cluster
+	done := make(chan *redis.Cmd, 1)
+	go func() { done <- budgetScript.Run(ctx, b.client, []string{key, key + ":queue"}, args...) }()
+	select {
+	case <-ctx.Done():
+		return nil, fmt.Errorf("redis did not answer: %w", ctx.Err())
+	case cmd := <-done:
+		return cmd.Int64Slice()
+	}
+}
