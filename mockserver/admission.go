@@ -1,0 +1,107 @@
+package mockserver
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/atlasgo/atlas-go/mockserver/limiter"
+)
+
+const (
+	maxTarget = 4096
+	loopback  = "127.0.0.1" // also the address of a socketless request
+)
+
+// admitAtlas makes the public service's checks, in its order. An overlong
+// target is charged, and is reported even when the bucket is empty.
+func (c *call) admitAtlas() error {
+	if err := c.checkParameters(); err != nil {
+		return err
+	}
+	refusal := c.charge(*c.server.config.bucket, c.atlasCost())
+	if err := c.checkTarget(); err != nil {
+		c.w.Header().Del("Retry-After")
+		return err
+	}
+	return refusal
+}
+
+func (c *call) atlasCost() int {
+	if c.route == nil {
+		return 1
+	}
+	cost := max(1, c.route.cost)
+	if c.route.geographies == 0 {
+		return cost
+	}
+	named := map[string]bool{}
+	for _, geography := range c.list("geography") {
+		named[geography] = true
+	}
+	for _, release := range c.list("release") {
+		if geography, _, ok := strings.Cut(release, "/"); ok {
+			named[geography] = true
+		}
+	}
+	if len(named) == 0 {
+		return cost * c.route.geographies
+	}
+	return cost * len(named)
+}
+
+func (c *call) checkTarget() error {
+	if len(c.r.URL.RequestURI()) > maxTarget {
+		return newProblem(http.StatusRequestURITooLong, "URI Too Long", "A request target may be at most 4,096 characters.")
+	}
+	return nil
+}
+
+// charge bills the caller, sets the budget headers, and returns the refusal if there is one.
+func (c *call) charge(policy limiter.Policy, cost int) error {
+	d := c.worker.limiter.Decide(c.r.Context(), c.w.Header(), limiter.Charge{Key: c.caller, Policy: policy, Cost: cost})
+	c.spent += d.Spent()
+	if d.Err != nil {
+		c.server.config.logger.Warn("bucket store failed", slog.Bool("admitted", d.Allowed), slog.Any("error", d.Err))
+	}
+	switch {
+	case d.Allowed:
+		return nil
+	case d.Err != nil:
+		return newProblem(http.StatusServiceUnavailable, "Limiter Unavailable", "The store of buckets is not answering.")
+	}
+	return newProblem(http.StatusTooManyRequests, "Too Many Requests", "The bucket cannot pay this request's cost of %d yet.", d.Cost)
+}
+
+// SetTokens makes the buckets of the test's own callers hold n tokens, or their
+// capacity if that is less: those of the loopback address and of every key, on
+// every worker. They refill from there. Only a store from [WithStore] can fail.
+func (s *Server) SetTokens(n int) error {
+	policies := map[string]limiter.Policy{}
+	if s.config.profile == Atlas {
+		policies[loopback] = *s.config.bucket
+	} else {
+		policies[loopback] = s.config.tiers[Public].policy()
+		keys, err := s.keys.List()
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			policies[key.caller().bucket()] = s.config.tiers[key.Tier].policy()
+		}
+	}
+	var errs []error
+	for _, w := range s.workers {
+		for bucket, policy := range policies {
+			if policy.Capacity > 0 {
+				errs = append(errs, w.limiter.Store.Set(context.Background(), bucket, policy, n))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Drain empties the same buckets as [Server.SetTokens] sets.
+func (s *Server) Drain() error { return s.SetTokens(0) }

@@ -1,0 +1,197 @@
+package mockserver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Fault makes some requests go wrong. The first group of fields says which,
+// and the second says how.
+type Fault struct {
+	// Route is a path, with or without /v1, in which * stands for any text:
+	// "/exports" is the index and "/exports/*" every export. Empty matches all.
+	Route  string
+	Method string  // empty matches all
+	Skip   int     // matching requests to let through first
+	Count  int     // requests to affect; 0 means no end
+	Chance float64 // of affecting each matching request, seeded by [WithSeed]; 0 means always
+
+	// Latency delays the request, which holds its slot meanwhile. It may be
+	// combined with any one of Status, Reset and Body.
+	Latency time.Duration
+	// Status answers with this error instead, free and with no budget headers.
+	Status int
+	// RetryAfter adds that header to Status, in seconds rounded up.
+	RetryAfter time.Duration
+	// Reset drops the connection with no answer and no charge.
+	Reset bool
+	// Body damages the body of a successful answer.
+	Body BodyFault
+	// After is the number of bytes that arrive unharmed; 0 means half of them.
+	After int64
+	// StallFor ends a [Stall]; 0 means that it lasts until the client gives up.
+	StallFor time.Duration
+}
+
+// A BodyFault is a way of damaging a response body.
+type BodyFault int
+
+const (
+	// Cut drops the connection part of the way through the bytes on the wire.
+	Cut BodyFault = iota + 1
+	// Stall goes silent part of the way through the bytes on the wire.
+	Stall
+	// Corrupt changes one digit before compression, so that only a hash can tell.
+	Corrupt
+)
+
+func (f Fault) validate() error {
+	outcomes := 0
+	for _, chosen := range []bool{f.Status != 0, f.Reset, f.Body != 0} {
+		if chosen {
+			outcomes++
+		}
+	}
+	switch {
+	case outcomes > 1:
+		return errors.New("only one of a status, a reset and a body fault can apply")
+	case outcomes == 0 && f.Latency == 0:
+		return errors.New("it does nothing: give a status, a reset, a body fault or latency")
+	case f.Status != 0 && (f.Status < 400 || f.Status > 599):
+		return fmt.Errorf("status %d is not from 400 to 599", f.Status)
+	case f.RetryAfter != 0 && f.Status == 0:
+		return errors.New("a Retry-After needs a status")
+	case f.Body < 0 || f.Body > Corrupt:
+		return fmt.Errorf("unknown body fault %d", f.Body)
+	case !finite(f.Chance) || f.Chance < 0 || f.Chance > 1:
+		return fmt.Errorf("chance %v is not from 0 to 1", f.Chance)
+	case f.Route != "" && f.Route[0] != '/' && f.Route[0] != '*':
+		return fmt.Errorf("route %q does not begin with /", f.Route)
+	case min(f.Skip, f.Count) < 0 || f.After < 0 || min(f.Latency, f.RetryAfter, f.StallFor) < 0:
+		return errors.New("a count or a duration is negative")
+	}
+	return nil
+}
+
+func (f Fault) matches(r *http.Request) bool {
+	return (f.Method == "" || strings.EqualFold(f.Method, r.Method)) &&
+		(f.Route == "" || wildcard(withVersion(f.Route), r.URL.Path))
+}
+
+// wildcard reports whether s fits a pattern in which * stands for any text.
+func wildcard(pattern, s string) bool {
+	parts := strings.Split(pattern, "*")
+	if len(parts) == 1 {
+		return pattern == s
+	}
+	s, ok := strings.CutPrefix(s, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, s, ok = strings.Cut(s, part)
+		}
+	}
+	return ok && strings.HasSuffix(s, parts[len(parts)-1])
+}
+
+// withVersion puts /v1 before a path that lacks it.
+func withVersion(path string) string {
+	if path == "/v1" || strings.HasPrefix(path, "/v1/") {
+		return path
+	}
+	return "/v1" + path
+}
+
+// Inject adds a fault. A request suffers the earliest that applies to it, and
+// the latency of any before that one that only delay.
+//
+// Inject panics if the fault is malformed, as that is a mistake in the test;
+// [WithFaults] returns an error instead.
+func (s *Server) Inject(f Fault) {
+	if err := f.validate(); err != nil {
+		panic("mockserver: bad fault: " + err.Error())
+	}
+	s.faults.mu.Lock()
+	defer s.faults.mu.Unlock()
+	s.faults.armed = append(s.faults.armed, armedFault{Fault: f})
+}
+
+// ClearFaults removes every fault. Requests already affected stay so.
+func (s *Server) ClearFaults() {
+	s.faults.mu.Lock()
+	defer s.faults.mu.Unlock()
+	s.faults.armed = nil
+}
+
+type faults struct {
+	mu     sync.Mutex
+	armed  []armedFault
+	random *rand.Rand
+}
+
+type armedFault struct {
+	Fault
+	seen, fired int
+}
+
+func (fs *faults) seed(seed uint64) { fs.random = rand.New(rand.NewPCG(seed, 0)) }
+
+// next returns the fault that r suffers, which is usually the zero Fault.
+func (fs *faults) next(r *http.Request) Fault {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	var latency time.Duration
+	for i := range fs.armed {
+		f := &fs.armed[i]
+		if !f.matches(r) || (f.Count > 0 && f.fired == f.Count) {
+			continue
+		}
+		if f.seen++; f.seen <= f.Skip || (f.Chance > 0 && fs.random.Float64() >= f.Chance) {
+			continue
+		}
+		f.fired++
+		latency += f.Latency
+		if f.Status != 0 || f.Reset || f.Body != 0 {
+			fault := f.Fault
+			fault.Latency = latency
+			return fault
+		}
+	}
+	return Fault{Latency: latency}
+}
+
+// suffer applies the part of a fault that comes before the answer.
+func (c *call) suffer(f Fault) error {
+	c.fault = f
+	if f.Latency > 0 {
+		c.pause(time.After(f.Latency))
+	}
+	if f.Reset {
+		c.abort()
+	}
+	if f.Status == 0 {
+		return nil
+	}
+	if f.RetryAfter > 0 {
+		c.w.Header().Set("Retry-After", strconv.FormatInt(int64((f.RetryAfter-1)/time.Second)+1, 10))
+	}
+	return newProblem(f.Status, cmp.Or(http.StatusText(f.Status), "Fault"), "This fault was injected into the mock.")
+}
+
+// pause waits for the timer, and abandons the call if the client leaves first.
+func (c *call) pause(timer <-chan time.Time) {
+	select {
+	case <-timer:
+	case <-c.r.Context().Done():
+		c.abort()
+	}
+}
+
+// abort drops the connection, in the way that net/http provides.
+func (c *call) abort() { panic(http.ErrAbortHandler) }

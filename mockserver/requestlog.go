@@ -1,0 +1,113 @@
+package mockserver
+
+import (
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Request is an entry in the server's log. Credentials and signatures are
+// replaced by "REDACTED".
+type Request struct {
+	Time   time.Time // of arrival
+	Method string
+	Path   string // decoded, and including /v1
+	Query  url.Values
+	Header http.Header
+	Caller string // an address, or "caller:" and an id
+	Status int    // 0 if the request ended without an answer
+	Tokens int    // taken from the caller's bucket; 0 while the limiter is off
+}
+
+type requestLog struct {
+	mu       sync.Mutex
+	limit    int
+	requests []Request
+	total    int
+	spent    int
+}
+
+// Requests returns the requests answered since the start or [Server.ResetLog],
+// oldest answer first. A request is logged before its client sees the answer.
+func (s *Server) Requests() []Request {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	return slices.Clone(s.log.requests)
+}
+
+// Spent returns the tokens taken since the start or [Server.ResetLog].
+func (s *Server) Spent() int {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	return s.log.spent
+}
+
+// ResetLog forgets the requests so far and what they cost. Buckets are untouched.
+func (s *Server) ResetLog() {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	s.log.requests, s.log.total, s.log.spent = nil, 0, 0
+}
+
+func (l *requestLog) add(r Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.total++
+	l.spent += r.Tokens
+	l.requests = append(l.requests, r)
+	l.requests = l.requests[max(0, len(l.requests)-l.limit):]
+}
+
+func (c *call) writeHeader(status int) {
+	c.record(status)
+	c.w.WriteHeader(status)
+}
+
+// record logs the call, the first time it is called.
+func (c *call) record(status int) {
+	if c.recorded {
+		return
+	}
+	c.recorded = true
+	c.server.log.add(Request{
+		Time:   c.arrived,
+		Method: c.r.Method,
+		Path:   c.r.URL.Path,
+		Query:  redact(c.query),
+		Header: redact(c.r.Header),
+		Caller: c.caller,
+		Status: status,
+		Tokens: c.spent,
+	})
+
+	level, message := slog.LevelDebug, "answered"
+	if status >= http.StatusBadRequest {
+		level, message = slog.LevelInfo, "rejected"
+	}
+	c.server.config.logger.LogAttrs(c.r.Context(), level, message,
+		slog.String("method", c.r.Method),
+		slog.String("path", c.r.URL.EscapedPath()),
+		slog.Int("status", status),
+		slog.String("code", c.code),
+		slog.String("caller", c.caller),
+		slog.Int("tokens", c.spent))
+}
+
+// secretEndings end the names of headers and parameters that may hold a credential.
+var secretEndings = []string{"authorization", "cookie", "key", "token", "secret", "sig", "signature"}
+
+func redact[M ~map[string][]string](fields M) M {
+	safe := maps.Clone(fields)
+	for name := range safe {
+		lower := strings.ToLower(name)
+		if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(lower, ending) }) {
+			safe[name] = []string{"REDACTED"}
+		}
+	}
+	return safe
+}
