@@ -78,6 +78,13 @@ func (c *costs) forget(r Request) {
 	}
 }
 
+// review has every route measured again.
+func (c *costs) review() {
+	for _, p := range c.routes {
+		p.samples = nil
+	}
+}
+
 func (c *costs) send() { c.least, c.spoiled = level{}, false }
 
 func (c *costs) forgetLevel() { c.before = level{} }

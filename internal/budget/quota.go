@@ -22,7 +22,6 @@ type quota struct {
 	spent  float64 // cost of the requests that have ended
 
 	readAt  time.Time // of the last reading
-	read    float64   // what it showed
 	probeAt time.Time // from then one request may go, whatever the estimate
 
 	refill refill
@@ -109,9 +108,10 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 func (q *quota) spare(cost, keep float64) float64 {
 	room := q.limit - cost
 	keep = min(keep, room)
-	caution := q.crowd.caution(q.flying)
+	caution := q.crowd.caution(q.flying, cost)
 	if q.refill.kind != window {
-		caution += max(q.refill.margin(cost), q.crowd.reserve)
+		// Fewer go at once near the bottom, as only then can a crowd show.
+		caution = max(caution, q.flying) + max(q.refill.margin(cost), q.crowd.reserve)
 	}
 	return keep + min(caution, (room-keep)/2)
 }
@@ -152,46 +152,51 @@ func (q *quota) settle(e ending, h hold) {
 	// Any request that overlapped this one may have been charged before or
 	// after it, so the reading gives only a range.
 	level := span{reading.Remaining - overlap, reading.Remaining + 1 + q.flying}
-	explained := false
 	if charged {
-		rolled := q.classify(e, reading)
-		explained = q.costs.learn(e, reading, q.refill.bounds(), q.limit, q.crowd.present())
-		if q.refill.kind == learned {
-			full := reading.Remaining+overlap+q.flying+q.cost(e.req) >= q.limit-1
-			q.refill.measure(e, level, q.spent, full, explained)
-		}
-		if q.refill.kind == window && !fresh && !rolled && e.sent.Before(q.refill.rolledAt) && level.hi < q.tokens {
-			return // a late answer from the window before
-		}
+		q.learn(e, h, reading, level, fresh)
 	} else {
 		q.refused(e, reading, h.cost)
+		q.correct(e, h, reading, level, fresh)
 	}
-	if e.drained && charged {
+	q.readAt = e.now
+}
+
+// learn takes what it can from the reading of a request that was charged.
+func (q *quota) learn(e ending, h hold, reading dialect.Quota, level span, fresh bool) {
+	q.refill.try(level, h.spent, q.spent)
+	rolled := q.classify(e, reading)
+	repriced := q.costs.learn(e, reading, q.refill.bounds(), q.limit, q.crowd.present())
+	if q.refill.kind == window && !fresh && !rolled && e.sent.Before(q.refill.rolledAt) && level.hi < q.tokens {
+		return // a late answer from the window before
+	}
+	full := 2*reading.Remaining-level.lo+q.flying+q.cost(e.req) >= q.limit-1
+	if e.drained {
 		level.lo = max(level.lo, q.costs.leftAtLeast())
 	}
-	q.correct(e, level, h.cost, fresh || explained)
-
-	q.readAt, q.read = e.now, reading.Remaining
-	if q.refill.kind == learned && charged {
-		// Ask again before the bucket can have filled.
-		q.probeAt = After(e.now, max((q.limit-q.read)/q.refill.bounds().hi, patience.Seconds()))
+	if q.refill.kind == learned {
+		if q.refill.measure(mark{e.sent, e.now, level, q.spent}, full, repriced) {
+			q.costs.review() // they were measured without knowing the rate
+		}
+		q.probeAt = After(e.now, q.refill.nextProbe(q.limit-reading.Remaining))
 	}
+	q.correct(e, h, reading, level, fresh || repriced)
 }
 
 // correct moves the estimate if it has left the range that a reading allows.
-func (q *quota) correct(e ending, level span, cost float64, expected bool) {
+func (q *quota) correct(e ending, h hold, reading dialect.Quota, level span, expected bool) {
 	most := level.hi + q.refill.rate*e.took()
 	switch {
 	case expected:
 		q.tokens = level.lo
+	case q.tokens > most && q.refill.onTrial() && !e.req.Shared:
+		q.refill.doubt()
+		q.tokens, q.probeAt = level.lo, e.now.Add(min(reading.Reset, q.refill.window))
 	case q.tokens > most || e.Outcome == Refused:
 		q.tokens = min(q.tokens, level.lo)
 		q.crowd.felt(level.hi-q.flying-1, e.Outcome == Refused, q.refill.rate)
 		return
-	case q.crowd.present() && q.refill.kind == published:
-		// The good news may be of another worker's bucket. All that it
-		// proves of the one we follow is that this request missed it.
-		q.tokens = max(q.tokens, min(level.lo, q.tokens+cost))
+	case q.crowd.met && q.refill.kind == published:
+		q.tokens += q.crowd.believe(level.lo-q.tokens, h.cost-0.7*e.req.Cost)
 	default:
 		q.tokens = max(q.tokens, level.lo)
 	}
@@ -217,7 +222,8 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 		q.refill.rolledAt = e.now
 		q.costs.forgetLevel()
 	}
-	if rolled || at.Before(q.probeAt) && !late {
+	// Windows of one second all have the same Reset, so a new one may not show.
+	if rolled || at.Before(q.probeAt) && !late || q.refill.window == time.Second {
 		q.probeAt = at
 	}
 	return rolled
@@ -230,7 +236,9 @@ func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
 	if q.readAt.IsZero() {
 		q.refill.classifyRefusal(reading)
 	}
-	q.refill.refused()
+	if !e.req.Shared {
+		q.refill.doubt()
+	}
 	switch {
 	case e.Order > 0:
 		q.probeAt = e.now.Add(min(e.Order, maxWait))

@@ -37,15 +37,9 @@ type refill struct {
 	rates    span          // what the evidence allows
 	shortest time.Duration // the least Reset among the readings that agree
 	rolledAt time.Time     // when the current window was first seen
-	anchor   anchor
+	recovery recovery
+	trial    trial
 	started  bool
-}
-
-// An anchor is the reading from which recovery is measured.
-type anchor struct {
-	sent, ended time.Time
-	level       span
-	spent       float64
 }
 
 // adopt starts afresh if the policy has changed, and reports whether it has.
@@ -128,41 +122,11 @@ func (f *refill) ratesFor(r dialect.Quota) (span, bool) {
 	return rates, rates.lo <= rates.hi && rates.hi > 0
 }
 
-// refused gives up on a bucket too small to be told from a window by Reset.
-func (f *refill) refused() {
-	if f.kind == published && f.window > 0 && f.window <= 3*time.Second {
-		f.kind, f.rate = window, 0
-	}
-}
-
-// measure narrows an unpublished rate by what has come back since the anchor.
-// A full bucket or a corrected cost spoils the sum, and starts a new one.
-func (f *refill) measure(e ending, level span, spent float64, full, repriced bool) {
-	a := f.anchor
-	longest, shortest := e.now.Sub(a.sent).Seconds(), e.sent.Sub(a.ended).Seconds()
-	if !a.sent.IsZero() && !repriced && longest > 0 {
-		rates := span{max(level.lo-a.level.hi+spent-a.spent, 0) / longest, math.Inf(1)}
-		if !full && shortest > 0 {
-			rates.hi = max(level.hi-a.level.lo+spent-a.spent, 1) / shortest
-		}
-		if both, ok := rates.meet(f.rates); ok {
-			rates = both
-		}
-		f.rates, f.rate = rates, rates.lo
-		if !math.IsInf(rates.hi, 1) {
-			f.rate = (rates.lo + rates.hi) / 2
-		}
-	}
-	// An old anchor would hide a change of rate.
-	old := spent-a.spent > 2*max(f.limit, 30)
-	tighter := level.hi-level.lo < (a.level.hi-a.level.lo)/4
-	if a.sent.IsZero() || full || repriced || old || tighter {
-		f.anchor = anchor{e.sent, e.now, level, spent}
-	}
-}
-
 // margin is how many tokens to leave against error in the rate.
 func (f *refill) margin(cost float64) float64 {
+	if f.onTrial() {
+		return f.limit / 2
+	}
 	if f.kind == published {
 		return min(1.5, 0.15*f.rate)
 	}

@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Case is a job for a client.
+type Case struct {
+	Name       string
+	Policy     Policy
+	Calls      int
+	Callers    int              // 0 means 64
+	Transports int              // that the callers are spread over; 0 means 1
+	Path       func(int) string // of each call; nil means /items/N
+
+	// The targets.
+	Ratio    float64
+	Refusals int
+}
+
+// Result is how a client did.
+type Result struct {
+	Ratio    float64 // of its time to the floor
+	Refusals int
+	Failures int
+	Events   []Event
+}
+
+func (c Case) path(i int) string {
+	if c.Path == nil {
+		return "/items/" + strconv.Itoa(i)
+	}
+	return c.Path(i)
+}
+
+// Floor returns the least time that the policy allows, with one worker and no
+// time on the network.
+func (c Case) Floor() time.Duration {
+	p := c.Policy
+	short := p.Spent - p.Capacity
+	for i := range c.Calls {
+		short += p.Cost(c.path(i))
+	}
+	floor := seconds(short / (p.Refill - p.Neighbour))
+	if p.Dialect == Window {
+		floor = time.Duration(math.Ceil(short/p.Capacity)) * p.window()
+	}
+	if p.Slots > 0 {
+		floor = max(floor, time.Duration(c.Calls)*p.Work/time.Duration(p.Slots))
+	}
+	return floor
+}
+
+// Run does the job against a server. It must be called in a synctest bubble.
+func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.RoundTripper) Result {
+	clients := make([]*http.Client, max(c.Transports, 1))
+	for i := range clients {
+		clients[i] = &http.Client{Transport: newTransport(s)}
+	}
+	var next, failures atomic.Int64
+	var callers sync.WaitGroup
+	start, earlier := time.Now(), len(s.Events())
+	for caller := range cmp.Or(c.Callers, 64) {
+		callers.Go(func() {
+			for i := int(next.Add(1)); i <= c.Calls; i = int(next.Add(1)) {
+				resp, err := clients[caller%len(clients)].Get("http://sim.invalid" + c.path(i-1))
+				if err == nil {
+					resp.Body.Close()
+				}
+				if err != nil || resp.StatusCode != http.StatusOK {
+					failures.Add(1)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	r := Result{Ratio: time.Since(start).Seconds() / c.Floor().Seconds(), Failures: int(failures.Load()), Events: s.Events()[earlier:]}
+	for _, e := range r.Events {
+		if e.Refused {
+			r.Refusals++
+		}
+	}
+	return r
+}
+
+// Median returns the median of each figure, with the events of the first run.
+func Median(results []Result) Result {
+	return Result{
+		Ratio:    median(results, func(r Result) float64 { return r.Ratio }),
+		Refusals: median(results, func(r Result) int { return r.Refusals }),
+		Failures: median(results, func(r Result) int { return r.Failures }),
+		Events:   results[0].Events,
+	}
+}
+
+func median[T cmp.Ordered](results []Result, figure func(Result) T) T {
+	figures := make([]T, len(results))
+	for i, r := range results {
+		figures[i] = figure(r)
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2]
+}
