@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/plain"
+)
+
+const defaultJobs = 8
+
+var fileFormats = []string{"json", "csv", "parquet", "ndjson"}
+
+// exactly accepts one argument, and names it if it is missing.
+func exactly(name string) cobra.PositionalArgs {
+	return cobra.MatchAll(atLeast(name), func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("%s takes one %s, and was given %d: %q", cmd.Name(), name, len(args), args)
+		}
+		return nil
+	})
+}
+
+// atLeast accepts one argument or more.
+func atLeast(name string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || args[0] == "" {
+			return fmt.Errorf("%s needs its %s", cmd.Name(), name)
+		}
+		return nil
+	}
+}
+
+// A choice is a flag with a few values, in any letter case.
+type choice struct {
+	value  *string
+	values []string
+}
+
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, values ...string) {
+	cmd.Flags().Var(choice{value, values}, name, usage)
+	offer(cmd, name, values...)
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.values, "|") }
+
+func (c choice) Set(text string) error {
+	if *c.value = strings.ToLower(text); !slices.Contains(c.values, *c.value) {
+		return fmt.Errorf("choose from %s", strings.Join(c.values, ", "))
+	}
+	return nil
+}
+
+// offer has the shell complete a flag with these values.
+func offer(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func completeFolder(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// completeFrom has the shell complete ids from the server, or the cache.
+func (a *app) completeFrom(list func(context.Context, *atlas.Client) ([]string, error)) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		c, err := a.connect()
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
+		defer cancel()
+		ids, _ := list(ctx, c) // there is nowhere to show an error
+		return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) || id != plain.Text(id) }),
+			cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mockserver"
+	"github.com/atlasgo/atlas-go/redisstore"
+)
+
+// serverFlags say which server to use, and how.
+type serverFlags struct {
+	baseURL, apiKey, redisURL string
+	mock, noCache             bool
+	maxWait                   time.Duration
+}
+
+// connect returns the client that the flags and the environment describe.
+func (a *app) connect() (*atlas.Client, error) {
+	if a.server.mock {
+		// With no disk cache, synthetic rows can never pass for real ones.
+		srv, err := mockserver.New()
+		if err != nil {
+			return nil, err
+		}
+		return a.newClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()))
+	}
+
+	opts := []atlas.Option{
+		atlas.WithBaseURL(a.setting("base-url", cmp.Or(os.Getenv("ATLAS_BASE_URL"), atlas.DefaultBaseURL))),
+		atlas.WithAPIKey(a.setting("api-key", os.Getenv("ATLAS_API_KEY"))),
+	}
+	if !a.server.noCache {
+		if cache, _, err := openCache(); err == nil {
+			opts = append(opts, atlas.WithCache(cache))
+		} else if a.verbose {
+			a.Logger().Info("no disk cache", "error", err)
+		}
+	}
+	return a.newClient(opts...)
+}
+
+// setting returns a flag if it was given. An empty one counts, so that an unset
+// shell variable cannot send a private job to the public service.
+func (a *app) setting(flag, otherwise string) string {
+	if f := a.root.PersistentFlags().Lookup(flag); f.Changed {
+		return f.Value.String()
+	}
+	return otherwise
+}
+
+func (a *app) newClient(opts ...atlas.Option) (*atlas.Client, error) {
+	opts = append(opts, atlas.WithMaxWait(a.server.maxWait))
+	if a.verbose {
+		opts = append(opts, atlas.WithLogger(a.Logger()))
+	}
+	if a.server.redisURL != "" {
+		settings, err := redis.ParseURL(a.server.redisURL)
+		if err != nil { // which may repeat the password
+			return nil, errors.New("--redis must look like redis://[USER:PASSWORD@]HOST:PORT[/DB]")
+		}
+		logging.Disable()
+		opts = append(opts, atlas.WithSharedBudget(redisstore.NewBudget(redis.NewClient(settings))))
+	}
+	return atlas.NewClient(opts...)
+}

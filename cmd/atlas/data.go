@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"net/http"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
+	"github.com/atlasgo/atlas-go/internal/plain"
+)
+
+func (a *app) dataCommand() *cobra.Command {
+	var (
+		q      atlas.ObservationQuery
+		format = "csv"
+		style  sheet.Style
+	)
+	cmd := &cobra.Command{
+		Use:   "data MEASURE",
+		Short: "Print one period of a measure as CSV or NDJSON",
+		Long: `Print one period of a measure, with a row for each area.
+
+It reads pages or the measure's export, whichever costs fewer tokens. The
+geography and the period may be left out where there is only one; otherwise
+the valid ones are listed.`,
+		Example: `  atlas data population --geography lsoa --period 2022 > lsoa.csv
+  atlas data population --geography ward --period latest --format ndjson
+  atlas data recorded-crimes --period latest --dimension offence=burglary`,
+		Args:              exactly("MEASURE"),
+		ValidArgsFunction: a.completeFrom(measureIDs),
+		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
+			q.Measure = args[0]
+			if a.verbose {
+				q.OnVia = func(via atlas.Via) { a.Logger().Info("reading", "via", via) }
+			}
+			return a.data(ctx, c, q, func(rows iter.Seq2[atlas.Observation, error]) error {
+				if format == "ndjson" {
+					return a.writeNDJSON(rows)
+				}
+				return a.writeCSV(rows, style)
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&q.Geography, "geography", "g", "", "the `KIND` of area, such as ward")
+	flags.StringVarP(&q.Period, "period", "p", "", "the `PERIOD`, such as 2022, or latest")
+	flags.IntVar(&q.CodeYear, "code-year", 0, "the `YEAR` of the area codes (default the newest that has the period)")
+	flags.StringToStringVarP(&q.Dimensions, "dimension", "d", nil, "a member of a dimension, as `NAME=MEMBER`; may be repeated")
+	flags.StringVar(&q.Place, "place", "", "only the `AREA` with this code or name")
+	choiceFlag(cmd, &format, "format", "how to write the rows", "csv", "ndjson")
+	choiceFlag(cmd, (*string)(&q.Via), "via", "how to read them (default the cheaper)", "pages", "export")
+	styleFlags(cmd, &style)
+	return cmd
+}
+
+func styleFlags(cmd *cobra.Command, style *sheet.Style) {
+	cmd.Flags().BoolVar(&style.KeepFormulas, "keep-formulas", false, "do not put ' before text that a spreadsheet would run")
+	cmd.Flags().BoolVar(&style.BOM, "bom", false, "begin CSV with a byte order mark, so that Excel reads it as UTF-8")
+}
+
+// data spends a token on the measure's description only if the query needs it.
+func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, write func(iter.Seq2[atlas.Observation, error]) error) (err error) {
+	if q.Geography == "" || q.Period == "" || q.Period == latest {
+		if q, err = settle(ctx, c, q); err != nil {
+			return err
+		}
+	}
+	err = write(c.Observations(ctx, q))
+	problem, ok := errors.AsType[*atlas.Error](err)
+	if !ok || errors.Is(err, atlas.ErrReleaseChanged) {
+		return err
+	}
+	switch problem.Status {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
+		_, why := settle(ctx, c, q)
+		return cmp.Or(why, usageError(err))
+	}
+	return err
+}
+
+func (a *app) writeCSV(rows iter.Seq2[atlas.Observation, error], style sheet.Style) error {
+	// The header waits in the buffer, so a query that fails writes nothing.
+	w := sheet.NewWriter(a.Out, style)
+	_ = w.Write([]string{"areaCode", "period", "value", "category", "status", "lowerBound", "upperBound", "sourceAreaCode"})
+	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+	for o, err := range rows {
+		if err != nil {
+			return err
+		}
+		var value, lower, upper string
+		if o.Category == "" {
+			value = number(o.Value)
+		}
+		if o.Interval != nil {
+			lower, upper = number(o.Interval.Lower), number(o.Interval.Upper)
+		}
+		row := []string{o.AreaCode, o.Period, value, o.Category, o.Status, lower, upper, o.SourceAreaCode}
+		for i, cell := range row {
+			row[i] = plain.Text(cell)
+		}
+		if err := w.Write(row); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}
+
+func (a *app) writeNDJSON(rows iter.Seq2[atlas.Observation, error]) error {
+	w := bufio.NewWriter(a.Out)
+	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false)
+	for o, err := range rows {
+		if err != nil {
+			return err
+		}
+		row := struct {
+			atlas.Observation
+			Value *float64 `json:"value,omitempty"` // a category has none, rather than 0
+		}{Observation: o}
+		if o.Category == "" {
+			row.Value = &o.Value
+		}
+		if err := lines.Encode(row); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}

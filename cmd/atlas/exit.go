@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mirror"
+)
+
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitIncomplete  = 3
+	exitDenied      = 4
+	exitTryLater    = 5
+	exitInterrupted = 130
+)
+
+const exitCodeHelp = `Exit codes:
+    0  success
+    1  any failure not listed here
+    2  a mistake in the command line, its input file or its folder
+    3  some files failed or are damaged; the others are sound
+    4  the key is missing or refused
+    5  try later: rate limited, server unreachable, or folder locked
+  130  interrupted`
+
+// An exitError is an error that has its own exit code, and perhaps hints.
+type exitError struct {
+	error
+	code  int
+	hints []string
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func usageError(err error, hints ...string) error { return exitError{err, exitUsage, hints} }
+
+func usagef(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
+
+func exitCode(err error) int {
+	if e, ok := errors.AsType[exitError](err); ok {
+		return e.code
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, mirror.ErrForeign):
+		return exitUsage
+	case errors.Is(err, atlas.ErrUnauthorized), errors.Is(err, atlas.ErrForbidden):
+		return exitDenied
+	case network, errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, mirror.ErrLocked),
+		errors.Is(err, atlas.ErrRateLimited), errors.Is(err, atlas.ErrUnavailable), errors.Is(err, atlas.ErrReleaseChanged):
+		return exitTryLater
+	case errors.Is(err, mirror.ErrIncomplete), errors.Is(err, atlas.ErrCorrupt):
+		return exitIncomplete
+	}
+	return exitFailed
+}
+
+func hintsFor(err error) []string {
+	if e, ok := errors.AsType[exitError](err); ok {
+		return e.hints
+	}
+	if errors.Is(err, atlas.ErrUnauthorized) {
+		return []string{"Set ATLAS_API_KEY to a key that this server knows."}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package console
+
+import (
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	atlas "github.com/atlasgo/atlas-go"
+)
+
+// Progress shows how a job is going: as bars on a terminal, and otherwise as a
+// line for each file. It is safe for concurrent use.
+type Progress struct {
+	console *Console
+	stats   func() atlas.Stats
+	stop    func()
+
+	mu sync.Mutex
+	tally
+}
+
+// A tally is the state of a job.
+type tally struct {
+	noun         string // what the items are; "" until there is a plan
+	items, done  int
+	bytes, ended int64               // in all, and of the files that are over
+	active       map[string]transfer // by name
+	began        time.Time
+}
+
+type transfer struct{ held, size int64 }
+
+// Progress starts to show a job. Stop must be called at its end.
+func (c *Console) Progress(stats func() atlas.Stats) *Progress {
+	p := &Progress{console: c, stats: stats, stop: func() {}}
+	if c.Quiet || !c.errIsTerminal {
+		return p
+	}
+	// One bar draws the whole frame, so that its lines can share the width.
+	var rest []string
+	first := mpb.BarFillerFunc(func(w io.Writer, s decor.Statistics) error {
+		lines := p.frame(s.AvailableWidth - 1) // some terminals wrap a full line
+		rest = lines[1:]
+		_, err := io.WriteString(w, lines[0])
+		return err
+	})
+	others := mpb.BarFillerFunc(func(w io.Writer, _ decor.Statistics) error {
+		_, err := io.WriteString(w, strings.Join(rest, "\n")+"\n")
+		return err
+	})
+	bars := mpb.New(mpb.WithOutput(c.stderr))
+	bar, _ := bars.Add(0, first, mpb.BarFillerTrim(), mpb.BarExtender(others, false)) // it fails only after Wait
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bars = bars
+	p.stop = func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		bar.Abort(true)
+		bars.Wait()
+		c.bars = nil
+	}
+	return p
+}
+
+// Stop removes the bars.
+func (p *Progress) Stop() { p.stop() }
+
+// Plan sets what there is to do, and starts the count again.
+func (p *Progress) Plan(items int, noun string, bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tally = tally{noun: noun, items: items, bytes: bytes, active: make(map[string]transfer), began: time.Now()}
+}
+
+// Step counts an item that is not a file.
+func (p *Progress) Step() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done++
+}
+
+// Hold notes how much of a file has come.
+func (p *Progress) Hold(name string, held, size int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.active[name] = transfer{held, size}
+}
+
+// Done counts a file, whether or not it was saved.
+func (p *Progress) Done(name string, size int64, saved bool) {
+	p.mu.Lock()
+	p.done++
+	p.ended += size
+	delete(p.active, name)
+	done, items := p.done, p.items
+	p.mu.Unlock()
+	if saved && !p.console.errIsTerminal {
+		p.console.Say("[%d/%d] %s, %s", done, items, name, Bytes(size))
+	}
+}
+
+func (p *Progress) frame(width int) []string {
+	stats := p.stats()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.draw(stats, width)
+}

@@ -1,0 +1,25 @@
+// Atlas lists, downloads and mirrors the data of the UK Data Atlas, within the
+// service's rate limit.
+//
+//	atlas [--base-url URL | --mock] sync DIR
+//	atlas data MEASURE --geography G --period P
+//
+// Run "atlas help" for the rest. Whatever it does, a Go program can do through
+// packages atlas and mirror.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+)
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and we can tidy up
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], console.New(os.Stdin, os.Stdout, os.Stderr)))
+}

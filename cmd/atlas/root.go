@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+)
+
+// An app is one run of the command.
+type app struct {
+	*console.Console
+	root    *cobra.Command
+	server  serverFlags
+	verbose bool
+	started bool // the command line has been accepted
+}
+
+// run carries out a command line, and returns its exit code.
+func run(ctx context.Context, args []string, con *console.Console) int {
+	a := &app{Console: con}
+	a.root = a.rootCommand()
+	a.root.SetArgs(args)
+	cmd, err := a.root.ExecuteContextC(ctx)
+	switch {
+	case err == nil, errors.Is(err, console.ErrClosed):
+		return exitOK
+	case ctx.Err() != nil:
+		a.Error(errors.New("interrupted"))
+		return exitInterrupted
+	case !a.started: // cobra's complaint, with any suggestions on further lines
+		lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
+		err = usageError(errors.New(lines[0]), append(lines[1:], "Run '"+cmd.CommandPath()+" --help' for usage.")...)
+	}
+	a.Error(err, hintsFor(err)...)
+	return exitCode(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "atlas",
+		Short: "List, download and mirror UK Data Atlas data",
+		Long: `List, download and mirror UK Data Atlas data, within the service's rate limit.
+
+Data goes to standard output, and messages to standard error.
+
+` + exitCodeHelp,
+		Example: `  atlas --mock sync ./atlas-data
+  atlas list measures population
+  atlas data population --geography lsoa --period 2022 > lsoa.csv
+  atlas postcodes customers.csv > placed.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.Out)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.server.baseURL, "base-url", "", "the API's `URL`, with its /v1 (default $ATLAS_BASE_URL, or the public service)")
+	flags.StringVar(&a.server.apiKey, "api-key", "", "the `KEY` to send (default $ATLAS_API_KEY, which other users cannot see)")
+	flags.BoolVar(&a.server.mock, "mock", false, "use a mock server in this process, with synthetic data")
+	flags.StringVar(&a.server.redisURL, "redis", "", "share the budget with other processes through the Redis at this `URL`")
+	flags.BoolVar(&a.server.noCache, "no-cache", false, "neither read nor write the disk cache")
+	flags.DurationVar(&a.server.maxWait, "max-wait", 2*time.Minute, "the longest that one request may wait on the server's refusals")
+	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show why requests wait or are retried, and what they cost")
+	root.MarkFlagsMutuallyExclusive("mock", "base-url")
+	root.MarkFlagsMutuallyExclusive("quiet", "verbose")
+
+	root.AddCommand(
+		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
+		a.postcodesCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
+	)
+	return root
+}
+
+// offline makes the body of a command that needs no server.
+func (a *app) offline(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		return body(cmd.Context(), args)
+	}
+}
+
+// online makes the body of a command that needs a client.
+func (a *app) online(body func(ctx context.Context, c *atlas.Client, args []string) error) func(*cobra.Command, []string) error {
+	return a.offline(func(ctx context.Context, args []string) error {
+		c, err := a.connect()
+		if err != nil {
+			return usageError(err)
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go a.ReportWaits(ctx, c.Transport().Stats)
+		err = body(ctx, c, args)
+		if s := c.Transport().Stats(); a.verbose {
+			a.Logger().Info("requests", "sent", s.Sent, "cached", s.Cached, "revalidated", s.Revalidated,
+				"refused", s.Refused, "retried", s.Retried, "waited", s.Waited.Round(time.Millisecond))
+		}
+		return err
+	})
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,10 @@
+// Package mirror keeps a folder in step with the Atlas's exports and lookups.
+//
+//	DIR/exports/<id>.json
+//	DIR/lookups/<id>.csv
+//	DIR/atlas-mirror.json
+//
+// [Sync] brings the folder up to date, [DryRun] says what that would take, and
+// [Verify] checks the folder offline. However a sync ends, every file under
+// its real name is whole, and the next sync fetches no finished file again.
+package mirror

@@ -1,0 +1,120 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"syscall"
+
+	atlas "github.com/atlasgo/atlas-go"
+)
+
+// A family is the missing files that have one content, and so need one download.
+type family struct {
+	missing []File
+	held    *File // a file that has the content already
+}
+
+func families(p Plan) []*family {
+	var all []*family
+	byContent := make(map[content]*family)
+	for _, f := range slices.Concat(p.Download, p.Copy) {
+		fam := byContent[f.content()]
+		if fam == nil {
+			fam = new(family)
+			all, byContent[f.content()] = append(all, fam), fam
+		}
+		fam.missing = append(fam.missing, f)
+	}
+	for _, f := range p.Keep {
+		if fam := byContent[f.content()]; fam != nil {
+			fam.held = &f
+		}
+	}
+	return all
+}
+
+// fetchAll gets the files that a plan lacks. A file's own failure goes in the
+// report, and the error is what made it pointless to start any more.
+func (r *run) fetchAll(ctx context.Context, p Plan) error {
+	// Downloads under way are left to finish, since they are paid for.
+	worthwhile, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	inParallel(families(p), r.opts.jobs(), func(fam *family) struct{} {
+		for _, f := range fam.missing {
+			if worthwhile.Err() != nil {
+				break
+			}
+			if err := r.fetch(ctx, f, fam); err != nil {
+				stop(err)
+			}
+		}
+		return struct{}{}
+	})
+	return cmp.Or(context.Cause(ctx), context.Cause(worthwhile))
+}
+
+// fetch gets one file, and returns an error only if the others should not go on.
+func (r *run) fetch(ctx context.Context, f File, fam *family) error {
+	var release string
+	var err error
+	copied := fam.held != nil
+	if copied {
+		err = r.dir.duplicate(ctx, *fam.held, f)
+	} else if release, err = r.download(ctx, f); err == nil {
+		fam.held = &f
+	}
+	if err != nil && (ctx.Err() != nil || errors.Is(err, atlas.ErrReleaseChanged)) {
+		return err // no fault of the file's
+	}
+	if err != nil && failsAll(err) {
+		return Failure{f.Path, err}
+	}
+	r.record(f, copied, err)
+	if r.opts.OnDone != nil {
+		r.opts.OnDone(f, err)
+	}
+	if release != "" && f.Release != "" && release != f.Release {
+		return atlas.ErrReleaseChanged
+	}
+	return nil
+}
+
+// download returns the release of the server that sent the file.
+func (r *run) download(ctx context.Context, f File) (release string, err error) {
+	opts := atlas.DownloadOptions{Root: r.dir.Root}
+	if r.opts.OnProgress != nil {
+		opts.OnProgress = func(held int64) { r.opts.OnProgress(f, held) }
+	}
+	resp, err := r.c.DownloadFile(ctx, f.source(), f.Path, opts)
+	if err != nil {
+		return "", err
+	}
+	return resp.Release, nil
+}
+
+func (r *run) record(f File, copied bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case err != nil:
+		r.report.Failed = append(r.report.Failed, Failure{f.Path, err})
+		return
+	case copied:
+		r.report.Copied++
+	default:
+		r.report.Downloaded++
+		r.report.Bytes += f.Bytes
+	}
+	r.records[f.Path], r.verified[f.Path], r.written[f.Path] = f, f.content(), true
+}
+
+// failsAll reports whether every other file would meet the same error.
+func failsAll(err error) bool {
+	op, _ := errors.AsType[*net.OpError](err)
+	return op != nil && op.Op == "dial" ||
+		errors.Is(err, atlas.ErrRateLimited) || errors.Is(err, atlas.ErrUnauthorized) ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}

@@ -1,0 +1,73 @@
+package mirror
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	atlas "github.com/atlasgo/atlas-go"
+)
+
+// mostReleases is how many releases a sync chases before it gives up.
+const mostReleases = 5
+
+var errRestless = fmt.Errorf("%w %d times during the sync; try again later", atlas.ErrReleaseChanged, mostReleases)
+
+// An index is what one release offers.
+type index struct {
+	release string
+	wanted  []File          // in the formats asked for, in the server's order
+	listed  map[string]File // in every format, by path
+}
+
+// readIndex asks the server, whatever the cache holds.
+func readIndex(ctx context.Context, c *atlas.Client, formats []atlas.Format) (index, error) {
+	ctx = atlas.ContextWithRefresh(ctx)
+	for range mostReleases {
+		exports, first, err := c.Exports(ctx)
+		if err != nil {
+			return index{}, err
+		}
+		lookups, second, err := c.Lookups(ctx)
+		if err != nil {
+			return index{}, err
+		}
+		if first.Release != second.Release {
+			continue
+		}
+		x := index{release: first.Release, listed: make(map[string]File)}
+		for _, e := range exports {
+			x.add(File{Kind: Export, ID: e.ID, Format: atlas.JSON, Measure: e.MeasureID, Attribution: e.Attribution}, e.Files, formats)
+		}
+		for _, l := range lookups {
+			x.add(File{Kind: Lookup, ID: l.ID, Format: atlas.CSV, Title: l.Title}, l.Files, formats)
+		}
+		return x, nil
+	}
+	return index{}, errRestless
+}
+
+// add lists the files of an export or lookup, whose Format is its default.
+func (x *index) add(item File, offered []atlas.File, formats []atlas.Format) {
+	isAsked := func(f atlas.File) bool { return slices.Contains(formats, f.Format) }
+	if !slices.ContainsFunc(offered, isAsked) {
+		formats = []atlas.Format{item.Format}
+	}
+	switch {
+	case len(offered) == 0:
+		offered = []atlas.File{{Format: item.Format}} // it will fail, by name
+	case !slices.ContainsFunc(offered, isAsked):
+		formats = []atlas.Format{offered[0].Format}
+	}
+	for _, source := range offered {
+		f := item
+		f.Path = fmt.Sprintf("%s/%s.%s", f.Kind.folder(), f.ID, source.Format)
+		f.Format, f.Bytes, f.ContentHash, f.Release, f.href = source.Format, source.Bytes, source.ContentHash, x.release, source.Href
+		if _, taken := x.listed[f.Path]; !taken {
+			x.listed[f.Path] = f
+		}
+		if isAsked(source) {
+			x.wanted = append(x.wanted, f)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	atlas "github.com/atlasgo/atlas-go"
+)
+
+// Plan is what a sync has to do.
+type Plan struct {
+	Release  string
+	Download []File    // the largest first
+	Copy     []File    // each has the same content as a file in Download or Keep
+	Keep     []File    // verified, and up to date
+	Prune    []File    // empty without Options.Prune
+	Refused  []Failure // entries that cannot be saved, and patterns that match nothing
+
+	Bytes  int64         // to download, before compression
+	Tokens int           // that the downloads are believed to cost
+	Wait   time.Duration // the least time in which the budget can pay for them
+
+	index index
+}
+
+// DryRun returns what [Sync] would do. It reads the two indexes and the files
+// in dir, which need not exist, and changes nothing.
+func DryRun(ctx context.Context, c *atlas.Client, dir string, opts Options) (Plan, error) {
+	if err := opts.Validate(); err != nil {
+		return Plan{}, err
+	}
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return (&run{c: c, opts: opts}).plan(ctx)
+	} else if err != nil {
+		return Plan{}, err
+	}
+	defer root.Close()
+	r, err := newRun(c, folder{root}, opts)
+	if err != nil {
+		return Plan{}, err
+	}
+	return r.plan(ctx)
+}
+
+func (r *run) plan(ctx context.Context) (Plan, error) {
+	x, err := readIndex(ctx, r.c, r.opts.Formats)
+	if err != nil {
+		return Plan{}, err
+	}
+	p := Plan{Release: x.release, index: x}
+	wanted, refused := r.choose(x)
+	p.Refused = append(refused, r.unmatched(x)...)
+
+	var missing []File
+	p.Keep, missing = r.sift(ctx, wanted)
+	slices.SortStableFunc(missing, func(a, b File) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	coming := make(map[content]bool)
+	for _, f := range p.Keep {
+		coming[f.content()] = true
+	}
+	for _, f := range missing {
+		if coming[f.content()] {
+			p.Copy = append(p.Copy, f)
+			continue
+		}
+		coming[f.content()] = true
+		p.Download = append(p.Download, f)
+		p.Bytes += f.Bytes
+		p.Tokens += r.c.DownloadCost(ctx, f.source())
+	}
+	p.Wait = timeToAfford(p.Tokens, r.c.Transport().Stats().Budgets)
+
+	// A server that lists nothing is more likely broken than empty.
+	if r.opts.Prune && len(x.listed) > 0 {
+		p.Prune, _ = r.sift(ctx, r.withdrawn(x))
+	}
+	return p, context.Cause(ctx)
+}
+
+// choose returns the selected files that can be saved, and why the rest cannot.
+func (r *run) choose(x index) (wanted []File, refused []Failure) {
+	taken := make(map[string]string)
+	for _, f := range x.wanted {
+		if !r.opts.selects(f) {
+			continue
+		}
+		folded := fold(f.Path)
+		if _, err := FileName(f.ID, f.Format); err != nil {
+			refused = append(refused, Failure{f.Path, err})
+		} else if first, ok := taken[folded]; ok {
+			refused = append(refused, Failure{f.Path, fmt.Errorf("the name is taken by %s, letter case aside", first)})
+		} else {
+			taken[folded], wanted = f.Path, append(wanted, f)
+		}
+	}
+	return wanted, refused
+}
+
+// unmatched finds the patterns that are likely to be mistyped.
+func (r *run) unmatched(x index) (failures []Failure) {
+	known := slices.Concat(x.wanted, r.withdrawn(x))
+	for _, pattern := range r.opts.Only {
+		if !slices.ContainsFunc(known, func(f File) bool { return f.matches(pattern) }) {
+			failures = append(failures, Failure{pattern, ErrNoMatch})
+		}
+	}
+	return failures
+}
+
+// withdrawn returns the selected files that the server no longer lists.
+func (r *run) withdrawn(x index) (files []File) {
+	for _, path := range slices.Sorted(maps.Keys(r.records)) {
+		if _, listed := x.listed[path]; !listed && r.opts.selects(r.records[path]) {
+			files = append(files, r.records[path])
+		}
+	}
+	return files
+}
+
+// sift parts the files that the folder holds from those that it does not. A
+// run reads each file once, however many plans it makes.
+func (r *run) sift(ctx context.Context, files []File) (held, missing []File) {
+	if r.dir.Root == nil {
+		return nil, files
+	}
+	errs := inParallel(files, r.opts.jobs(), func(f File) error {
+		if r.verified[f.Path] == f.content() {
+			return nil
+		}
+		return r.dir.check(ctx, f)
+	})
+	for i, f := range files {
+		if errs[i] != nil {
+			missing = append(missing, f)
+			continue
+		}
+		held, r.verified[f.Path] = append(held, f), f.content()
+	}
+	return held, missing
+}
+
+func timeToAfford(tokens int, budgets []atlas.Budget) time.Duration {
+	if len(budgets) == 0 || budgets[0].Limit == 0 || tokens <= budgets[0].Remaining {
+		return 0
+	}
+	b := budgets[0]
+	if b.Refill == 0 {
+		return max(time.Until(b.ResetAt), 0)
+	}
+	return time.Duration(float64(tokens-b.Remaining) / b.Refill * float64(time.Second))
+}
