@@ -114,11 +114,13 @@ func (c *call) listExports() (*reply, error) {
 }
 
 func (c *call) downloadExport() (*reply, error) {
-	e := c.catalogue.exports[c.vars["id"]]
-	if e == nil {
-		return nil, notFound("There is no export %q.", c.vars["id"])
-	}
-	return c.download(e.files, "json", "csv", "parquet", "ndjson")
+	return c.afresh(func() (*reply, error) {
+		e := c.catalogue.exports[c.vars["id"]]
+		if e == nil {
+			return nil, notFound("There is no export %q.", c.vars["id"])
+		}
+		return c.download(e.files, folderFormats["exports"])
+	})
 }
 
 func (c *call) listLookups() (*reply, error) {
@@ -165,16 +167,30 @@ func (c *call) listLookups() (*reply, error) {
 }
 
 func (c *call) downloadLookup() (*reply, error) {
-	l := c.catalogue.lookups[c.vars["id"]]
-	if l == nil {
-		return nil, notFound("There is no lookup %q.", c.vars["id"])
+	return c.afresh(func() (*reply, error) {
+		l := c.catalogue.lookups[c.vars["id"]]
+		if l == nil {
+			return nil, notFound("There is no lookup %q.", c.vars["id"])
+		}
+		return c.download(l.files, folderFormats["lookups"])
+	})
+}
+
+// afresh finds a download, and finds it again if its file has changed on disk.
+func (c *call) afresh(find func() (*reply, error)) (*reply, error) {
+	r, err := find()
+	if err != nil || !r.content.stale() {
+		return r, err
 	}
-	return c.download(l.files, "csv", "ndjson", "parquet")
+	if err := c.refresh(); err != nil {
+		return nil, err
+	}
+	return find()
 }
 
 // download answers with the file in the format asked for. The first of formats is the default.
-func (c *call) download(files map[string]func() *file, formats ...string) (*reply, error) {
-	offered := formats[:1]
+func (c *call) download(files map[string]func() *file, formats []string) (*reply, error) {
+	offered := []string{formats[0]}
 	for _, format := range formats[1:] {
 		if files[format] != nil {
 			offered = append(offered, format)

@@ -47,7 +47,8 @@ type content struct {
 	data    []byte
 	gzipped func() []byte // compresses data on first use
 
-	path string // of the file, in place of data
+	path string      // of the file, in place of data
+	info os.FileInfo // of the file when it was hashed
 }
 
 func newContent(mediaType string, data []byte) *content {
@@ -62,6 +63,15 @@ func newContent(mediaType string, data []byte) *content {
 			return buf.Bytes()
 		}),
 	}
+}
+
+// stale reports whether the content is a file that has changed since it was hashed.
+func (c *content) stale() bool {
+	if c.path == "" {
+		return false
+	}
+	now, err := os.Stat(c.path)
+	return err != nil || !unchanged(c.info, now)
 }
 
 // open returns the content from an offset.

@@ -56,7 +56,7 @@ type manifestFile struct {
 	}
 }
 
-// folderFormats are the extensions served from each subfolder.
+// folderFormats are the extensions served from each subfolder, the default first.
 var folderFormats = map[string][]string{
 	"exports": {"json", "csv", "parquet", "ndjson"},
 	"lookups": {"csv", "ndjson", "parquet"},
@@ -125,10 +125,11 @@ func (d *dataDir) scan() (files map[string]*diskFile, changed bool, err error) {
 			if strings.HasPrefix(entry.Name(), ".") || !slices.Contains(formats, f.format) {
 				continue
 			}
-			if f.info, err = os.Stat(filepath.Join(d.path, name)); err != nil {
-				return nil, false, err
-			}
+			f.info, err = os.Stat(filepath.Join(d.path, name))
 			switch known := d.files[name]; {
+			case errors.Is(err, fs.ErrNotExist): // just removed, or a dangling link
+			case err != nil:
+				return nil, false, err
 			case !f.info.Mode().IsRegular():
 			case known != nil && unchanged(known.info, f.info):
 				files[name] = known
@@ -178,7 +179,7 @@ func (f *diskFile) read(name string, isLookup bool) error {
 	if err != nil {
 		return err
 	}
-	f.content = &content{mediaType: formatTypes[f.format], size: size, hash: digest(hash.Sum(nil)), path: name}
+	f.content = &content{mediaType: formatTypes[f.format], size: size, hash: digest(hash.Sum(nil)), path: name, info: f.info}
 	f.rows = lines.total()
 
 	switch {

@@ -26,6 +26,7 @@ func (d *dataDir) index(files map[string]*diskFile, m manifest, previous string)
 		listed[entry.Path] = entry
 	}
 	c, fingerprint := (&catalogue{}).successor(), []byte(previous)
+	asSynced := len(files) == len(listed)
 	siblings := map[string]map[string]func() *file{} // by folder and id, then format
 	for _, name := range sortedKeys(files) {
 		f := files[name]
@@ -38,6 +39,7 @@ func (d *dataDir) index(files map[string]*diskFile, m manifest, previous string)
 		} else if served.contentHash != f.content.hash.String() {
 			d.logger.Warn("file differs from its entry in "+manifestName, slog.String("file", name))
 		}
+		asSynced = asSynced && served.contentHash == listed[name].ContentHash
 		stem := strings.TrimSuffix(name, f.format)
 		if siblings[stem] == nil {
 			siblings[stem] = map[string]func() *file{}
@@ -63,7 +65,7 @@ func (d *dataDir) index(files map[string]*diskFile, m manifest, previous string)
 		}
 	}
 
-	if c.release = hashOf(fingerprint).String(); previous == "" && validRelease.MatchString(m.Release) {
+	if c.release = hashOf(fingerprint).String(); previous == "" && asSynced && validRelease.MatchString(m.Release) {
 		c.release = m.Release
 	}
 	return c

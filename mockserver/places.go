@@ -2,6 +2,8 @@ package mockserver
 
 import (
 	"cmp"
+	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -96,7 +98,7 @@ func (c *call) findPlace(s series, text string) (place, error) {
 
 	all := searchAreas(text, false)
 	if len(all) == 0 {
-		return place{}, newProblem(http.StatusNotFound, "Unknown Place", "Nothing is called %q.", text)
+		return place{}, unknownPlace(text)
 	}
 	fits := slices.DeleteFunc(slices.Clone(all), func(found candidate) bool { return !served(found.Geography) })
 	if len(fits) == 0 {
@@ -108,15 +110,25 @@ func (c *call) findPlace(s series, text string) (place, error) {
 // resolvePlace is findPlace for the routes that refuse to guess.
 func (c *call) resolvePlace(s series, text string) (place, error) {
 	found, err := c.findPlace(s, text)
+	if p, ok := errors.AsType[*problem](err); ok && p.Code == "place_not_served" {
+		return found, unknownPlace(text)
+	}
 	if err != nil || len(found.named) <= 1 {
 		return found, err
 	}
+	query := maps.Clone(c.query)
 	for i, choice := range found.named {
-		found.named[i].Ask = c.r.URL.EscapedPath() + "?place=" + url.QueryEscape(choice.Place)
+		query.Set("place", choice.Code)
+		query.Set("geography", choice.Geography)
+		found.named[i].Ask = c.r.URL.EscapedPath() + "?" + query.Encode()
 	}
 	p := newProblem(http.StatusConflict, "Ambiguous Place", "Several areas are called %q.", text).withCode("ambiguous_place")
 	p.Choices = found.named
 	return place{}, p
+}
+
+func unknownPlace(text string) *problem {
+	return newProblem(http.StatusNotFound, "Unknown Place", "%q names no area that the measure covers.", text)
 }
 
 func notServed(candidates []candidate) *problem {

@@ -123,6 +123,9 @@ func (c *call) selectPartition(s series, hint string) (*selection, error) {
 		fits = withPeriod
 	}
 	p := slices.MaxFunc(fits, func(a, b *partition) int { return cmp.Compare(a.geography.CodeYear, b.geography.CodeYear) })
+	if slices.ContainsFunc(fits, func(other *partition) bool { return other != p && other.geography == p.geography }) {
+		return nil, invalidQuery("%s has several sources on %s. Download one of their exports instead.", p.measure.id, series{p}.sources())
+	}
 
 	rows, err := p.rows()
 	if err != nil {

@@ -101,7 +101,7 @@ func (c *call) identify() error {
 	}
 	tier, ok := c.server.config.tiers[caller.Tier]
 	if !ok {
-		return fmt.Errorf("caller %q has the unknown tier %q", caller.ID, caller.Tier)
+		return newProblem(http.StatusForbidden, "Unknown Tier", "Caller %q is in the tier %q, which this server lacks.", caller.ID, caller.Tier)
 	}
 	c.caller, c.tier, c.private = caller.bucket(), &tier, true
 	return nil

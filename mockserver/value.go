@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -162,7 +161,7 @@ func (c *call) valueAtPlace(s series, text string) (any, error) {
 	case len(known) > 0 && cmp.Or(place.geography, known[0].Geography) == known[0].Geography:
 		where = known[0]
 	case place.geography == "":
-		return nil, newProblem(http.StatusNotFound, "Unknown Place", "No area has the code %q.", place.code)
+		return nil, unknownPlace(text)
 	}
 	head, err := c.valueOf(s, where)
 	if err != nil {

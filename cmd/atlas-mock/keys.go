@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -35,6 +36,9 @@ func keysCommand() *cobra.Command {
 				return err
 			}
 			cmd.PrintErrf("Issued %s for the %s tier. Only its hash is kept, so it is shown just once.\n", key.ID, key.Tier)
+			if !slices.Contains([]string{mockserver.Public, mockserver.Partner, mockserver.Internal}, key.Tier) {
+				cmd.PrintErrln("That is not a default tier, so the server will need --tier to define it.")
+			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
 			return err
 		},

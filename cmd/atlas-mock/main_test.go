@@ -1,0 +1,159 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/atlasgo/atlas-go/internal/redistest"
+	"github.com/atlasgo/atlas-go/mockserver"
+)
+
+// A server is the command, running on a free loopback port.
+type server struct {
+	t    *testing.T
+	url  string
+	stop func() (log string)
+}
+
+func start(t *testing.T, args ...string) server {
+	t.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	output, stdout := io.Pipe()
+	var stderr strings.Builder
+	exit := make(chan int, 1)
+	go func() {
+		exit <- run(ctx, append([]string{"--addr", "127.0.0.1:0"}, args...), stdout, &stderr)
+		stdout.Close()
+	}()
+	stop := sync.OnceValue(func() string {
+		cancel()
+		code := <-exit
+		assert.Zero(t, code, stderr.String())
+		return stderr.String()
+	})
+	t.Cleanup(func() { stop() })
+
+	line, err := bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err)
+	return server{t, strings.TrimSpace(line), stop}
+}
+
+func (s server) get(path string, header ...string) *http.Response {
+	s.t.Helper()
+	req, err := http.NewRequest(http.MethodGet, s.url+path, nil)
+	require.NoError(s.t, err)
+	if header != nil {
+		req.Header.Set(header[0], header[1])
+	}
+	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	require.NoError(s.t, err)
+	resp.Body.Close()
+	return resp
+}
+
+// once runs a command that ends by itself. If it were to serve, it would stop at once.
+func once(args ...string) (code int, stdout, stderr string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	var out, log strings.Builder
+	return run(ctx, args, &out, &log), out.String(), log.String()
+}
+
+func TestServesAndShutsDown(t *testing.T) {
+	s := start(t, "--capacity", "1", "--refill", "0.001", "--fault", "route=/measures,status=503,retry-after=7s,count=1")
+	assert.Equal(t, "7", s.get("/measures").Header.Get("Retry-After"))
+	assert.Equal(t, `"default";q=1;w=1000`, s.get("/boundaries").Header.Get("RateLimit-Policy"))
+	assert.Equal(t, http.StatusTooManyRequests, s.get("/measures").StatusCode)
+
+	log := s.stop()
+	assert.Contains(t, log, `status=429 code="" caller=127.0.0.1`)
+	assert.Contains(t, log, "shutting down")
+}
+
+func TestDefaults(t *testing.T) {
+	assert.Equal(t, "127.0.0.1:3001", serveCommand().Flag("addr").DefValue)
+	assert.Equal(t, `"default";q=600;w=60`, start(t).get("/").Header.Get("RateLimit-Policy"))
+	assert.Equal(t, "60", start(t, "--profile", "tiered", "--refill", "5").get("/").Header.Get("X-RateLimit-Limit"))
+}
+
+func TestDataFolder(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "lookups"), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "lookups", "mine.csv"), []byte("a\n1\n"), 0o644))
+	assert.EqualValues(t, 4, start(t, "--data", dir).get("/lookups/mine").ContentLength)
+}
+
+func TestKeysAndLinks(t *testing.T) {
+	t.Setenv(secretVariable, "test secret")
+	file := filepath.Join(t.TempDir(), "keys.json")
+	s := start(t, "--profile", "tiered", "--keys", file, "-v", "--costs", "other=2", "--tier", "name=gold,limit=5,bbox=1,capacity=9,refill=0.001")
+
+	code, secret, note := once("keys", "issue", "gold", "--keys", file)
+	require.Zero(t, code, note)
+	secret, id := strings.TrimSpace(secret), regexp.MustCompile(`key-\w+`).FindString(note)
+	assert.Equal(t, "7", s.get("/", "X-API-Key", secret).Header.Get("X-RateLimit-Remaining"))
+
+	code, _, note = once("keys", "revoke", id, "--keys", file)
+	require.Zero(t, code, note)
+	assert.Equal(t, http.StatusUnauthorized, s.get("/", "X-API-Key", secret).StatusCode)
+	_, list, _ := once("keys", "list", "--keys", file)
+	assert.Regexp(t, id+` +gold +\S+Z +\S+Z`, list)
+
+	signer, err := mockserver.New(mockserver.WithProfile(mockserver.Tiered), mockserver.WithSigningSecret([]byte("test secret")))
+	require.NoError(t, err)
+	link, err := signer.SignURL("/boundaries", 0)
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusOK, s.get(strings.TrimPrefix(link, signer.URL)).StatusCode)
+
+	log := s.stop()
+	assert.Contains(t, log, id)
+	assert.NotContains(t, log+list+note, secret)
+}
+
+func TestRedis(t *testing.T) {
+	redis := redistest.Start(t)
+	args := []string{"--redis", "redis://" + redis.Addr, "--capacity", "1", "--refill", "0.001"}
+	refusing, admitting := start(t, args...), start(t, append(args, "--redis-down", "admit")...)
+	statuses := func() []int { return []int{refusing.get("/").StatusCode, admitting.get("/").StatusCode} }
+	assert.Equal(t, []int{200, 429}, statuses())
+	redis.Stop()
+	assert.Equal(t, []int{503, 200}, statuses())
+}
+
+func TestBadFlags(t *testing.T) {
+	for args, want := range map[string]string{
+		"--profile gold":                     `unknown profile "gold"`,
+		"--capacity -1":                      "negative",
+		"--refill NaN":                       "refill NaN",
+		"--data no-such-folder":              "no-such-folder has no exports or lookups",
+		"--keys keys.json":                   "keys need the tiered profile",
+		"--fault colour=red":                 `"colour" is not one of after, body`,
+		"--fault latency=5":                  `latency cannot be "5"`,
+		"--fault body=melt":                  "want cut, stall or corrupt",
+		"--fault reset,chance=0":             "chance must be above 0",
+		"--fault status=200":                 "not from 400 to 599",
+		"--profile tiered --tier name=gold":  "give all of",
+		"--redis-down admit":                 "needs --redis",
+		"--redis-down maybe":                 "refuse or admit",
+		"--redis redis://:hunter2@host:port": "must be a URL",
+		"--addr nonsense":                    "missing port",
+		"serve":                              "unknown command",
+	} {
+		code, stdout, stderr := once(append([]string{"--addr=127.0.0.1:0"}, strings.Fields(args)...)...)
+		assert.Equal(t, 1, code, args)
+		assert.Empty(t, stdout, args)
+		assert.Contains(t, stderr, want, args)
+		assert.NotContains(t, stderr, "hunter2")
+	}
+}
