@@ -153,7 +153,12 @@ func TestRankingsShareRanks(t *testing.T) {
 }
 
 func TestOverlapWeightsAddUp(t *testing.T) {
-	for _, weights := range open(t).ok("crosswalks/constituency-2024-to-local-authority-2025/records").list("data.*.targets.*.weight") {
+	const records, path = "crosswalks/constituency-2024-to-local-authority-2025/records?limit=500", "data.*.targets.*.weight"
+	m := open(t)
+	first := m.ok(records)
+	all := append(first.list(path), m.ok(records+"&cursor="+first.text("meta.nextCursor")).list(path)...)
+	require.Len(t, all, 650)
+	for _, weights := range all {
 		sum := 0.0
 		for _, w := range weights.([]any) {
 			sum += w.(float64)

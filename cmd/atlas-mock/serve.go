@@ -100,12 +100,14 @@ func (s *settings) serve(cmd *cobra.Command) error {
 		}
 		opts = append(opts, mockserver.WithStore(redisstore.NewBuckets(client)))
 	}
-	mock, err := mockserver.New(append(opts, mockserver.WithLogger(logger))...)
+
+	// Listen first, so that early clients wait while a large data folder is indexed.
+	listener, err := net.Listen("tcp", s.addr)
 	if err != nil {
 		return err
 	}
-
-	listener, err := net.Listen("tcp", s.addr)
+	defer listener.Close()
+	mock, err := mockserver.New(append(opts, mockserver.WithLogger(logger))...)
 	if err != nil {
 		return err
 	}
