@@ -69,7 +69,7 @@ func (c *Client) AreaGeometry(ctx context.Context, id AreaID, detail Detail) (js
 type Relative struct {
 	AreaID
 	Labels    []string `json:"labels"`
-	Relation  string   `json:"relation"`  // of the other to this one, such as "within"
+	Relation  string   `json:"relation"`  // the area asked about is "within" it, or "contains" it
 	Crosswalk string   `json:"crosswalk"` // the id of the one that says so
 }
 

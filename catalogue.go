@@ -9,10 +9,12 @@ import (
 // Release is the build of the data that the server holds. It keeps no other.
 type Release struct {
 	ID        string     `json:"releaseId"`
-	Artifacts []Artifact `json:"artifacts"`
+	Artifacts []Artifact `json:"artifacts"` //nolint:misspell // as the API spells it
 }
 
 // Artifact is a file that a [Release] was built from.
+//
+//nolint:misspell // as the API spells it
 type Artifact struct {
 	ID          string `json:"id"`
 	Path        string `json:"path"`
@@ -92,7 +94,7 @@ type Source struct {
 // Coverage says how much of the UK some data covers.
 type Coverage struct {
 	Countries   []string `json:"countries"`             // such as "GB-ENG"
-	RecordCount int      `json:"recordCount,omitempty"` // of a Source
+	RecordCount int      `json:"recordCount,omitempty"` // of a Source, in one of its periods
 }
 
 // SourceGeography is a kind of area, with the codes of one year.

@@ -1,9 +1,9 @@
 package atlas
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -69,25 +69,19 @@ func (c *Client) call(ctx context.Context, r request, out any) (*Response, error
 		return nil, err
 	}
 	defer raw.Body.Close()
-	fail := func(err error) error { return fmt.Errorf("%s %s: %w", req.Method, redact(req.URL), err) }
 
 	resp := newResponse(raw)
+	resp.request = cmp.Or(raw.Request, req) // after any redirect
 	if resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1)); err != nil {
-		return nil, fail(fmt.Errorf("reading the answer: %w", err))
+		return nil, resp.fault(fmt.Errorf("reading the answer: %w", err))
 	}
 	if int64(len(resp.Body)) > c.t.maxJSONSize {
-		return nil, fail(fmt.Errorf("the answer is %w: over %d bytes", ErrTooLarge, c.t.maxJSONSize))
+		return nil, resp.fault(fmt.Errorf("the answer is %w: over %d bytes", ErrTooLarge, c.t.maxJSONSize))
 	}
-	resp.unwrap()
-	if out != nil {
-		if resp.Data == nil {
-			return resp, fail(fmt.Errorf("the answer is not valid JSON (Content-Type %q)", resp.Header.Get("Content-Type")))
-		}
-		if err := json.Unmarshal(resp.Data, out); err != nil {
-			return resp, fail(fmt.Errorf("decoding the answer: %w", err))
-		}
+	if resp.unwrap(); out != nil {
+		err = resp.decode(out)
 	}
-	return resp, nil
+	return resp, err
 }
 
 // send returns a successful response, with its body decoded, or an error.
@@ -104,7 +98,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Request, *http.Resp
 		return nil, nil, responseError(req, resp)
 	}
 	// Tiles are gzipped unasked, and net/http decodes only what it asked for.
-	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 {
+	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 && resp.StatusCode != http.StatusNoContent {
 		decoded, err := gzip.NewReader(resp.Body)
 		if err != nil {
 			resp.Body.Close()

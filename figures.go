@@ -103,17 +103,26 @@ func (c *Client) Value(ctx context.Context, q ValueQuery) (Value, *Response, err
 		Place, Area, Location Place
 		Measure               struct{ Unit string }
 		Period                string
+		Breakdown             json.RawMessage
 	}](ctx, c, route("/data/{measure}/value", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("place", q.Place).with("period", q.Period))
 	v := cmp.Or(data.Answer, data.Record)
-	if v == nil {
-		return Value{}, resp, cmp.Or(err, errBreakdown)
+	switch {
+	case err != nil:
+		return Value{}, resp, err
+	case data.Breakdown != nil:
+		return Value{}, resp, errBreakdown
+	case v == nil:
+		return Value{}, resp, resp.fault(errors.New("the answer holds no figure"))
 	}
 	v.Period, v.Unit = cmp.Or(v.Period, data.Period), cmp.Or(v.Unit, data.Measure.Unit)
 	for _, place := range []Place{data.Location, data.Area, data.Place} {
 		if place.Name != "" || place.Code != "" {
 			v.Place = place
 		}
+	}
+	if p := &v.Place; p.Reference == "" && p.Geography != "" && p.Code != "" { // the area around a postcode
+		p.Reference, p.Kind = p.Geography+"/"+p.Code, "area"
 	}
 	return *v, resp, nil
 }

@@ -3,6 +3,7 @@ package atlas
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -33,8 +34,18 @@ func (c *Client) MapView(ctx context.Context, q MapQuery) (MapView, error) {
 	if err != nil {
 		return MapView{}, err
 	}
-	view, answers := MapView{Tiles: tiles}, make([]*Response, len(tiles)+1)
-	group, ctx := errgroup.WithContext(ctx)
+	view, err := c.fetchView(ctx, q, tiles)
+	if errors.Is(err, ErrReleaseChanged) { // the cache now knows which parts are out of date
+		return c.fetchView(ctx, q, tiles)
+	}
+	return view, err
+}
+
+func (c *Client) fetchView(ctx context.Context, q MapQuery, tiles []Tile) (MapView, error) {
+	view, answers := MapView{Tiles: make([]Tile, len(tiles))}, make([]*Response, len(tiles)+1)
+	group, failed := errgroup.WithContext(ctx)
+	ctx, cancel := context.WithCancel(ctx) // so that one call's error is not the others' cause
+	context.AfterFunc(failed, cancel)
 	group.SetLimit(4 * c.t.maxInFlight)
 	if q.Join.Measure != "" {
 		group.Go(func() (err error) {
@@ -44,7 +55,7 @@ func (c *Client) MapView(ctx context.Context, q MapQuery) (MapView, error) {
 	}
 	for i, t := range tiles {
 		group.Go(func() (err error) {
-			tiles[i], answers[i], err = c.Tile(ctx, q.Map, t.Z, t.X, t.Y)
+			view.Tiles[i], answers[i], err = c.Tile(ctx, q.Map, t.Z, t.X, t.Y)
 			return err
 		})
 	}

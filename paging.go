@@ -37,9 +37,9 @@ func Items[T any](pages iter.Seq2[*Response, error], field string) iter.Seq2[T, 
 			if err != nil {
 				return err
 			}
-			rows, err := decodeRows[T](page.Data, field)
+			rows, err := decodeRows[T](*page, field)
 			if err != nil {
-				return fmt.Errorf("GET %s: decoding a page: %w", redact(page.request.URL), err)
+				return err
 			}
 			if !yieldAll(rows, yield) {
 				break
@@ -49,17 +49,17 @@ func Items[T any](pages iter.Seq2[*Response, error], field string) iter.Seq2[T, 
 	})
 }
 
-func decodeRows[T any](data json.RawMessage, field string) (rows []T, err error) {
+func decodeRows[T any](page Response, field string) (rows []T, err error) {
 	if field != "" {
 		var members map[string]json.RawMessage
-		if err := json.Unmarshal(data, &members); err != nil {
+		if err := page.decode(&members); err != nil {
 			return nil, err
 		}
-		if data = members[field]; data == nil {
-			return nil, fmt.Errorf("it has no %q", field)
+		if page.Data = members[field]; page.Data == nil {
+			return nil, page.fault(fmt.Errorf("the answer has no %q", field))
 		}
 	}
-	err = json.Unmarshal(data, &rows)
+	err = page.decode(&rows)
 	return rows, err
 }
 
@@ -114,7 +114,7 @@ func (p *pager) next(ctx context.Context) (*Response, error) {
 		return nil, err
 	}
 	if p.release = cmp.Or(p.release, page.Release); page.Release != "" && page.Release != p.release {
-		return nil, fmt.Errorf("GET %s: %w during the listing", redact(page.request.URL), ErrReleaseChanged)
+		return nil, page.fault(fmt.Errorf("%w during the listing", ErrReleaseChanged))
 	}
 	if p.onPage != nil {
 		p.onPage(page)
@@ -151,7 +151,7 @@ func (p *pager) advance(page *Response) error {
 	case step == "":
 		p.done = true
 	case p.seen[step]:
-		return fmt.Errorf("GET %s: the listing goes round in a circle", redact(page.request.URL))
+		return page.fault(errors.New("the listing goes round in a circle"))
 	case page.NextCursor != "":
 		p.request = p.request.with("cursor", step)
 	default:

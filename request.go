@@ -110,7 +110,7 @@ func (c *Client) resolve(r request) (*url.URL, error) {
 		return nil, r.err
 	}
 	path := r.path
-	if !strings.HasPrefix(path, "/v1/") && !strings.HasPrefix(path, "http://") && !strings.HasPrefix(path, "https://") {
+	if !strings.HasPrefix(path, "/v1/") && !hasScheme(path) {
 		path = c.BaseURL() + "/" + strings.TrimPrefix(path, "/")
 	}
 	u, err := c.t.baseURL.Parse(path)
@@ -126,4 +126,10 @@ func (c *Client) resolve(r request) (*url.URL, error) {
 		u.RawQuery = query.Encode()
 	}
 	return u, nil
+}
+
+// hasScheme tells a whole URL from a path such as "areas:contains".
+func hasScheme(link string) bool {
+	scheme, _, found := strings.Cut(link, "://")
+	return found && !strings.ContainsAny(scheme, "/?#")
 }

@@ -3,6 +3,7 @@ package atlas
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -52,7 +53,6 @@ func newResponse(raw *http.Response) *Response {
 	return &Response{
 		Status: raw.StatusCode, Header: h, Release: h.Get(releaseHeader), RequestID: h.Get("X-Request-Id"),
 		Cache: CacheStatus(h.Get(CacheStatusHeader)), Quota: quotaOf(h), Deprecation: deprecationOf(h),
-		request: raw.Request,
 	}
 }
 
@@ -69,6 +69,24 @@ func (r *Response) unwrap() {
 	} else if json.Valid(r.Body) {
 		r.Data = r.Body
 	}
+}
+
+func (r *Response) decode(out any) error {
+	if r.Data == nil {
+		return r.fault(fmt.Errorf("the answer is not valid JSON (Content-Type %q)", r.Header.Get("Content-Type")))
+	}
+	if err := json.Unmarshal(r.Data, out); err != nil {
+		return r.fault(fmt.Errorf("decoding the answer: %w", err))
+	}
+	return nil
+}
+
+// fault names the request in an error about its answer.
+func (r *Response) fault(err error) error {
+	if r.request == nil { // a caller made it, for Items
+		return err
+	}
+	return fmt.Errorf("%s %s: %w", r.request.Method, redact(r.request.URL), err)
 }
 
 func quotaOf(h http.Header) *Quota {
