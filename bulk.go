@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -79,7 +80,20 @@ func (c *Client) DownloadFile(ctx context.Context, f File, name string, opts Dow
 		s.abandon(t.resumable && t.held > 0 && !errors.Is(err, ErrCorrupt))
 		return nil, err
 	}
-	return resp, s.commit()
+	// Another download of the same file may have finished first, and tidied up.
+	if err := s.commit(); err != nil && (!errors.Is(err, fs.ErrNotExist) || !holds(root, name, f)) {
+		return nil, err
+	}
+	return resp, nil
+}
+
+func holds(root *os.Root, name string, f File) bool {
+	content, err := root.Open(name)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	return f.Verify(content) == nil
 }
 
 // openVerified returns a file's content from disk, once all of it is verified.

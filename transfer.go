@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -131,10 +132,26 @@ func (t *transfer) fetch(ctx context.Context) (*Response, error) {
 	if err := t.copy(resp.Body); err != nil {
 		return nil, err
 	}
+	if t.endedEarly(resp) {
+		return nil, breakage{io.ErrUnexpectedEOF}
+	}
 	if t.listed() {
 		err = t.file.check(t.held, t.verifier)
 	}
 	return newResponse(resp), err
+}
+
+// endedEarly reports whether a body that came to a clean end is still not the
+// rest of the file. A server may send less of a range than was asked, and a
+// body with no framing ends cleanly when its connection drops.
+func (t *transfer) endedEarly(resp *http.Response) bool {
+	if resp.StatusCode == http.StatusPartialContent {
+		_, length, _ := strings.Cut(resp.Header.Get("Content-Range"), "/")
+		total, _ := strconv.ParseInt(length, 10, 64) // 0 if it is not stated
+		return t.held < total
+	}
+	unframed := resp.Close && resp.ContentLength < 0 && resp.TransferEncoding == nil && !resp.Uncompressed
+	return unframed && t.held < t.file.Bytes
 }
 
 // align brings the body and the bytes held to the same offset.
