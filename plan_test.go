@@ -82,6 +82,7 @@ func rigNoData(t *testing.T) mockserver.Option {
 }
 
 func TestObservationsOfEveryLSOA(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		srv, dir := rigServer(t), t.TempDir()
 		q := atlas.ObservationQuery{Measure: "population", Geography: "lsoa", Period: "2022"}
@@ -196,6 +197,27 @@ func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 	})
 }
 
+func TestObservationsPreferAKeptExportToOneMorePage(t *testing.T) {
+	srv, q := rigSmall(t), rigQuery
+	rigTable(t, srv, 15)
+	c := rigClient(t, srv, rigDisk(t, t.TempDir()))
+	q.Via = atlas.ViaExport
+	rigRead(t.Context(), t, c, srv, q)
+	_, how := rigRead(t.Context(), t, c, srv, rigQuery)
+	assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
+}
+
+func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, q := rigSmall(t), rigQuery
+		rigTable(t, srv, 50)
+		srv.Inject(mockserver.Fault{Route: "/exports/*", Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
+		q.OnVia = func(via atlas.Via) { t.Error("it went on via", via) }
+		_, err := rigDrain(rigClient(t, srv).Observations(t.Context(), q))
+		assert.ErrorIs(t, err, atlas.ErrRateLimited)
+	})
+}
+
 func TestObservationsPageWhenInDoubt(t *testing.T) {
 	c, srv := rig(t)
 	q := atlas.ObservationQuery{Measure: "recorded-crimes", ListOptions: atlas.ListOptions{PageSize: 100}}
@@ -235,12 +257,14 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		spoil func(*mockserver.Server) atlas.Option
 		err   string
 	}{
-		"damaged":          {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
-		"no index":         {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
-		"gone":             {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
-		"not listed":       {replacing("/v1/exports", `"measureId":"m"`, `"measureId":"n"`), "no export surely holds"},
-		"another dataset":  {replacing("/v1/exports", `"datasetId":"m"`, `"datasetId":"n"`), "no export surely holds"},
-		"another year":     {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
+		"damaged":         {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
+		"no index":        {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
+		"gone":            {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
+		"not listed":      {replacing("/v1/exports", `"measureId":"m"`, `"measureId":"n"`), "no export surely holds"},
+		"another dataset": {replacing("/v1/exports", `"datasetId":"m"`, `"datasetId":"n"`), "no export surely holds"},
+		"another year":    {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
+		"listed twice": {replacing("/v1/exports", `"exports":[`,
+			`"exports":[{"measureId":"m","periods":["2020"],"sourceGeography":{"type":"zone","codeYear":2021}},`), "no export surely holds"},
 		"another value":    {replacing("/v1/data", `"value":1003`, `"value":1`), "differs"},
 		"another interval": {replacing("/v1/data", `"upper":5009`, `"upper":1`), "differs"},
 	} {

@@ -38,6 +38,7 @@ func TestClientPostcode(t *testing.T) {
 }
 
 func TestPostcodesGoAHundredAtATime(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		c, srv := rig(t)
 		inputs := rigPostcodes(10_000)
@@ -72,7 +73,7 @@ func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 	assert.ErrorIs(t, results[6].Err, atlas.ErrNotFound)
 
 	srv.ResetLog()
-	assert.Len(t, rigRows(t, c.Postcodes(t.Context(), []string{"", " "}, atlas.Scope{})), 2)
+	assert.Len(t, rigRows(t, c.Postcodes(t.Context(), []string{"", " ", "\ufeff"}, atlas.Scope{})), 3)
 	assert.Empty(t, rigRows(t, c.Postcodes(t.Context(), nil, atlas.Scope{})))
 	assert.Empty(t, srv.Requests())
 }
