@@ -18,7 +18,7 @@ func suggest(typed string, ids []string) []string {
 	for _, id := range ids {
 		edits := editsToPrefixes(strings.ToLower(typed), strings.ToLower(id))
 		m := match{id, slices.Min(edits), edits[len(edits)-1]}
-		if m.start <= min((len(typed)+1)/4, 3) || strings.Contains(id, typed) {
+		if m.start <= min((len(typed)+3)/4, 3) || strings.Contains(id, typed) {
 			matches = append(matches, m)
 		}
 	}

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -35,34 +36,47 @@ type layout struct {
 	headings  []string
 
 	// How well it fits, the weightiest first.
+	evidence  evidence
 	postcodes int
 	width     int // the cells that have text in its first row
 	exact     int // 1 if the heading says "postcode" and no more
 }
 
+// evidence is what points to a column, from the weakest to the strongest.
+type evidence int
+
+const (
+	headingAlone evidence = iota // which may be a title, or a row split wrongly
+	content
+	heading
+)
+
 func compareFit(a, b layout) int {
-	return cmp.Or(a.postcodes-b.postcodes, a.width-b.width, a.exact-b.exact)
+	return cmp.Or(int(a.evidence-b.evidence), a.postcodes-b.postcodes, a.width-b.width, a.exact-b.exact)
 }
 
 // findLayout tries every separator and every row that could be the header. Of
 // layouts that fit equally, it takes the first.
 func findLayout(text, separators, column string) (layout, error) {
 	var found []layout
-	var broken error
+	var broken error // by the separator that is the likeliest so far
 	var widest []string
 	for _, separator := range separators {
 		rows, err := split(text, separator, sampleRows)
-		broken = cmp.Or(broken, err)
 		s := newSample(rows, separator)
 		found = slices.Concat(found, s.byHeading(column), s.byContent(column))
 		if row := s.widestRow(len(rows)); row >= 0 && filled(rows[row]) > filled(widest) {
-			widest = rows[row]
+			widest, broken = rows[row], err
+		} else if widest == nil {
+			broken = err
 		}
 	}
 	switch {
 	case len(found) > 0:
+	case broken != nil:
+		return layout{}, broken
 	case widest == nil:
-		return layout{}, cmp.Or(broken, error(&ColumnError{Problem: "it is empty"}))
+		return layout{}, errors.New("it is empty")
 	case column != "":
 		return layout{}, &ColumnError{fmt.Sprintf("it has no column %q", column), widest}
 	default:
@@ -89,17 +103,18 @@ type sample struct {
 	separator rune
 	rows      [][]string
 	postcodes [][]int // for each column, the rows where it has one
+	first     int     // the first row that has one, or else len(rows)
 }
 
 func newSample(rows [][]string, separator rune) sample {
-	s := sample{separator: separator, rows: rows}
+	s := sample{separator: separator, rows: rows, first: len(rows)}
 	for r, row := range rows {
 		for c, cell := range row {
 			if c == len(s.postcodes) {
 				s.postcodes = append(s.postcodes, nil)
 			}
 			if postcodeShape.MatchString(strings.ToLower(strings.Join(strings.Fields(cell), ""))) {
-				s.postcodes[c] = append(s.postcodes[c], r)
+				s.postcodes[c], s.first = append(s.postcodes[c], r), min(s.first, r)
 			}
 		}
 	}
@@ -112,25 +127,25 @@ func (s sample) byHeading(column string) (layouts []layout) {
 	for r, row := range s.rows {
 		var named, exact []int
 		for c, cell := range row {
-			heading := squash(cell)
-			if column == "" && postcodeHeading.MatchString(heading) || wanted != "" && heading == wanted {
+			name := squash(cell)
+			if column == "" && postcodeHeading.MatchString(name) || wanted != "" && name == wanted {
 				named = append(named, c)
-				if column != "" || postcodeHeading.FindString(heading) == heading {
+				if column != "" || postcodeHeading.FindString(name) == name {
 					exact = append(exact, c)
 				}
 			}
 		}
-		if named == nil {
+		if named == nil || s.isTitle(r) && s.widestRow(s.first) > r {
 			continue
 		}
 		l := s.layout(r, true, named)
 		if l.postcodes == 0 && exact != nil {
 			l.columns = exact
 		}
-		if l.postcodes > 0 || exact != nil { // or else it is more likely a title
-			l.exact = min(len(exact), 1)
-			layouts = append(layouts, l)
+		if l.exact = min(len(exact), 1); l.postcodes > 0 || exact != nil && l.width > 1 {
+			l.evidence = heading
 		}
+		layouts = append(layouts, l)
 	}
 	return layouts
 }
@@ -139,23 +154,26 @@ func (s sample) byHeading(column string) (layouts []layout) {
 // The header is then the fullest row above the first of them.
 func (s sample) byContent(column string) []layout {
 	var columns []int
-	first := len(s.rows)
 	number, _ := strconv.Atoi(column)
 	for c, rows := range s.postcodes {
 		if c == number-1 || column == "" && len(rows) > 0 {
 			columns = append(columns, c)
-			first = slices.Min(append(rows[:len(rows):len(rows)], first))
 		}
 	}
 	if columns == nil {
 		return nil
 	}
-	l := s.layout(first, false, columns)
-	if header := s.widestRow(first); header >= 0 && (first == len(s.rows) || 2*filled(s.rows[header]) > filled(s.rows[first])) {
+	l := s.layout(s.first, false, columns)
+	if header := s.widestRow(s.first); header >= 0 && !s.isTitle(header) {
 		l = s.layout(header, true, columns)
 	}
-	l.width = 0 // a heading that fits as well is better evidence
+	l.evidence = content
 	return []layout{l}
+}
+
+// isTitle reports whether a row is one cell of text over a wider table.
+func (s sample) isTitle(r int) bool {
+	return filled(s.rows[r]) == 1 && filled(s.rows[r][:1]) == 1 && s.first < len(s.rows) && filled(s.rows[s.first]) > 1
 }
 
 // layout describes the table that starts at a row. Of the columns, it keeps

@@ -88,24 +88,26 @@ func decode(r io.Reader, label string) (string, error) {
 // returns the rows before the fault.
 func split(text string, separator rune, most int) (rows [][]string, err error) {
 	buffer := bufio.NewReader(nil)
-	readRow := func(text string, lazy bool) ([]string, int64, error) {
+	reader := func(text string) *csv.Reader {
 		buffer.Reset(strings.NewReader(text))
 		r := csv.NewReader(buffer)
-		r.Comma, r.LazyQuotes = separator, lazy
-		row, err := r.Read()
-		return row, r.InputOffset(), err
+		r.Comma = separator
+		return r
 	}
 	for rest := text; rest != "" && len(rows) < most; {
-		if line, after, _ := strings.Cut(rest, "\n"); line == "" || line == "\r" {
+		line, after, _ := strings.Cut(rest, "\n")
+		if line == "" || line == "\r" {
 			rows, rest = append(rows, nil), after
 			continue
 		}
-		// A quote inside a cell is only a character, as in 5" nails. One that
-		// opens a cell and never closes would swallow the rows after it.
-		row, n, err := readRow(rest, false)
+		r := reader(rest)
+		row, err := r.Read()
 		if errors.Is(err, csv.ErrBareQuote) {
-			line, _, _ := strings.Cut(rest, "\n")
-			if row, n, err = readRow(rest, true); int(n) > len(line)+1 {
+			// It follows a space, or is only a character, as in 5" nails. Such
+			// leniency must not run on, and swallow the rows below.
+			r = reader(rest)
+			r.LazyQuotes, r.TrimLeadingSpace = true, separator != '\t' && strings.Contains(line, string(separator)+` "`)
+			if row, err = r.Read(); int(r.InputOffset()) > len(line)+1 {
 				err = csv.ErrQuote
 			}
 		}
@@ -113,7 +115,7 @@ func split(text string, separator rune, most int) (rows [][]string, err error) {
 			return rows, fmt.Errorf("line %d: a quoted cell is not closed properly; double any quote inside one",
 				strings.Count(text[:len(text)-len(rest)], "\n")+1)
 		}
-		rows, rest = append(rows, row), rest[n:]
+		rows, rest = append(rows, row), rest[r.InputOffset():]
 	}
 	return rows, nil
 }

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mirror"
+)
+
+func TestExitCode(t *testing.T) {
+	for err, want := range map[error]int{
+		errors.New("other"):      exitFailed,
+		&net.OpError{Op: "dial"}: exitTryLater,
+		os.ErrDeadlineExceeded:   exitTryLater,
+		atlas.ErrReleaseChanged:  exitTryLater,
+		mirror.ErrLocked:         exitTryLater,
+		mirror.ErrForeign:        exitUsage,
+		atlas.ErrForbidden:       exitDenied,
+		atlas.ErrCorrupt:         exitIncomplete,
+	} {
+		assert.Equal(t, want, exitCode(fmt.Errorf("wrapped: %w", err)), "%T", err)
+	}
+}
+
+func TestSuggest(t *testing.T) {
+	ids := []string{"population-density", "population", "total-jobs", "turnout"}
+	for typed, want := range map[string][]string{
+		"populaton": {"Did you mean population or population-density?"},
+		"TURNOUT":   {"Did you mean turnout?"},
+		"jobs":      {"Did you mean total-jobs?"},
+		"weather":   nil,
+	} {
+		assert.Equal(t, want, suggest(typed, ids), typed)
+	}
+}
