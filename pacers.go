@@ -42,7 +42,7 @@ func (ps *pacers) get(t *Transport, o origin, identity [sha256.Size]byte) *pacer
 		ps.byKey = make(map[pacerKey]*list.Element)
 	}
 	ps.evict()
-	p := &pacer{cfg: t.config, origin: o, model: budget.New(t.maxInFlight)}
+	p := &pacer{cfg: t.config, origin: o, model: budget.New(t.maxInFlight), queue: queue{holdback: float64(t.holdback)}}
 	if t.maxRate > 0 {
 		p.ceiling = rate.NewLimiter(rate.Limit(t.maxRate), 1)
 	}

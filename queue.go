@@ -32,7 +32,8 @@ func (p *place) misses(until time.Time) bool {
 // A queue holds the waiting calls, first come first served within a priority.
 type queue struct {
 	fore, back line
-	owed       float64 // spent in the foreground while the background waited
+	holdback   float64 // what the foreground may spend before it owes anything
+	spent      float64 // in the foreground while the background waited
 }
 
 // backgroundShare is how much the foreground spends for each token that the
@@ -65,7 +66,7 @@ func (q *queue) head(cost func(budget.Request) float64) (p *place, due bool) {
 	if len(q.back) == 0 {
 		return q.fore[0], false
 	}
-	due = q.owed >= backgroundShare*cost(q.back[0].demand)
+	due = q.spent-q.holdback >= backgroundShare*cost(q.back[0].demand)
 	if due || len(q.fore) == 0 {
 		return q.back[0], due
 	}
@@ -73,11 +74,14 @@ func (q *queue) head(cost func(budget.Request) float64) (p *place, due bool) {
 }
 
 // served records that a call has been let through.
-func (q *queue) served(p *place, cost float64) {
-	if p.background || len(q.back) == 0 {
-		q.owed = 0
-	} else {
-		q.owed += cost
+func (q *queue) served(p *place, cost float64, due bool) {
+	switch {
+	case due:
+		q.spent = q.holdback
+	case p.background || len(q.back) == 0:
+		q.spent = 0
+	default:
+		q.spent += cost
 	}
 }
 

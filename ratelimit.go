@@ -96,13 +96,14 @@ func (p *pacer) dispatch(now time.Time) {
 		c, due := p.queue.head(p.model.Cost)
 		demand := c.demand
 		if c.background && !due {
-			demand.Keep = float64(p.cfg.holdback)
+			demand.Keep = p.queue.holdback
 		}
 		demand.Shared = p.sharing.working()
 
 		wait := p.admit(now, demand)
 		switch {
 		case wait.Reason == "":
+			p.queue.served(c, p.model.Cost(demand), due)
 			p.send(now, c, demand)
 		case wait.Reason == budget.Tokens && c.misses(wait.Until) && p.model.InFlight() == 0:
 			// No answer is due that could bring better news.
@@ -142,7 +143,6 @@ func (p *pacer) send(now time.Time, c *place, demand budget.Request) {
 		p.ceiling.ReserveN(now, 1)
 	}
 	p.release(c, nil)
-	p.queue.served(c, p.model.Cost(demand))
 	c.pass = pass{ticket: p.model.Send(now, demand), sent: now, permit: p.sharing.spend(), reason: p.held.Reason}
 }
 

@@ -97,7 +97,10 @@ func (c *call) again(ctx context.Context) bool {
 	c.log(ctx, slog.LevelInfo, "retrying", outcome, slog.Duration("wait", wait))
 	c.t.counters.retried.Add(1)
 	if t.sleep = wait; t.verdict.ordered {
-		t.sleep = 0 // the pacer holds this call along with all the others
+		// The pacer holds it along with all the others. It then goes first,
+		// or they would spend what the wait has saved up for it.
+		t.sleep = 0
+		c.pacer.promote(&c.place)
 	}
 	if t.resp != nil {
 		discard(t.resp.Body)

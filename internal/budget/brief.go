@@ -33,7 +33,7 @@ func (f *refill) onTrial() bool { return f.kind == published && f.brief() && !f.
 
 // try moves a brief policy's trial on by a reading.
 func (f *refill) try(level span, spentBefore, spent float64) {
-	if !f.brief() || f.trial.proved {
+	if !f.brief() || f.trial.proved || f.limit <= 0 {
 		return
 	}
 	if f.trial.observe(level, spentBefore, spent, f.limit); f.trial.proved {

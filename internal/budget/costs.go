@@ -72,11 +72,8 @@ func (c *costs) measured(r Request) bool {
 	return p != nil && len(p.samples) > 0
 }
 
-func (c *costs) forget(r Request) {
-	if p := c.routes[route{r.Route, r.Cost}]; p != nil {
-		p.samples = nil
-	}
-}
+// guess sets a cost that stands until the route has been measured again.
+func (c *costs) guess(r Request, cost float64) { *c.price(r) = price{cost: cost} }
 
 // review has every route measured again.
 func (c *costs) review() {

@@ -63,11 +63,10 @@ func (c *crowd) believe(surplus, overpaid float64) float64 {
 }
 
 // caution allows for neighbours having as much in flight as we do, so that
-// fewer go at once near the bottom, and for what they take unseen while a dear
-// request saves up.
-func (c *crowd) caution(flying, cost float64) float64 {
+// fewer go at once near the bottom, and for what they may take unseen.
+func (c *crowd) caution(flying, unseen float64) float64 {
 	if !c.present() {
 		return 0
 	}
-	return 4*flying + cost - 1
+	return 4*flying + unseen
 }

@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -74,7 +75,8 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 	soloUntil := lastSent.Add(patience)
 	occupied := q.flying > 0 && now.Before(soloUntil)
 
-	if short <= 1e-9 {
+	rounding := 1e-9 + q.limit*1e-12
+	if short <= rounding {
 		// Among neighbours, an old reading is good for one request only.
 		if occupied && q.crowd.present() && lastSent.Sub(q.readAt) > patience {
 			return Wait{Probe, soloUntil}
@@ -83,7 +85,7 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 	}
 
 	var until time.Time
-	if q.refill.rate > 0 && q.tokens+short <= q.limit+1e-9 {
+	if q.refill.rate > 0 && q.tokens+short <= q.limit+rounding {
 		until = After(now, short/q.refill.rate)
 	}
 	if q.refill.kind == published {
@@ -108,7 +110,11 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 func (q *quota) spare(cost, keep float64) float64 {
 	room := q.limit - cost
 	keep = min(keep, room)
-	caution := q.crowd.caution(q.flying, cost)
+	var unseen float64
+	if q.refill.kind == published { // a learned rate is already net of neighbours
+		unseen = cost - 1 // they spend while a dear request saves up
+	}
+	caution := q.crowd.caution(q.flying, unseen)
 	if q.refill.kind != window {
 		// Fewer go at once near the bottom, as only then can a crowd show.
 		caution = max(caution, q.flying) + max(q.refill.margin(cost), q.crowd.reserve)
@@ -206,6 +212,7 @@ func (q *quota) correct(e ending, h hold, reading dialect.Quota, level span, exp
 // classify learns from a reading how the quota refills and when it resets.
 // It reports whether a new window has begun.
 func (q *quota) classify(e ending, reading dialect.Quota) bool {
+	was := q.refill.kind
 	q.refill.classify(reading)
 	if q.refill.kind != window {
 		return false
@@ -216,7 +223,7 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 	}
 	// Reset is rounded up, so the earliest of a window's readings is the best.
 	at := e.now.Add(reset)
-	rolled := !q.probeAt.After(e.sent) || at.Sub(q.probeAt) > time.Second+e.now.Sub(e.sent)
+	rolled := was != window || !q.probeAt.After(e.sent) || at.Sub(q.probeAt) > time.Second+e.now.Sub(e.sent)
 	late := e.sent.Before(q.refill.rolledAt) && q.probeAt.Sub(at) > 2*time.Second
 	if rolled {
 		q.refill.rolledAt = e.now
@@ -247,9 +254,13 @@ func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
 	default:
 		q.probeAt = e.now.Add(patience)
 	}
-	// What the refill adds during the ordered wait was missing from the cost.
-	if missing := q.refill.bounds().lo * (e.Order - time.Second).Seconds(); missing > cost+1 && q.refill.kind == published {
-		q.costs.forget(e.req)
+	// The request cost at least what was left, and what the ordered wait adds.
+	least := q.refill.bounds().lo * (e.Order - time.Second).Seconds()
+	if q.refill.kind == published {
+		least += reading.Remaining
+	}
+	if least >= cost+1 && e.Order > 0 && !e.req.Shared {
+		q.costs.guess(e.req, math.Floor(least))
 	}
 }
 

@@ -80,13 +80,13 @@ func (f *refill) classify(r dialect.Quota) {
 		}
 	case !f.started:
 		f.kind, f.rates, f.shortest = window, rates, r.Reset
-		if f.window > 0 {
+		if f.window > 0 && rates.lo > 0 {
 			f.kind = published
 		}
 	default:
 		// Within a window, Reset only falls.
 		f.rates, f.shortest = agreed, min(f.shortest, r.Reset)
-		if r.Reset-f.shortest >= 3*time.Second {
+		if r.Reset-f.shortest >= 3*time.Second && agreed.lo > 0 {
 			f.kind = published
 		}
 	}

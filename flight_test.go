@@ -1,0 +1,113 @@
+package atlas_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	atlas "github.com/atlasgo/atlas-go"
+)
+
+// fakeLater starts a call, and lets it get as far as it can.
+func fakeLater(ctx context.Context, rt http.RoundTripper, path string, header ...string) <-chan fakeOutcome {
+	outcome := make(chan fakeOutcome, 1)
+	go func() { outcome <- get(ctx, rt, path, header...) }()
+	synctest.Wait()
+	return outcome
+}
+
+func TestIdenticalGETsShareOneRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{stream: fakeTrickle(2*time.Second, time.Second), delay: time.Second})
+		transport := newTransport(t, s, atlas.WithCache(nil))
+		statuses := map[atlas.CacheStatus]int{}
+		for _, o := range fakeCrowd(100, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
+			assert.Equal(t, "xx", o.body)
+			statuses[o.cache]++
+		}
+		assert.Len(t, s.log(), 1)
+		assert.Equal(t, map[atlas.CacheStatus]int{atlas.CacheMiss: 1, atlas.CacheShared: 99}, statuses)
+	})
+}
+
+func TestEachSharerKeepsItsOwnDeadline(t *testing.T) {
+	for _, slow := range []func() fakeReply{
+		func() fakeReply { return fakeReply{body: "x", delay: 5 * time.Second} },
+		func() fakeReply { return fakeReply{stream: fakeTrickle(5 * time.Second)} },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := fakeScript(slow())
+			transport := newTransport(t, s)
+			first := fakeLater(fakeWithin(t, time.Second), transport, "/x")
+			second := fakeLater(fakeWithin(t, 2*time.Second), transport, "/x")
+			assert.Equal(t, "x", get(t.Context(), transport, "/x").body)
+			for took, o := range map[time.Duration]fakeOutcome{time.Second: <-first, 2 * time.Second: <-second} {
+				assert.ErrorIs(t, o.err, context.DeadlineExceeded)
+				assert.Equal(t, took, o.took)
+			}
+			assert.Len(t, s.log(), 1)
+		})
+	}
+}
+
+func TestTheFirstCallersHurryDoesNotFailTheOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{status: 429, header: []string{"Retry-After: 10"}, delay: time.Millisecond}, fakeStatus(200))
+		transport := newTransport(t, s)
+		hurried := fakeLater(fakeWithin(t, time.Second), transport, "/x")
+		for _, o := range fakeCrowd(5, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
+			assert.Equal(t, 200, o.status)
+		}
+		assert.Equal(t, 429, (<-hurried).status)
+		assert.Len(t, s.log(), 2)
+	})
+}
+
+func TestARequestEndsWithItsLastCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{delay: time.Hour})
+		transport := newTransport(t, s)
+		fakeCrowd(3, func(int) fakeOutcome { return get(fakeWithin(t, time.Second), transport, "/x") })
+		synctest.Wait()
+		require.Len(t, s.log(), 1)
+		assert.Error(t, s.log()[0].Context().Err())
+	})
+}
+
+func TestASharedRequestTakesTheHighestPriority(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, simSmall())
+		background := atlas.ContextWithPriority(t.Context(), atlas.Background)
+		simCrawl(background, t, transport, 64)
+		time.Sleep(5 * time.Second)
+		queued := fakeLater(background, transport, "/x")
+		assert.Less(t, get(t.Context(), transport, "/x").took, 200*time.Millisecond)
+		assert.Less(t, (<-queued).took, 200*time.Millisecond)
+	})
+}
+
+func TestOtherVariantsAreNotShared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeFunc(func(_ int, req *http.Request) fakeReply {
+			return fakeReply{header: []string{"Vary: Accept", "Cache-Control: max-age=60"}, body: req.Header.Get("Accept"), delay: time.Second}
+		}))
+		for i, o := range fakeCrowd(4, func(i int) fakeOutcome { return get(t.Context(), transport, "/x", fmt.Sprint("Accept: ", i)) }) {
+			assert.Equal(t, fmt.Sprint(i), o.body)
+		}
+	})
+}
+
+func TestABodyThatNeverEndsDoesNotHoldOthersForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeScript(fakeReply{stream: fakeTrickle(25*time.Second, 25*time.Second)}, fakeReply{body: "own"}))
+		first := fakeLater(t.Context(), transport, "/x")
+		assert.Equal(t, "own", get(t.Context(), transport, "/x").body)
+		assert.Equal(t, "xx", (<-first).body)
+	})
+}

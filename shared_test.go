@@ -1,0 +1,74 @@
+package atlas_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/fleet"
+)
+
+// A fakeStore grants every claim, unless it hangs. Package redisstore tests
+// the real one.
+type fakeStore struct {
+	hung            atomic.Bool
+	taken, returned atomic.Int64
+}
+
+func (s *fakeStore) answer(ctx context.Context) error {
+	if s.hung.Load() {
+		<-ctx.Done()
+	}
+	time.Sleep(time.Millisecond)
+	return ctx.Err()
+}
+
+func (s *fakeStore) Take(ctx context.Context, _ fleet.Claim) (fleet.Grant, error) {
+	s.taken.Add(1)
+	return fleet.Grant{}, s.answer(ctx)
+}
+
+func (s *fakeStore) Report(ctx context.Context, r fleet.Report) error {
+	if !r.Charged {
+		s.returned.Add(int64(r.Taken))
+	}
+	return s.answer(ctx)
+}
+
+func TestAHungStoreCostsOneShortWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, s := new(fakeStore), simSmall()
+		transport := newTransport(t, s, atlas.WithSharedBudget(store))
+		store.hung.Store(true)
+		assert.Less(t, get(t.Context(), transport, "/x/0").took, 600*time.Millisecond)
+		for i := range 200 {
+			assert.LessOrEqual(t, get(t.Context(), transport, fmt.Sprint("/x/", i)).took, 150*time.Millisecond)
+		}
+		assert.Zero(t, simRefusals(s), "pacing is local")
+		assert.EqualValues(t, 1, store.taken.Load())
+
+		store.hung.Store(false)
+		for i := range 30 {
+			time.Sleep(100 * time.Millisecond)
+			get(t.Context(), transport, fmt.Sprint("/y/", i))
+		}
+		assert.Greater(t, store.taken.Load(), int64(15), "sharing has resumed")
+		time.Sleep(time.Second)
+	})
+}
+
+func TestTokensTakenForACallThatLeftAreGivenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := new(fakeStore)
+		ctx := atlas.ContextWithCost(fakeWithin(t, time.Microsecond), 7)
+		assert.Error(t, get(ctx, newTransport(t, simSmall(), atlas.WithSharedBudget(store)), "/x").err)
+		time.Sleep(time.Second)
+		assert.EqualValues(t, 7, store.returned.Load())
+	})
+}
