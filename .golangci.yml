@@ -19,6 +19,8 @@ linters:
       ignore-rules:
         - center # TileJSON and SVG keys
         - color
+        - artifact # wire names
+        - artifacts
         - authorization # HTTP names
         - unauthorized
         - canceled # context.Canceled

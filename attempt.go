@@ -75,9 +75,10 @@ func (c *call) outgoing(ctx context.Context, ps pass) (*http.Request, *watchdog,
 	return req, dog, nil
 }
 
-// named adds the request to an error from the pacer.
+// named adds the request to an error from the pacer. One that has a request
+// already is another call's, which came as the cause of a cancellation.
 func named(req *http.Request, err error) error {
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*Error](err); ok && e.URL == "" {
 		e.Method, e.URL = req.Method, redact(req.URL)
 	}
 	return err

@@ -9,12 +9,10 @@ import (
 // Release is the build of the data that the server holds. It keeps no other.
 type Release struct {
 	ID        string     `json:"releaseId"`
-	Artifacts []Artifact `json:"artifacts"` //nolint:misspell // as the API spells it
+	Artifacts []Artifact `json:"artifacts"`
 }
 
 // Artifact is a file that a [Release] was built from.
-//
-//nolint:misspell // as the API spells it
 type Artifact struct {
 	ID          string `json:"id"`
 	Path        string `json:"path"`

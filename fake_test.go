@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,7 +99,7 @@ func (s *fakeServer) count(bodies int) (unclosed int) {
 func (s *fakeServer) log() []fakeRequest {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.requests[:len(s.requests):len(s.requests)]
+	return slices.Clip(s.requests)
 }
 
 type fakeBody struct {

@@ -177,7 +177,7 @@ func (f *flight) follow(c *call) (*http.Response, error) {
 	}
 	entry, ok := httpcache.Decode(f.whole)
 	identical := maps.EqualFunc(c.req.Header, f.asked.Header, slices.Equal)
-	if !ok || !identical && !(entry.Storable() && entry.Matches(c.req.Header)) {
+	if suits := identical || entry.Storable() && entry.Matches(c.req.Header); !ok || !suits {
 		return nil, nil
 	}
 	c.t.counters.cached.Add(1)

@@ -14,10 +14,10 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-// fakeLater starts a call, and lets it get as far as it can.
-func fakeLater(ctx context.Context, rt http.RoundTripper, path string, header ...string) <-chan fakeOutcome {
+// fakeLater starts a call to /x, and lets it get as far as it can.
+func fakeLater(ctx context.Context, rt http.RoundTripper) <-chan fakeOutcome {
 	outcome := make(chan fakeOutcome, 1)
-	go func() { outcome <- get(ctx, rt, path, header...) }()
+	go func() { outcome <- get(ctx, rt, "/x") }()
 	synctest.Wait()
 	return outcome
 }
@@ -44,8 +44,8 @@ func TestEachSharerKeepsItsOwnDeadline(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := fakeScript(slow())
 			transport := newTransport(t, s)
-			first := fakeLater(fakeWithin(t, time.Second), transport, "/x")
-			second := fakeLater(fakeWithin(t, 2*time.Second), transport, "/x")
+			first := fakeLater(fakeWithin(t, time.Second), transport)
+			second := fakeLater(fakeWithin(t, 2*time.Second), transport)
 			assert.Equal(t, "x", get(t.Context(), transport, "/x").body)
 			for took, o := range map[time.Duration]fakeOutcome{time.Second: <-first, 2 * time.Second: <-second} {
 				assert.ErrorIs(t, o.err, context.DeadlineExceeded)
@@ -60,7 +60,7 @@ func TestTheFirstCallersHurryDoesNotFailTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fakeScript(fakeReply{status: 429, header: []string{"Retry-After: 10"}, delay: time.Millisecond}, fakeStatus(200))
 		transport := newTransport(t, s)
-		hurried := fakeLater(fakeWithin(t, time.Second), transport, "/x")
+		hurried := fakeLater(fakeWithin(t, time.Second), transport)
 		for _, o := range fakeCrowd(5, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
 			assert.Equal(t, 200, o.status)
 		}
@@ -86,7 +86,7 @@ func TestASharedRequestTakesTheHighestPriority(t *testing.T) {
 		background := atlas.ContextWithPriority(t.Context(), atlas.Background)
 		simCrawl(background, t, transport, 64)
 		time.Sleep(5 * time.Second)
-		queued := fakeLater(background, transport, "/x")
+		queued := fakeLater(background, transport)
 		assert.Less(t, get(t.Context(), transport, "/x").took, 200*time.Millisecond)
 		assert.Less(t, (<-queued).took, 200*time.Millisecond)
 	})
@@ -106,8 +106,19 @@ func TestOtherVariantsAreNotShared(t *testing.T) {
 func TestABodyThatNeverEndsDoesNotHoldOthersForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		transport := newTransport(t, fakeScript(fakeReply{stream: fakeTrickle(25*time.Second, 25*time.Second)}, fakeReply{body: "own"}))
-		first := fakeLater(t.Context(), transport, "/x")
+		first := fakeLater(t.Context(), transport)
 		assert.Equal(t, "own", get(t.Context(), transport, "/x").body)
 		assert.Equal(t, "xx", (<-first).body)
+	})
+}
+
+func TestTheCauseOfACancellationIsLeftAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		outcome := fakeLater(ctx, newTransport(t, fakeScript(fakeReply{delay: time.Hour})))
+		sibling := &atlas.Error{URL: "another"}
+		cancel(sibling)
+		require.ErrorIs(t, (<-outcome).err, sibling)
+		assert.Equal(t, "another", sibling.URL)
 	})
 }

@@ -43,9 +43,7 @@ func (c *Client) MapView(ctx context.Context, q MapQuery) (MapView, error) {
 
 func (c *Client) fetchView(ctx context.Context, q MapQuery, tiles []Tile) (MapView, error) {
 	view, answers := MapView{Tiles: make([]Tile, len(tiles))}, make([]*Response, len(tiles)+1)
-	group, failed := errgroup.WithContext(ctx)
-	ctx, cancel := context.WithCancel(ctx) // so that one call's error is not the others' cause
-	context.AfterFunc(failed, cancel)
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4 * c.t.maxInFlight)
 	if q.Join.Measure != "" {
 		group.Go(func() (err error) {

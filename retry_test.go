@@ -106,7 +106,7 @@ func TestAnUnsentBodyIsClosedUnread(t *testing.T) {
 		transport := newTransport(t, fakeScript(fakeEmpty))
 		get(t.Context(), transport, "/x")
 		content, closed := strings.NewReader("data"), false
-		req, err := http.NewRequestWithContext(fakeWithin(t, time.Millisecond), "PUT", fakeURL, fakeBody{content, func() error { closed = true; return nil }})
+		req, err := http.NewRequestWithContext(fakeWithin(t, time.Millisecond), http.MethodPut, fakeURL, fakeBody{content, func() error { closed = true; return nil }})
 		require.NoError(t, err)
 		_, err = transport.RoundTrip(req)
 		require.ErrorIs(t, err, atlas.ErrRateLimited)

@@ -2,6 +2,7 @@ package atlas
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -124,7 +125,7 @@ func (r *spoolReader) Read(p []byte) (int, error) {
 func (r *spoolReader) readRest(rest io.Reader, p []byte) (int, error) {
 	defer context.AfterFunc(r.ctx, r.flight.cancel)()
 	n, err := rest.Read(p)
-	if err != nil && err != io.EOF && r.ctx.Err() != nil {
+	if err != nil && !errors.Is(err, io.EOF) && r.ctx.Err() != nil {
 		err = context.Cause(r.ctx)
 	}
 	return n, err

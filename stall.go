@@ -85,7 +85,7 @@ func (w *watchdog) Read(p []byte) (int, error) {
 	w.arm()
 	n, err := w.body.Read(p)
 	w.disarm()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = w.blame(err)
 	}
 	return n, err

@@ -45,7 +45,7 @@ func TestDataDirServesWhatTheMockExported(t *testing.T) {
 		target := "data/" + text(walk(e, "measureId")) + "?limit=500"
 		want, got := origin.ok(target), m.ok(target)
 		assert.Equal(t, want.at("data.records"), got.at("data.records"))
-		assert.Equal(t, want.at("data.source.coverage.recordCount"), walk(e, "recordCount"))
+		assert.Equal(t, want.at("data.source.coverage.recordCount"), walk(e, "recordCountByPeriod."+text(want.at("data.period"))))
 		assert.Equal(t, want.at("data.source.periods"), walk(e, "periods"))
 		assert.Equal(t, want.at("data.sourceGeography"), walk(e, "sourceGeography"))
 		assert.Equal(t, want.at("data.provenance.source.observations.contentHash"), walk(e, "contentHash"))

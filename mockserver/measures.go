@@ -22,7 +22,10 @@ type sourceEntry struct {
 
 func (p *partition) source() sourceEntry {
 	s := sourceEntry{DatasetID: p.dataset, Periods: p.periods, SourceGeography: p.geography, ObservationArtifact: p.exportID}
-	s.Coverage.Kind, s.Coverage.Countries, s.Coverage.RecordCount, s.Coverage.Note = "source-reported", wholeUK, p.recordCount(), mockNote
+	s.Coverage.Kind, s.Coverage.Countries, s.Coverage.Note = "source-reported", wholeUK, mockNote
+	if counts := p.counts(); len(counts) > 0 {
+		s.Coverage.RecordCount = counts[len(counts)-1] // of one period, unlike an export's
+	}
 	if g := findGeography(p.geography.Type); g != nil {
 		s.Coverage.Countries = g.countries
 	}
