@@ -120,9 +120,7 @@ func (s *staging) commit() error {
 
 // abandon ends a download that failed.
 func (s *staging) abandon(keep bool) {
-	<-s.flushing
-	s.file.Close()
-	if !keep {
+	if err := cmp.Or(<-s.flushing, s.file.Close()); err != nil || !keep {
 		_ = s.root.RemoveAll(s.dir)
 	}
 }

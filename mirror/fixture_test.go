@@ -77,7 +77,7 @@ func (f *fixture) write(name, content string) {
 	require.NoError(f, os.WriteFile(name, []byte(content), 0o666))
 }
 
-func (f *fixture) client(opts ...atlas.Option) *atlas.Client {
+func (f *fixture) client() *atlas.Client {
 	send := roundTripper(f.Transport().RoundTrip)
 	base := roundTripper(func(req *http.Request) (*http.Response, error) {
 		if f.around != nil {
@@ -85,7 +85,7 @@ func (f *fixture) client(opts ...atlas.Option) *atlas.Client {
 		}
 		return send(req)
 	})
-	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL(f.URL), atlas.WithBaseTransport(base)}, opts...)...)
+	c, err := atlas.NewClient(atlas.WithBaseURL(f.URL), atlas.WithBaseTransport(base))
 	require.NoError(f, err)
 	return c
 }

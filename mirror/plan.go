@@ -57,7 +57,7 @@ func (r *run) plan(ctx context.Context) (Plan, error) {
 	}
 	p := Plan{Release: x.release, index: x}
 	wanted, refused := r.choose(x)
-	p.Refused = append(refused, r.unmatched(x)...)
+	p.Refused = slices.Concat(refused, r.unmatched(x))
 
 	var missing []File
 	p.Keep, missing = r.sift(ctx, wanted)

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
 )
@@ -20,6 +21,10 @@ import (
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and we can tidy up
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, func() {
+		stop()                      // a second signal ends the process at once
+		time.Sleep(3 * time.Second) // and a blocked stream cannot hold it for long
+		os.Exit(exitInterrupted)
+	})
 	os.Exit(run(ctx, os.Args[1:], console.New(os.Stdin, os.Stdout, os.Stderr)))
 }

@@ -34,8 +34,8 @@ type Console struct {
 	errIsTerminal bool
 	stderr        io.Writer
 
-	mu   sync.Mutex
-	bars io.Writer // while bars are showing, where messages go
+	mu      sync.Mutex
+	overlay *overlay // while bars are showing
 }
 
 // New returns a console on the given streams.
@@ -109,9 +109,9 @@ func (l logLines) Write(record []byte) (int, error) {
 func (c *Console) line(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	w := c.stderr
-	if c.bars != nil {
-		w = c.bars
+	if text = plain.Text(text) + "\n"; c.overlay != nil {
+		c.overlay.paint(text)
+	} else {
+		fmt.Fprint(c.stderr, text)
 	}
-	fmt.Fprintln(w, plain.Text(text))
 }

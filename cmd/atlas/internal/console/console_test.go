@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -59,6 +61,39 @@ func TestAFrameSaysItAllAtAnyWidth(t *testing.T) {
 				require.Contains(t, strings.Join(lines, "\n"), fact, "at width %d", width+1)
 			}
 		}
+	})
+}
+
+// screen returns what a terminal is left showing. It knows only how to go up
+// some lines and erase from there.
+func screen(output string) string {
+	var shown string
+	for _, part := range regexp.MustCompile(`(?s)(?:\x1b\[(\d+)A\x1b\[J)?([^\x1b]*)`).FindAllStringSubmatch(output, -1) {
+		up, _ := strconv.Atoi(part[1])
+		lines := strings.SplitAfter(shown, "\n")
+		shown = strings.Join(lines[:max(len(lines)-1-up, 0)], "") + part[2]
+	}
+	return strings.ReplaceAll(shown, "\r", "")
+}
+
+func TestBarsLeaveOnlyTheMessages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stderr strings.Builder
+		c := New(nil, io.Discard, &stderr)
+		c.errIsTerminal = true
+		p := c.Progress(func() atlas.Stats { return paused(time.Minute) })
+		p.Plan(2, "file", 200)
+		p.Hold("a.csv", 10, 100)
+		p.Hold("b.csv", 50, 100)
+		time.Sleep(time.Second)
+		c.Say("during")
+		p.Done("a.csv", 100, true)
+		time.Sleep(time.Second)
+		c.Say("at the end")
+		p.Stop()
+		c.Say("after")
+		assert.Contains(t, stderr.String(), "150 B of 200 B")
+		assert.Equal(t, "during\nat the end\nafter\n", screen(stderr.String()))
 	})
 }
 

@@ -1,13 +1,8 @@
 package console
 
 import (
-	"io"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	atlas "github.com/atlasgo/atlas-go"
 )
@@ -37,32 +32,8 @@ type transfer struct{ held, size int64 }
 // Progress starts to show a job. Stop must be called at its end.
 func (c *Console) Progress(stats func() atlas.Stats) *Progress {
 	p := &Progress{console: c, stats: stats, stop: func() {}}
-	if c.Quiet || !c.errIsTerminal {
-		return p
-	}
-	// One bar draws the whole frame, so that its lines can share the width.
-	var rest []string
-	first := mpb.BarFillerFunc(func(w io.Writer, s decor.Statistics) error {
-		lines := p.frame(s.AvailableWidth - 1) // some terminals wrap a full line
-		rest = lines[1:]
-		_, err := io.WriteString(w, lines[0])
-		return err
-	})
-	others := mpb.BarFillerFunc(func(w io.Writer, _ decor.Statistics) error {
-		_, err := io.WriteString(w, strings.Join(rest, "\n")+"\n")
-		return err
-	})
-	bars := mpb.New(mpb.WithOutput(c.stderr))
-	bar, _ := bars.Add(0, first, mpb.BarFillerTrim(), mpb.BarExtender(others, false)) // it fails only after Wait
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.bars = bars
-	p.stop = func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		bar.Abort(true)
-		bars.Wait()
-		c.bars = nil
+	if c.errIsTerminal && !c.Quiet {
+		p.stop = c.show(p.frame)
 	}
 	return p
 }

@@ -29,7 +29,7 @@ func (c *Console) ReportWaits(ctx context.Context, stats func() atlas.Stats) {
 func (c *Console) showingBars() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.bars != nil
+	return c.overlay != nil
 }
 
 func budgetOf(s atlas.Stats) atlas.Budget {
