@@ -40,41 +40,50 @@ type tries struct {
 }
 
 // retry sends the request until it has an answer worth returning.
-//
-// go-retryablehttp runs the loop. It is given only a stand-in for the request,
-// because it would buffer and change the real one, follow its redirects and
-// lose its last response.
 func (c *call) retry(ctx context.Context) (*http.Response, error) {
-	loop := retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: (*attempter)(c)},
-		RetryMax:   math.MaxInt,
-		CheckRetry: func(ctx context.Context, _ *http.Response, _ error) (bool, error) { return c.again(ctx), nil },
-		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.tries.sleep },
-	}
-	_, err := loop.Do(&retryablehttp.Request{Request: standIn.WithContext(ctx)})
-	if c.tries.made == 0 {
+	t := &c.tries
+	t.resp, t.verdict, t.err = c.attempt(ctx)
+	if t.made == 0 {
 		closeBody(c.req)
 	}
-	if err != nil { // cancelled while asleep
+	if c.again(ctx) && !c.loop(ctx) {
 		return nil, context.Cause(ctx)
 	}
-	if early, ok := c.tries.err.(unsent); ok { //nolint:errorlint // never wrapped
+	if early, ok := errors.AsType[unsent](t.err); ok {
 		return nil, early.error
 	}
-	return c.tries.resp, c.tries.err
+	return t.resp, t.err
 }
 
-var (
-	standIn         = &http.Request{URL: &url.URL{}, Header: http.Header{}}
-	standInResponse = &http.Response{Body: http.NoBody}
-)
-
-type attempter call
-
-func (a *attempter) RoundTrip(req *http.Request) (*http.Response, error) {
-	a.tries.resp, a.tries.verdict, a.tries.err = (*call)(a).attempt(req.Context())
-	return standInResponse, nil
+// loop makes the further attempts, and reports false if it is cancelled between
+// two. Most calls need none, and so never pay for it.
+//
+// go-retryablehttp is given only a stand-in for the request, because it would
+// buffer and change the real one, follow its redirects and lose its last response.
+func (c *call) loop(ctx context.Context) bool {
+	t, more, first := &c.tries, true, true
+	attempt := roundTripper(func(*http.Request) (*http.Response, error) {
+		if !first {
+			t.resp, t.verdict, t.err = c.attempt(ctx)
+			more = c.again(ctx)
+		}
+		first = false
+		return &http.Response{Body: http.NoBody}, nil
+	})
+	client := retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: attempt},
+		RetryMax:   math.MaxInt,
+		CheckRetry: func(context.Context, *http.Response, error) (bool, error) { return more, nil },
+		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return t.sleep },
+	}
+	standIn := &http.Request{URL: &url.URL{}}
+	_, err := client.Do(&retryablehttp.Request{Request: standIn.WithContext(ctx)})
+	return err == nil
 }
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 // again decides whether to make another attempt, and says why in the log.
 func (c *call) again(ctx context.Context) bool {
