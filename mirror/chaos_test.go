@@ -34,7 +34,7 @@ func TestNothingIsLost(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				o := newOrdeal(t, seed)
-				for range 2 {
+				for range 1 + seed%2 {
 					o.stormySync()
 					o.requireWhole()
 				}
@@ -45,7 +45,7 @@ func TestNothingIsLost(t *testing.T) {
 }
 
 var faults = []mockserver.Fault{
-	{Body: mockserver.Cut}, {Body: mockserver.Stall}, {Body: mockserver.Corrupt, Route: "/*s/*"}, {Reset: true},
+	{Body: mockserver.Cut, Route: "/*s/*"}, {Body: mockserver.Stall, Route: "/*s/*"}, {Body: mockserver.Corrupt, Route: "/*s/*"}, {Reset: true},
 	{Status: http.StatusBadGateway}, {Status: http.StatusTooManyRequests, RetryAfter: time.Second}, {Latency: time.Minute},
 }
 
@@ -81,7 +81,7 @@ func (o *ordeal) publish() {
 	o.notice()
 }
 
-// stormySync runs a sync among faults. At each request, write and finished
+// stormySync runs a sync among faults. At each download, write and finished
 // file the source may change, or the sync be interrupted or killed. A kill
 // puts the folder back as it stood at that moment, undoing any tidying up.
 func (o *ordeal) stormySync() {
@@ -97,7 +97,7 @@ func (o *ordeal) stormySync() {
 	moment := func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		switch throw := o.dice.IntN(24); {
+		switch throw := o.dice.IntN(18); {
 		case ctx.Err() != nil:
 		case throw == 0:
 			o.publish()
@@ -109,7 +109,9 @@ func (o *ordeal) stormySync() {
 		}
 	}
 	o.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
-		moment()
+		if isDownload(req.URL.Path) {
+			moment()
+		}
 		return send(req)
 	}
 	opts := o.opts

@@ -208,7 +208,6 @@ func TestPruneRemovesOnlyWhatTheMirrorWrote(t *testing.T) {
 	for _, id := range []string{"gone", "edited", "excluded"} {
 		f.withdraw("lookups/" + id + ".csv")
 	}
-	f.write(f.path("lookups/edited.csv"), "my work")
 	f.write(f.path("lookups/mine.csv"), "my work")
 	f.write(f.path("lookups/.mine.part/notes"), "my work")
 	before := f.mirrored()
@@ -216,6 +215,8 @@ func TestPruneRemovesOnlyWhatTheMirrorWrote(t *testing.T) {
 	f.mustSync(mirror.Options{})
 	require.Equal(t, before, f.mirrored(), "not unless asked")
 
+	f.write(f.path("lookups/edited.csv"), "my work")
+	before["lookups/edited.csv"] = "my work"
 	assert.Equal(t, 1, f.mustSync(mirror.Options{Prune: true, Exclude: []string{"excluded", "jobs"}}).Pruned)
 	delete(before, "lookups/gone.csv")
 	assert.Equal(t, before, f.mirrored())
