@@ -13,6 +13,8 @@ import (
 // unsent marks a failure before the network, which a retry would only repeat.
 type unsent struct{ error }
 
+func (u unsent) Unwrap() error { return u.error }
+
 // attempt sends the request once, when the pacer lets it.
 func (c *call) attempt(ctx context.Context) (*http.Response, verdict, error) {
 	ps, err := c.pacer.acquire(ctx, &c.place)
@@ -31,7 +33,7 @@ func (c *call) attempt(ctx context.Context) (*http.Response, verdict, error) {
 		return nil, v, unsent{err}
 	}
 	c.t.counters.sent.Add(1)
-	c.tries.sent = ps.sent
+	c.tries.sent, c.tries.dog = ps.sent, dog
 	resp, err := dog.watch(c.t.base.RoundTrip(req))
 	if err != nil {
 		return nil, v, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -62,8 +63,29 @@ func fetch[T any](ctx context.Context, c *Client, r request) (T, *Response, erro
 	return value, resp, nil
 }
 
-// call sends a request and reads its whole answer.
+// call gets a whole answer. The transport retries only until the headers come,
+// so a body that breaks off is asked for again here.
 func (c *Client) call(ctx context.Context, r request, out any) (*Response, error) {
+	resp, err := c.read(ctx, r)
+	for failures := 0; failures < c.t.retries && ctx.Err() == nil; failures++ {
+		if _, broke := errors.AsType[breakage](err); !broke {
+			break
+		}
+		if err := sleep(ctx, backoff(failures)); err != nil {
+			return nil, err
+		}
+		resp, err = c.read(ctx, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if resp.unwrap(); out != nil {
+		err = resp.decode(out)
+	}
+	return resp, err
+}
+
+func (c *Client) read(ctx context.Context, r request) (*Response, error) {
 	req, raw, err := c.send(ctx, r)
 	if err != nil {
 		return nil, err
@@ -73,15 +95,12 @@ func (c *Client) call(ctx context.Context, r request, out any) (*Response, error
 	resp := newResponse(raw)
 	resp.request = cmp.Or(raw.Request, req) // after any redirect
 	if resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1)); err != nil {
-		return nil, resp.fault(fmt.Errorf("reading the answer: %w", err))
+		return nil, resp.fault(fmt.Errorf("reading the answer: %w", breakage{err}))
 	}
 	if int64(len(resp.Body)) > c.t.maxJSONSize {
 		return nil, resp.fault(fmt.Errorf("the answer is %w: over %d bytes", ErrTooLarge, c.t.maxJSONSize))
 	}
-	if resp.unwrap(); out != nil {
-		err = resp.decode(out)
-	}
-	return resp, err
+	return resp, nil
 }
 
 // send returns a successful response, with its body decoded, or an error.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -33,8 +34,9 @@ func (o origin) String() string { return o.scheme + "://" + net.JoinHostPort(o.h
 func (c *call) authorise() error {
 	if c.redirectedAway() {
 		c.editHeader(func(h http.Header) {
-			h.Del(apiKeyHeader)
-			h.Del("Authorization")
+			maps.DeleteFunc(h, func(name string, _ []string) bool {
+				return strings.EqualFold(name, apiKeyHeader) || strings.EqualFold(name, "Authorization")
+			})
 			h.Del("Referer") // it repeats the query, and so any signature
 		})
 	}
@@ -82,11 +84,21 @@ func (c *call) identity() (id [sha256.Size]byte) {
 
 // credential returns what identifies the sender of a header, or "".
 func credential(h http.Header) string {
-	authorization, key := h["Authorization"], h[apiKeyHeader]
-	if authorization == nil && key == nil {
+	authorization, key := field(h, "Authorization"), field(h, apiKeyHeader)
+	if authorization == "" && key == "" {
 		return ""
 	}
-	return strings.Join(authorization, ",") + "\n" + strings.Join(key, ",")
+	return authorization + "\n" + key
+}
+
+// field returns all of a header, even if its name was not made canonical.
+func field(h http.Header, name string) (text string) {
+	for spelling, lines := range h {
+		if strings.EqualFold(spelling, name) {
+			text += strings.Join(lines, ",")
+		}
+	}
+	return text
 }
 
 // hideSecrets blanks the requests' keys and signatures where a server echoes them.

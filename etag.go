@@ -38,7 +38,7 @@ func (c *call) viaCache() (*http.Response, error) {
 	key := cacheKey(c.req)
 	entry, found := c.lookUp(key)
 	if found {
-		fresh, confirmed, err := c.t.releases.judge(c, entry, directives)
+		fresh, confirmed, err := c.t.releases.vouch(c, entry, directives)
 		if err != nil {
 			return nil, err
 		}
@@ -76,11 +76,19 @@ func (c *call) bypass() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.safe() && resp.StatusCode < 400 && c.t.cache != nil {
-		c.t.cache.Delete(cacheKey(c.req))
+	if !c.safe() && resp.StatusCode < 400 {
+		c.forget(cacheKey(c.req))
 	}
 	resp.Header.Set(CacheStatusHeader, string(CacheBypass))
 	return resp, nil
+}
+
+// forget drops what is stored, or on its way, for a URL that has been written to.
+func (c *call) forget(key string) {
+	c.t.flights.outdate(key)
+	if c.t.cache != nil {
+		c.t.cache.Delete(key)
+	}
 }
 
 // lookUp returns the entry for the call, or the zero entry.
@@ -107,7 +115,7 @@ func (c *call) revalidate(ctx context.Context, stale httpcache.Entry) (*http.Res
 	if err != nil || resp.StatusCode != http.StatusNotModified {
 		return resp, CacheMiss, err
 	}
-	discard(resp.Body)
+	drain(resp.Body)
 	renewed, ok := stale.Renew(plain, resp, c.tries.sent)
 	if !ok {
 		c.req = plain
@@ -128,13 +136,12 @@ func respond(req *http.Request, e httpcache.Entry, status CacheStatus) *http.Res
 	}
 }
 
-// cacheKey includes the credential, whether or not the server sends Vary. It
-// includes Accept-Encoding because net/http decodes a body only without it.
+// cacheKey includes the credential, whether or not the server sends Vary.
 func cacheKey(req *http.Request) string {
 	u, h := req.URL, req.Header
 	password, _ := u.User.Password()
 	return digest("response", u.Scheme, u.Host, req.Host, u.EscapedPath(), u.Opaque, u.RawQuery,
-		u.User.Username(), password, credential(h), h.Get("Cookie"), h.Get("Accept-Encoding"))
+		u.User.Username(), password, credential(h), field(h, "Cookie"))
 }
 
 func digest(parts ...string) string {

@@ -57,6 +57,7 @@ func TestWhenTheCacheMayAnswer(t *testing.T) {
 		"another key":            {response: lines{minute, tag}, first: lines{"X-API-Key: a"}, second: lines{"X-API-Key: b"}, want: atlas.CacheMiss},
 		"no token":               {response: lines{minute, tag}, first: lines{"Authorization: Bearer a"}, want: atlas.CacheMiss},
 		"another cookie":         {response: lines{minute}, first: lines{"Cookie: a=1"}, second: lines{"Cookie: a=2"}, want: atlas.CacheMiss},
+		"another encoding":       {response: lines{minute}, first: lines{"Accept-Encoding: gzip"}, want: atlas.CacheMiss},
 		"a range":                {response: lines{minute}, second: lines{"Range: bytes=0-"}, want: atlas.CacheBypass},
 		"the caller's condition": {response: lines{minute}, second: lines{`If-None-Match: "b"`}, want: atlas.CacheBypass},
 	} {
@@ -177,11 +178,11 @@ func TestTheMemoryCacheForgetsWhatWasUsedLongestAgo(t *testing.T) {
 func fakeReleases(release *string) *fakeServer {
 	return fakeFunc(func(_ int, req *http.Request) fakeReply {
 		header := []string{"Cache-Control: max-age=300, must-revalidate", "Atlas-Release: " + *release, `ETag: "` + *release + `"`}
-		if req.Header.Get("If-None-Match") == `"`+*release+`"` {
-			return fakeReply{status: 304, header: header, delay: time.Millisecond}
-		}
 		if strings.HasSuffix(req.URL.Path, "/slow") {
 			return fakeReply{header: header, delay: 5 * time.Second}
+		}
+		if req.Header.Get("If-None-Match") == `"`+*release+`"` {
+			return fakeReply{status: 304, header: header, delay: time.Millisecond}
 		}
 		return fakeReply{header: header, body: *release, delay: time.Millisecond}
 	})
@@ -225,5 +226,32 @@ func TestReleaseRenewalRenewsEveryEntryForOneToken(t *testing.T) {
 		assert.EqualValues(t, 1, readAll(atlas.WithReleaseRenewal()))
 		release = "two"
 		assert.EqualValues(t, entries, readAll(atlas.WithReleaseRenewal()))
+	})
+}
+
+func TestCredentialsAreToldApartHoweverTheyAreSpelt(t *testing.T) {
+	transport := newTransport(t, fakeResource("Cache-Control: max-age=60"))
+	for _, header := range []http.Header{{}, {"X-API-Key": {"a"}}, {"X-API-Key": {"b"}}, {"Cookie": {"x=1", "s=a"}}, {"Cookie": {"x=1", "s=b"}}} {
+		req, err := http.NewRequest(http.MethodGet, fakeURL, nil)
+		require.NoError(t, err)
+		req.Header = header
+		resp, err := transport.RoundTrip(req)
+		require.NoError(t, err)
+		resp.Body.Close()
+		assert.EqualValues(t, atlas.CacheMiss, resp.Header.Get(atlas.CacheStatusHeader), header)
+	}
+}
+
+func TestAForegroundCallDoesNotWaitOnABackgroundRenewal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := "one"
+		transport := newTransport(t, fakeReleases(&release), atlas.WithReleaseRenewal())
+		get(t.Context(), transport, "/slow")
+		get(t.Context(), transport, "/x")
+		time.Sleep(time.Hour)
+		go get(atlas.ContextWithPriority(t.Context(), atlas.Background), transport, "/slow")
+		synctest.Wait()
+		assert.Less(t, get(t.Context(), transport, "/x").took, time.Second)
+		time.Sleep(time.Minute)
 	})
 }

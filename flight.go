@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/httpcache"
@@ -23,32 +24,35 @@ type flights struct {
 	byKey map[string]*flight
 }
 
-// A flight is a GET that runs apart from its callers, and is cancelled only
-// when all of them have left. Its first caller, the leader, reads the body as
-// it arrives. The followers get copies once it is whole.
+// A flight is a GET that is cancelled only when all its callers have left. Its
+// first caller, the leader, reads the body as it arrives. The followers get
+// copies once it is whole.
 type flight struct {
 	key    string
 	call   *call
-	asked  *http.Request
+	header http.Header // of the leader's request, which it may reuse once it has left
 	cancel context.CancelFunc
 	riders int // under flights.mu
 
-	headed chan struct{} // closed once resp or err is set
-	resp   *http.Response
-	err    error
-	body   spoolReader
+	headed   chan struct{} // closed once the next fields are set
+	resp     *http.Response
+	err      error
+	panicked any
+	storable bool
+	personal bool // it sets a cookie
 
-	landed chan struct{} // closed once whole is set, or never will be
-	whole  []byte        // the answer in its stored form
-	spool  spool
+	landed   chan struct{} // closed once whole is set, or never will be
+	whole    []byte        // the answer in its stored form
+	spool    spool
+	outdated atomic.Bool // its URL has been written to since it left
 }
 
 func (c *call) viaFlight(key string, stale httpcache.Entry) (*http.Response, error) {
 	c.prepare()
 	for {
-		f, leads := c.t.flights.board(c, key, stale)
+		f, leads := c.t.flights.board(c, key)
 		if leads {
-			return f.lead()
+			return f.lead(stale)
 		}
 		if !c.background() {
 			f.call.pacer.promote(&f.call.place)
@@ -63,8 +67,8 @@ func (c *call) viaFlight(key string, stale httpcache.Entry) (*http.Response, err
 	}
 }
 
-// board joins the flight for a key, and starts it if there is none.
-func (fs *flights) board(c *call, key string, stale httpcache.Entry) (f *flight, leads bool) {
+// board joins the flight for a key, and makes one if there is none.
+func (fs *flights) board(c *call, key string) (f *flight, leads bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f := fs.byKey[key]; f != nil {
@@ -74,18 +78,23 @@ func (fs *flights) board(c *call, key string, stale httpcache.Entry) (f *flight,
 	if fs.byKey == nil {
 		fs.byKey = make(map[string]*flight)
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(c.req.Context()))
-	f = &flight{
-		key: key, call: c, asked: c.req, cancel: cancel, riders: 1,
-		headed: make(chan struct{}), landed: make(chan struct{}),
+	f = &flight{key: key, call: c, riders: 1, headed: make(chan struct{}), landed: make(chan struct{})}
+	if len(c.req.Header) > 0 {
+		f.header = c.req.Header.Clone()
 	}
 	f.spool.more = make(chan struct{}, 1)
-	f.body = spoolReader{flight: f, ctx: c.req.Context()}
-	c.req = c.req.WithContext(ctx)
-	c.req.Cancel = nil //nolint:staticcheck // http.Client still sets it for its Timeout
 	fs.byKey[key] = f
-	go f.fly(ctx, stale)
 	return f, true
+}
+
+// outdate keeps the answer on its way for a key from later callers.
+func (fs *flights) outdate(key string) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f := fs.byKey[key]; f != nil {
+		f.outdated.Store(true)
+		delete(fs.byKey, key)
+	}
 }
 
 // leave drops one caller, and with the last the request.
@@ -94,75 +103,121 @@ func (f *flight) leave() {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f.riders--; f.riders == 0 {
-		f.closeDoors()
+		fs.remove(f)
 		f.cancel()
 	}
 }
 
-// closeDoors stops more callers from joining. It needs flights.mu.
+// closeDoors stops more callers from joining.
 func (f *flight) closeDoors() {
-	if byKey := f.call.t.flights.byKey; byKey[f.key] == f {
-		delete(byKey, f.key)
-	}
-}
-
-func (f *flight) fly(ctx context.Context, stale httpcache.Entry) {
-	c := f.call
-	resp, status, err := c.revalidate(ctx, stale)
-	if err != nil {
-		f.err = err
-		f.land(nil)
-		close(f.headed)
-		return
-	}
-	entry := httpcache.NewEntry(f.asked, resp, c.tries.sent)
-	keep := c.t.cache != nil && entry.Storable()
-	if !keep && stale.Status != 0 && resp.StatusCode < 500 && !c.tries.verdict.refused() {
-		c.t.cache.Delete(f.key)
-	}
-	body := resp.Body
-	f.spool.start(entry, resp.ContentLength)
-	resp.Header[CacheStatusHeader] = []string{string(status)}
-	resp.Body, resp.Request = &f.body, f.asked
-	f.resp = resp
-	close(f.headed)
-
-	encoded, err := f.spool.fill(body)
-	if keep && encoded != nil {
-		c.t.cache.Set(f.key, encoded)
-	}
-	f.land(encoded)
-	f.spool.end(body, err) // last, so that a caller who has read it all finds it cached
-}
-
-func (f *flight) land(encoded []byte) {
 	fs := &f.call.t.flights
 	fs.mu.Lock()
-	f.closeDoors()
-	fs.mu.Unlock()
-	f.whole = encoded
-	close(f.landed)
+	defer fs.mu.Unlock()
+	fs.remove(f)
 }
 
-func (f *flight) lead() (*http.Response, error) {
-	err := f.await(f.asked, f.headed)
-	if err == nil {
-		err = f.err
+func (fs *flights) remove(f *flight) {
+	if fs.byKey[f.key] == f {
+		delete(fs.byKey, f.key)
 	}
-	if err != nil {
-		f.body.Close()
+}
+
+func (f *flight) lead(stale httpcache.Entry) (*http.Response, error) {
+	asked := f.call.req
+	body := &leaderBody{flight: f, ctx: asked.Context()}
+	if body.ctx.Done() == nil {
+		f.flyInline(body.ctx, stale)
+	} else {
+		f.flyApart(body.ctx, stale)
+	}
+	if err := f.await(asked); err != nil {
+		body.Close()
 		return nil, err
 	}
-	return f.resp, nil // it leaves when it closes the body
+	if f.err != nil {
+		if body.Close(); f.panicked != nil {
+			panic(f.panicked) // where the caller can recover
+		}
+		return nil, f.err
+	}
+	return body.attach(asked), nil
+}
+
+func (f *flight) flyApart(ctx context.Context, stale httpcache.Entry) {
+	ctx, f.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	c := f.call
+	c.req = c.req.Clone(ctx)
+	c.req.Cancel = nil //nolint:staticcheck // http.Client still sets it for its Timeout
+	go func() {
+		if f.open(ctx, stale) {
+			f.pump()
+		}
+	}()
+}
+
+// flyInline saves a goroutine for a leader who cannot be cancelled, and so will
+// wait as long as anyone.
+func (f *flight) flyInline(ctx context.Context, stale httpcache.Entry) {
+	const short = 32 << 10
+	if f.cancel = func() {}; !f.open(ctx, stale) {
+		return
+	}
+	if length := f.resp.ContentLength; length >= 0 && length <= short {
+		f.pump()
+		return
+	}
+	f.cancel = func() { f.call.tries.dog.cancel(nil) }
+	go f.pump()
+}
+
+// open gets the headers, and reports whether there is a body to pump.
+func (f *flight) open(ctx context.Context, stale httpcache.Entry) bool {
+	defer func() {
+		if f.panicked = recover(); f.panicked != nil {
+			f.err = errors.New("atlas: the request that this call shared panicked")
+		}
+		if f.err != nil || f.failedForLeader() {
+			f.closeDoors()
+		}
+		close(f.headed)
+	}()
+	c := f.call
+	live, status, err := c.revalidate(ctx, stale)
+	if f.err = err; err != nil {
+		return false
+	}
+	entry := httpcache.NewEntry(f.header, live, c.tries.sent)
+	f.storable, f.personal = c.t.cache != nil && entry.Storable(), live.Header["Set-Cookie"] != nil
+	if !f.storable && stale.Status != 0 && live.StatusCode < 500 && !c.tries.verdict.refused() {
+		c.t.cache.Delete(f.key)
+	}
+	f.spool.start(entry, live)
+	resp := *live // reading the body writes to the live one's trailer
+	resp.Trailer = live.Trailer.Clone()
+	resp.Header[CacheStatusHeader] = []string{string(status)}
+	f.resp = &resp
+	return true
+}
+
+// pump reads the body, whether or not the leader does.
+func (f *flight) pump() {
+	whole, err := f.spool.fill()
+	if f.storable && whole != nil && !f.outdated.Load() {
+		f.call.t.cache.Set(f.key, whole)
+	}
+	f.closeDoors()
+	f.whole = whole
+	close(f.landed)
+	f.spool.end(err) // last, so that a caller who has read it all finds it cached
 }
 
 // follow returns the flight's answer, or nothing if the caller needs its own.
 func (f *flight) follow(c *call) (*http.Response, error) {
 	defer f.leave()
-	if err := f.await(c.req, f.headed); err != nil {
+	if err := f.await(c.req); err != nil {
 		return nil, err
 	}
-	if f.failedForLeader() {
+	if f.personal || f.failedForLeader() {
 		return nil, nil
 	}
 	if f.err != nil {
@@ -176,20 +231,21 @@ func (f *flight) follow(c *call) (*http.Response, error) {
 		return nil, context.Cause(c.req.Context())
 	}
 	entry, ok := httpcache.Decode(f.whole)
-	identical := maps.EqualFunc(c.req.Header, f.asked.Header, slices.Equal)
+	identical := maps.EqualFunc(c.req.Header, f.header, slices.Equal)
 	if suits := identical || entry.Storable() && entry.Matches(c.req.Header); !ok || !suits {
 		return nil, nil
 	}
 	c.t.counters.cached.Add(1)
-	if order := f.call.tries.verdict.Order; order > 0 {
+	if order := f.call.tries.verdict.Order; order > 0 { // the stored form leaves it out
 		entry.Header.Set("Retry-After", strconv.Itoa(int((order+time.Second-1)/time.Second)))
 	}
 	return respond(c.req, entry, CacheShared), nil
 }
 
-func (f *flight) await(req *http.Request, event <-chan struct{}) error {
+// await waits for the headers, for as long as a caller's request allows.
+func (f *flight) await(req *http.Request) error {
 	select {
-	case <-event:
+	case <-f.headed:
 		return nil
 	case <-req.Context().Done():
 		return named(req, f.call.pacer.interrupted(req.Context(), &f.call.place))

@@ -3,7 +3,10 @@ package atlas_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -121,4 +124,96 @@ func TestTheCauseOfACancellationIsLeftAlone(t *testing.T) {
 		require.ErrorIs(t, (<-outcome).err, sibling)
 		assert.Equal(t, "another", sibling.URL)
 	})
+}
+
+func TestAWriteOutdatesTheGETInFlight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		keep := []string{"Cache-Control: max-age=600"}
+		transport := newTransport(t, fakeScript(
+			fakeReply{header: keep, body: "old", delay: 5 * time.Second}, fakeStatus(204), fakeReply{header: keep, body: "new"}))
+		early := fakeLater(t.Context(), transport)
+		fakeSend(t.Context(), transport, http.MethodPut, "/x", nil, "Accept-Encoding: br")
+		assert.Equal(t, "new", get(t.Context(), transport, "/x").body)
+		<-early
+		assert.Equal(t, "new", get(t.Context(), transport, "/x").body)
+	})
+}
+
+func TestAnAnswerThatSetsACookieIsNotShared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeFunc(func(n int, _ *http.Request) fakeReply {
+			return fakeReply{header: []string{fmt.Sprint("Set-Cookie: ", n)}, body: fmt.Sprint(n), delay: time.Second}
+		}))
+		for _, o := range fakeCrowd(3, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
+			assert.Equal(t, o.body, o.header.Get("Set-Cookie"))
+		}
+	})
+}
+
+func TestACallerWhoHasLeftMayReuseItsRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeStatus(429, "Retry-After: 5"), fakeStatus(200))
+		transport := newTransport(t, s)
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, fakeURL+"/x", nil)
+		require.NoError(t, err)
+		go func() {
+			_, _ = transport.RoundTrip(req)
+			req.URL.Path = "/another"
+		}()
+		synctest.Wait()
+		assert.Equal(t, atlas.CacheShared, get(t.Context(), transport, "/x").cache)
+		assert.Equal(t, "/v1/x", s.log()[1].URL.Path)
+	})
+}
+
+func TestCancellingEndsAStreamThatNobodyReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{stream: fakeTrickle(time.Hour)})
+		ctx, cancel := context.WithCancel(t.Context())
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, fakeURL, nil)
+		require.NoError(t, err)
+		_, err = newTransport(t, s).RoundTrip(req)
+		require.NoError(t, err)
+		cancel()
+		synctest.Wait()
+		assert.Zero(t, s.count(0), "bodies left open")
+	})
+}
+
+type fakePanic struct{}
+
+func (fakePanic) RoundTrip(*http.Request) (*http.Response, error) { panic("boom") }
+
+func TestAPanicBelowReachesTheCaller(t *testing.T) {
+	transport := newTransport(t, fakePanic{}, atlas.WithMaxInFlight(1))
+	for _, ctx := range []context.Context{t.Context(), context.Background()} {
+		assert.PanicsWithValue(t, "boom", func() { get(ctx, transport, "/x") })
+	}
+}
+
+func TestBodiesOfEveryLengthArriveWithTheirTrailers(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size, _ := strconv.Atoi(r.URL.RawQuery)
+		w.Header().Set("Trailer", "Sum")
+		_, _ = w.Write(make([]byte, size))
+		w.Header().Set("Sum", "ok")
+	}))
+	defer server.Close()
+	client := &http.Client{Transport: newTransport(t, server.Client().Transport)}
+	for _, ctx := range []context.Context{t.Context(), context.Background()} {
+		for _, size := range []int64{1, 100 << 10, 9 << 20} {
+			req, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprint(server.URL, "?", size), nil)
+			require.NoError(t, err)
+			resp, err := client.Do(req)
+			require.NoError(t, err)
+			assert.Equal(t, http.Header{"Sum": nil}, resp.Trailer)
+			n, err := io.Copy(io.Discard, resp.Body)
+			require.NoError(t, err)
+			resp.Body.Close()
+			assert.Equal(t, size, n)
+			assert.Equal(t, "ok", resp.Trailer.Get("Sum"))
+		}
+	}
 }

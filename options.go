@@ -15,6 +15,8 @@ import (
 // DefaultBaseURL is the public service.
 const DefaultBaseURL = "https://api.ukdataatlas.com/v1"
 
+const defaultMaxWait = 2 * time.Minute
+
 // An Option configures a [Client] or a [Transport].
 type Option func(*config) error
 
@@ -48,7 +50,7 @@ func newConfig(opts []Option) (*config, error) {
 		maxJSONSize:  64 << 20,
 		maxInFlight:  16,
 		retries:      4,
-		maxWait:      2 * time.Minute,
+		maxWait:      defaultMaxWait,
 		stallTimeout: 30 * time.Second,
 	}
 	for _, opt := range append([]Option{WithBaseURL(DefaultBaseURL)}, opts...) {

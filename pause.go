@@ -37,13 +37,13 @@ func (p *pause) left(now time.Time) time.Duration { return max(p.until.Sub(now),
 
 // denies returns the error for a call that cannot sit the pause out. Pauses
 // with successes between them are just a slow queue, and do not add up.
-func (p *pause) denies(now time.Time, c *place, maxWait time.Duration) *Error {
+func (p *pause) denies(now time.Time, pl *place, maxWait time.Duration) *Error {
 	switch {
 	case !p.holds(now):
 		return nil
-	case c.misses(p.comeBack):
+	case pl.misses(p.comeBack):
 		return p.error(now, context.DeadlineExceeded)
-	case p.comeBack.After(p.until), p.total-max(c.paused, p.atSuccess) > maxWait:
+	case p.comeBack.After(p.until), p.total-max(pl.paused, p.atSuccess) > maxWait:
 		return p.error(now, nil)
 	}
 	return nil

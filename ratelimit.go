@@ -53,23 +53,23 @@ type pass struct {
 }
 
 // acquire waits for the call's turn. Each pass must be given to settle.
-func (p *pacer) acquire(ctx context.Context, c *place) (pass, error) {
+func (p *pacer) acquire(ctx context.Context, pl *place) (pass, error) {
 	p.mu.Lock()
 	start := time.Now()
-	if c.number == 0 {
+	if pl.number == 0 {
 		p.arrivals++
-		c.number, c.paused = p.arrivals, p.pause.total-p.pause.left(start)
+		pl.number, pl.paused = p.arrivals, p.pause.total-p.pause.left(start)
 	}
-	if c.denied = p.pause.denies(start, c, p.cfg.maxWait); c.denied == nil {
-		c.ready = nil
-		p.queue.add(c)
+	if pl.denied = p.pause.denies(start, pl, p.cfg.maxWait); pl.denied == nil {
+		pl.ready = nil
+		p.queue.add(pl)
 		p.dispatch(start)
 	}
-	if c.queued {
-		c.ready = make(chan struct{})
+	if pl.queued {
+		pl.ready = make(chan struct{})
 		p.mu.Unlock()
 		select {
-		case <-c.ready:
+		case <-pl.ready:
 		case <-ctx.Done():
 		}
 		p.mu.Lock()
@@ -77,25 +77,25 @@ func (p *pacer) acquire(ctx context.Context, c *place) (pass, error) {
 	defer p.mu.Unlock()
 
 	switch {
-	case c.queued:
+	case pl.queued:
 		now := time.Now()
 		err := p.explain(now, context.Cause(ctx))
-		p.queue.remove(c)
+		p.queue.remove(pl)
 		p.dispatch(now)
 		return pass{waited: now.Sub(start)}, err
-	case c.denied != nil:
-		return pass{waited: time.Since(start)}, c.denied
+	case pl.denied != nil:
+		return pass{waited: time.Since(start)}, pl.denied
 	}
-	c.pass.waited = c.pass.sent.Sub(start)
-	return c.pass, nil
+	pl.pass.waited = pl.pass.sent.Sub(start)
+	return pl.pass, nil
 }
 
 // dispatch lets calls go until the head has to wait.
 func (p *pacer) dispatch(now time.Time) {
 	for p.queue.len() > 0 {
-		c, due := p.queue.head(p.model.Cost)
-		demand := c.demand
-		if c.background && !due {
+		pl, due := p.queue.head(p.model.Cost)
+		demand := pl.demand
+		if pl.background && !due {
 			demand.Keep = p.queue.holdback
 		}
 		demand.Shared = p.sharing.working()
@@ -103,12 +103,12 @@ func (p *pacer) dispatch(now time.Time) {
 		wait := p.admit(now, demand)
 		switch {
 		case wait.Reason == "":
-			p.queue.served(c, p.model.Cost(demand), due)
-			p.send(now, c, demand)
-		case wait.Reason == budget.Tokens && c.misses(wait.Until) && p.model.InFlight() == 0:
+			p.queue.served(pl, p.model.Cost(demand), due)
+			p.send(now, pl, demand)
+		case wait.Reason == budget.Tokens && pl.misses(wait.Until) && p.model.InFlight() == 0:
 			// No answer is due that could bring better news.
 			p.held = wait
-			p.release(c, p.shortOfTokens(now))
+			p.dismiss(pl, p.shortOfTokens(now))
 		default:
 			p.hold(now, wait)
 			return
@@ -138,19 +138,19 @@ func (p *pacer) admit(now time.Time, demand budget.Request) budget.Wait {
 	return budget.Wait{}
 }
 
-func (p *pacer) send(now time.Time, c *place, demand budget.Request) {
+func (p *pacer) send(now time.Time, pl *place, demand budget.Request) {
 	if p.ceiling != nil {
 		p.ceiling.ReserveN(now, 1)
 	}
-	p.release(c, nil)
-	c.pass = pass{ticket: p.model.Send(now, demand), sent: now, permit: p.sharing.spend(), reason: p.held.Reason}
+	p.dismiss(pl, nil)
+	pl.pass = pass{ticket: p.model.Send(now, demand), sent: now, permit: p.sharing.spend(), reason: p.held.Reason}
 }
 
-// release ends a call's wait. The call wakes only once the lock is free.
-func (p *pacer) release(c *place, denied *Error) {
-	p.queue.remove(c)
-	if c.denied = denied; c.ready != nil {
-		close(c.ready)
+// dismiss ends a call's wait. The call wakes only once the lock is free.
+func (p *pacer) dismiss(pl *place, denied *Error) {
+	p.queue.remove(pl)
+	if pl.denied = denied; pl.ready != nil {
+		close(pl.ready)
 	}
 }
 
@@ -176,7 +176,9 @@ func (p *pacer) settle(ps pass, v verdict) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
-	p.model.Settle(now, ps.ticket, v.Answer)
+	answer := v.Answer
+	answer.Order = min(answer.Order, p.cfg.maxWait) // as the pause is
+	p.model.Settle(now, ps.ticket, answer)
 	p.answered = p.answered || v.status != 0
 	switch {
 	case v.ordered:
@@ -191,33 +193,33 @@ func (p *pacer) settle(ps pass, v verdict) {
 // order pauses every call, and fails those that cannot wait so long.
 func (p *pacer) order(now time.Time, d time.Duration, status int) {
 	p.pause.extend(now, d, p.cfg.maxWait, status)
-	for _, c := range slices.Concat(p.queue.fore, p.queue.back) {
-		if denied := p.pause.denies(now, c, p.cfg.maxWait); denied != nil {
-			p.release(c, denied)
+	for _, pl := range slices.Concat(p.queue.fore, p.queue.back) {
+		if denied := p.pause.denies(now, pl, p.cfg.maxWait); denied != nil {
+			p.dismiss(pl, denied)
 		}
 	}
 }
 
 // promote moves a call to the foreground.
-func (p *pacer) promote(c *place) {
+func (p *pacer) promote(pl *place) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !c.background || !c.queued {
-		c.background = false
+	if !pl.background || !pl.queued {
+		pl.background = false
 		return
 	}
-	p.queue.remove(c)
-	c.background = false
-	p.queue.add(c)
+	p.queue.remove(pl)
+	pl.background = false
+	p.queue.add(pl)
 	p.dispatch(time.Now())
 }
 
 // interrupted returns the error for a caller whose context ends while it waits
-// for the call at c.
-func (p *pacer) interrupted(ctx context.Context, c *place) error {
+// for the call at pl.
+func (p *pacer) interrupted(ctx context.Context, pl *place) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !c.queued {
+	if !pl.queued {
 		return context.Cause(ctx)
 	}
 	return p.explain(time.Now(), context.Cause(ctx))

@@ -315,3 +315,48 @@ func TestAnIdleTransportRunsNoGoroutine(t *testing.T) {
 		assert.Zero(t, s.count(0), "bodies left open")
 	})
 }
+
+func TestARefusalHoldsNoLongerThanTheCapWhateverItsFields(t *testing.T) {
+	for _, refusal := range []fakeReply{
+		fakeStatus(429, "Retry-After: 60000", "X-RateLimit-Remaining: 0", "X-RateLimit-Reset: 58"),
+		fakeStatus(429, `RateLimit-Policy: "d";q=1000;w=86400`, `RateLimit: "d";r=0;t=36000`),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			transport := newTransport(t, fakeScript(refusal, fakeStatus(200)))
+			assert.Equal(t, 429, get(t.Context(), transport, "/x").status)
+			time.Sleep(3 * time.Minute)
+			assert.Zero(t, get(t.Context(), transport, "/x").took)
+		})
+	}
+}
+
+func TestOneRoutesQuotaDoesNotHoldTheOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeFunc(func(n int, req *http.Request) fakeReply {
+			if req.URL.Path == "/v1/login" {
+				return fakeStatus(200, fmt.Sprintf(`RateLimit: "login";r=%d;t=900`, max(3-n, 0)))
+			}
+			return fakeStatus(200, fmt.Sprintf(`RateLimit: "api";r=%d;t=60`, 1000-n))
+		}))
+		get(t.Context(), transport, "/login")
+		for i := range 20 {
+			require.Zero(t, get(t.Context(), transport, fmt.Sprint("/items/", i)).took)
+		}
+		get(t.Context(), transport, "/login")
+		assert.Greater(t, get(t.Context(), transport, "/login").took, 14*time.Minute)
+	})
+}
+
+func TestWhatOthersSpendWhileWeIdleIsNotACost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeFunc(func(n int, _ *http.Request) fakeReply {
+			left := 4999 - 2600*min(n, 1) - n
+			return fakeStatus(200, "X-RateLimit-Limit: 5000", fmt.Sprint("X-RateLimit-Remaining: ", left), fmt.Sprint("X-RateLimit-Reset: ", 3600-300*min(n, 1)))
+		}))
+		get(t.Context(), transport, "/first")
+		time.Sleep(5 * time.Minute)
+		for range 3 {
+			assert.Zero(t, get(t.Context(), transport, "/second").took)
+		}
+	})
+}

@@ -27,6 +27,7 @@ type release struct {
 	confirmed  time.Time     // when the server is last known to have served it
 	saved      time.Time     // the confirmation that the cache holds
 	confirming chan struct{} // closed when a request to confirm it has ended
+	leisurely  bool          // that request is in the background
 }
 
 // lock returns an origin's release with the lock held. At first it is the one
@@ -73,11 +74,11 @@ func (rs *releases) observe(c *call, h http.Header, sent time.Time) {
 	}
 }
 
-// judge reports whether an entry may answer the call.
+// vouch reports whether an entry may answer the call.
 //
 // With release renewal, one stale call goes on to confirm the release while
 // the others wait here. It calls done when it has its answer.
-func (rs *releases) judge(c *call, e httpcache.Entry, d httpcache.Directives) (fresh bool, done func(), err error) {
+func (rs *releases) vouch(c *call, e httpcache.Entry, d httpcache.Directives) (fresh bool, done func(), err error) {
 	done = func() {}
 	ids := e.Header[releaseHeader]
 	if len(ids) == 0 {
@@ -95,10 +96,11 @@ func (rs *releases) judge(c *call, e httpcache.Entry, d httpcache.Directives) (f
 			rs.mu.Unlock()
 			return fresh, done, nil
 		}
-		if other == nil {
-			r.confirming = make(chan struct{})
+		if other == nil || r.leisurely && !c.background() {
+			own := make(chan struct{})
+			r.confirming, r.leisurely = own, c.background()
 			rs.mu.Unlock()
-			return false, func() { rs.confirmed(r) }, nil
+			return false, func() { rs.confirmed(r, own) }, nil
 		}
 		rs.mu.Unlock()
 		select {
@@ -109,9 +111,11 @@ func (rs *releases) judge(c *call, e httpcache.Entry, d httpcache.Directives) (f
 	}
 }
 
-func (rs *releases) confirmed(r *release) {
+func (rs *releases) confirmed(r *release, own chan struct{}) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	close(r.confirming)
-	r.confirming = nil
+	close(own)
+	if r.confirming == own {
+		r.confirming = nil
+	}
 }

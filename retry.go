@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -19,8 +20,9 @@ import (
 const (
 	firstBackoff   = 500 * time.Millisecond
 	longestBackoff = 30 * time.Second
-	// drainTime is how long an abandoned body may take to free its connection.
+	// How long an abandoned body may take to free its connection, and may be.
 	drainTime = 250 * time.Millisecond
+	drainSize = 64 << 10
 )
 
 // tries is the state of a call's retry loop.
@@ -30,6 +32,7 @@ type tries struct {
 	refusals int
 	obeyed   time.Duration // waited because of refusals
 	sent     time.Time     // when the last one left
+	dog      *watchdog     // of the last one
 	hurried  bool          // it gave up because of the call's deadline
 
 	// The last attempt, and the sleep before the next.
@@ -64,8 +67,7 @@ func (c *call) loop(ctx context.Context) bool {
 	t, more, first := &c.tries, true, true
 	attempt := roundTripper(func(*http.Request) (*http.Response, error) {
 		if !first {
-			t.resp, t.verdict, t.err = c.attempt(ctx)
-			more = c.again(ctx)
+			more = c.attemptAgain(ctx)
 		}
 		first = false
 		return &http.Response{Body: http.NoBody}, nil
@@ -79,6 +81,19 @@ func (c *call) loop(ctx context.Context) bool {
 	standIn := &http.Request{URL: &url.URL{}}
 	_, err := client.Do(&retryablehttp.Request{Request: standIn.WithContext(ctx)})
 	return err == nil
+}
+
+// attemptAgain makes another attempt, and reports whether to make yet another.
+func (c *call) attemptAgain(ctx context.Context) bool {
+	t := &c.tries
+	resp, v, err := c.attempt(ctx)
+	if _, held := errors.AsType[*Error](err); held && !t.verdict.refused() && ctx.Err() == nil {
+		// The last attempt may have had an effect, so its outcome stands.
+		t.hurried = true
+		return false
+	}
+	t.resp, t.verdict, t.err = resp, v, err
+	return c.again(ctx)
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -112,7 +127,7 @@ func (c *call) again(ctx context.Context) bool {
 		c.pacer.promote(&c.place)
 	}
 	if t.resp != nil {
-		discard(t.resp.Body)
+		t.resp.Body = drain(t.resp.Body)
 	}
 	return true
 }
@@ -197,11 +212,22 @@ func backoff(n int) time.Duration {
 	return most/2 + rand.N(most/2)
 }
 
-// discard closes a body, first reading a short one so that its connection lives.
-func discard(body io.ReadCloser) {
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// drain closes a body, first reading a short one so that its connection lives.
+// It returns what it read.
+func drain(body io.ReadCloser) io.ReadCloser {
 	cut := time.AfterFunc(drainTime, func() { body.Close() })
-	_, _ = io.CopyN(io.Discard, body, 4096)
+	text, _ := io.ReadAll(io.LimitReader(body, drainSize))
 	if cut.Stop() {
 		body.Close()
 	}
+	return io.NopCloser(bytes.NewReader(text))
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -199,5 +200,31 @@ func TestIdleConnectionsAreClosedOnlyOnRequest(t *testing.T) {
 		assert.Zero(t, pool.closed)
 		(&http.Client{Transport: transport}).CloseIdleConnections()
 		assert.Equal(t, 1, pool.closed)
+	})
+}
+
+func TestAFailureStandsIfItsRetryCannotBeSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{status: 500, header: []string{"X-RateLimit-Remaining: 0", "X-RateLimit-Reset: 60"}, body: "why"})
+		o := fakeSend(fakeWithin(t, 5*time.Second), newTransport(t, s), http.MethodPut, "/x", nil)
+		assert.Equal(t, 500, o.status)
+		assert.Equal(t, "why", o.body)
+	})
+}
+
+func TestTheClientAsksAgainForABodyThatBreaksOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cut := io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
+		s := fakeScript(fakeReply{stream: cut}, fakeReply{stream: fakeTrickle(time.Hour)}, fakeReply{body: `{"data":7}`}, fakeReply{stream: cut})
+		client, err := atlas.NewClient(atlas.WithBaseURL(fakeURL), atlas.WithBaseTransport(s))
+		require.NoError(t, err)
+		var n int
+		_, err = client.Get(t.Context(), "/x", nil, &n)
+		require.NoError(t, err)
+		assert.Equal(t, 7, n)
+
+		_, err = client.Get(t.Context(), "/x", nil, &n)
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		assert.Len(t, s.log(), 3+5)
 	})
 }

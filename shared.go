@@ -26,7 +26,8 @@ type sharing struct {
 	budget, member string
 
 	asking  bool
-	askAt   time.Time
+	claim   fleet.Claim // the last one made
+	askAt   time.Time   // when to make it again
 	permit  permit
 	down    bool
 	checkAt time.Time // while down, when the next report may test the store
@@ -49,12 +50,13 @@ func (s *sharing) admit(now time.Time, p *pacer, demand budget.Request) budget.W
 		return budget.Wait{}
 	}
 	s.giveBack(p)
-	if now.Before(s.askAt) {
+	claim := fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Keep: demand.Keep}
+	if claim == s.claim && now.Before(s.askAt) {
 		return budget.Wait{Reason: reasonShared, Until: s.askAt}
 	}
 	if !s.asking {
-		s.asking = true
-		go s.ask(p, fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Keep: demand.Keep})
+		s.asking, s.claim, s.askAt = true, claim, time.Time{}
+		go s.ask(p, claim)
 	}
 	return budget.Wait{Reason: reasonShared}
 }
@@ -103,7 +105,7 @@ func (s *sharing) report(now time.Time, p *pacer, ps pass, v verdict) {
 		Charged: !v.refused(), Took: now.Sub(ps.sent),
 	}
 	if v.ordered {
-		r.Pause, r.Status = min(v.Order, p.cfg.maxWait), v.status
+		r.Pause, r.Status = min(v.Order, max(p.cfg.maxWait, defaultMaxWait)), v.status
 	}
 	if bucket, ok := p.model.Bucket(v.Quotas); ok {
 		r.Limit, r.Remaining, r.Rate = bucket.Limit, bucket.Remaining, bucket.Rate

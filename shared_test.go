@@ -14,8 +14,8 @@ import (
 	"github.com/atlasgo/atlas-go/internal/fleet"
 )
 
-// A fakeStore grants every claim, unless it hangs. Package redisstore tests
-// the real one.
+// A fakeStore grants every claim that keeps nothing back, unless it hangs.
+// Package redisstore tests the real one.
 type fakeStore struct {
 	hung            atomic.Bool
 	taken, returned atomic.Int64
@@ -29,9 +29,9 @@ func (s *fakeStore) answer(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s *fakeStore) Take(ctx context.Context, _ fleet.Claim) (fleet.Grant, error) {
+func (s *fakeStore) Take(ctx context.Context, c fleet.Claim) (fleet.Grant, error) {
 	s.taken.Add(1)
-	return fleet.Grant{}, s.answer(ctx)
+	return fleet.Grant{Wait: time.Duration(c.Keep) * time.Second}, s.answer(ctx)
 }
 
 func (s *fakeStore) Report(ctx context.Context, r fleet.Report) error {
@@ -70,5 +70,16 @@ func TestTokensTakenForACallThatLeftAreGivenBack(t *testing.T) {
 		assert.Error(t, get(ctx, newTransport(t, simSmall(), atlas.WithSharedBudget(store)), "/x").err)
 		time.Sleep(time.Second)
 		assert.EqualValues(t, 7, store.returned.Load())
+	})
+}
+
+func TestAForegroundCallDoesNotInheritABackgroundWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, simSmall(), atlas.WithSharedBudget(new(fakeStore)), atlas.WithHoldback(5))
+		waiting := fakeLater(atlas.ContextWithPriority(fakeWithin(t, 3*time.Second), atlas.Background), transport)
+		time.Sleep(time.Second)
+		assert.Less(t, get(t.Context(), transport, "/urgent").took, 100*time.Millisecond)
+		<-waiting
+		time.Sleep(time.Second)
 	})
 }

@@ -17,6 +17,7 @@ const maxEntrySize = 8 << 20
 
 // A spool gathers a response in its stored form while one caller reads it.
 type spool struct {
+	live *http.Response
 	more chan struct{} // holds a signal when there is news for the reader
 
 	mu      sync.Mutex
@@ -29,8 +30,9 @@ type spool struct {
 	closed  bool
 }
 
-func (s *spool) start(e httpcache.Entry, length int64) {
-	room := 4096
+func (s *spool) start(e httpcache.Entry, live *http.Response) {
+	s.live = live
+	room, length := 4096, live.ContentLength
 	if length >= 0 {
 		room = int(min(length, 1<<20)) + 1 // one over, to see the end without growing
 	}
@@ -43,14 +45,14 @@ func (s *spool) start(e httpcache.Entry, length int64) {
 
 // fill reads the body up to the limit. It returns the stored form if that was
 // all of it, and the error that ended the body if one did.
-func (s *spool) fill(body io.Reader) (whole []byte, err error) {
+func (s *spool) fill() (whole []byte, err error) {
 	encoded := s.encoded
 	for len(encoded) < s.limit && err == nil {
 		if len(encoded) == cap(encoded) {
 			encoded = slices.Grow(encoded, len(encoded))
 		}
 		var n int
-		n, err = body.Read(encoded[len(encoded):cap(encoded)])
+		n, err = s.live.Body.Read(encoded[len(encoded):cap(encoded)])
 		encoded = encoded[:len(encoded)+n]
 		s.mu.Lock()
 		s.encoded = encoded
@@ -69,33 +71,19 @@ func (s *spool) fill(body io.Reader) (whole []byte, err error) {
 }
 
 // end closes the body, or hands it to the reader if it has not ended.
-func (s *spool) end(body io.ReadCloser, err error) {
+func (s *spool) end(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ended, s.err = true, err; err == nil && !s.closed {
-		s.rest = body
+		s.rest = s.live.Body
 	} else {
-		body.Close()
+		s.live.Body.Close()
 	}
 	s.signal()
 }
 
-func (s *spool) signal() {
-	select {
-	case s.more <- struct{}{}:
-	default:
-	}
-}
-
-// A spoolReader is the body that a flight's leader gets.
-type spoolReader struct {
-	flight *flight
-	ctx    context.Context
-	left   sync.Once
-}
-
-func (r *spoolReader) Read(p []byte) (int, error) {
-	s := &r.flight.spool
+// take reads what is spooled, and then any rest straight from the network.
+func (s *spool) take(ctx context.Context, p []byte) (int, error) {
 	for {
 		s.mu.Lock()
 		n := copy(p, s.encoded[s.read:])
@@ -108,39 +96,72 @@ func (r *spoolReader) Read(p []byte) (int, error) {
 		case n > 0 || len(p) == 0:
 			return n, nil
 		case rest != nil:
-			return r.readRest(rest, p)
+			return rest.Read(p)
 		case ended:
 			return 0, err
 		}
 		select {
 		case <-s.more:
-		case <-r.ctx.Done():
-			r.left.Do(r.flight.leave)
-			return 0, context.Cause(r.ctx)
+		case <-ctx.Done():
+			return 0, ctx.Err()
 		}
 	}
 }
 
-// readRest reads from the network, where the leader is now alone.
-func (r *spoolReader) readRest(rest io.Reader, p []byte) (int, error) {
-	defer context.AfterFunc(r.ctx, r.flight.cancel)()
-	n, err := rest.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) && r.ctx.Err() != nil {
-		err = context.Cause(r.ctx)
-	}
-	return n, err
-}
-
-func (r *spoolReader) Close() error {
-	s := &r.flight.spool
+// close ends the reading, but not the filling.
+func (s *spool) close() error {
 	s.mu.Lock()
 	rest := s.rest
 	s.closed, s.rest = true, nil
 	s.mu.Unlock()
-	s.signal()
-	r.left.Do(r.flight.leave)
-	if rest != nil {
+	if s.signal(); rest != nil {
 		return rest.Close()
 	}
 	return nil
+}
+
+func (s *spool) signal() {
+	select {
+	case s.more <- struct{}{}:
+	default:
+	}
+}
+
+// A leaderBody reads a flight's spool. Its caller leaves the flight when it is
+// closed, or when its context ends.
+type leaderBody struct {
+	flight *flight
+	ctx    context.Context
+	unhook func() bool // or nil
+	left   sync.Once
+}
+
+// attach makes b the body of the flight's response, and returns that.
+func (b *leaderBody) attach(req *http.Request) *http.Response {
+	if b.ctx.Done() != nil {
+		b.unhook = context.AfterFunc(b.ctx, b.leave)
+	}
+	resp := b.flight.resp
+	resp.Body, resp.Request = b, req
+	return resp
+}
+
+func (b *leaderBody) leave() { b.left.Do(b.flight.leave) }
+
+func (b *leaderBody) Read(p []byte) (int, error) {
+	n, err := b.flight.spool.take(b.ctx, p)
+	if errors.Is(err, io.EOF) {
+		b.flight.resp.Trailer = b.flight.spool.live.Trailer
+	} else if err != nil && b.ctx.Err() != nil {
+		err = context.Cause(b.ctx)
+	}
+	return n, err
+}
+
+func (b *leaderBody) Close() error {
+	if b.unhook != nil {
+		b.unhook()
+	}
+	defer b.leave()
+	return b.flight.spool.close()
 }

@@ -8,7 +8,7 @@ import (
 // Stats is a snapshot of what a [Transport] has done, and of its budgets.
 type Stats struct {
 	Sent        int64         // requests, retries included
-	Cached      int64         // calls answered by the cache, or by another call's request
+	Cached      int64         // calls that got their answer from the cache or from another call
 	Revalidated int64         // requests answered 304
 	Refused     int64         // requests refused as over the limit or busy
 	Retried     int64         // requests sent again

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A transfer moves one file to a writer, over as many requests as it takes.
@@ -78,10 +77,8 @@ func (t *transfer) run(ctx context.Context) (*Response, error) {
 			return nil, t.explain(err)
 		default:
 			failures++
-			select {
-			case <-time.After(backoff(failures - 1)):
-			case <-ctx.Done():
-				return nil, t.explain(context.Cause(ctx))
+			if err := sleep(ctx, backoff(failures-1)); err != nil {
+				return nil, t.explain(err)
 			}
 		}
 	}

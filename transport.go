@@ -39,9 +39,11 @@ func NewTransport(opts ...Option) (*Transport, error) {
 
 func defaultBase(maxInFlight int) http.RoundTripper {
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
+		Proxy:             http.ProxyFromEnvironment,
+		DialContext:       (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+		ForceAttemptHTTP2: true,
+		// A stall ends only its own stream, so a dead connection needs finding out.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second},
 		MaxIdleConnsPerHost: 2 * maxInFlight,
 		IdleConnTimeout:     90 * time.Second,
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
@@ -56,7 +55,7 @@ func benchServer(b *testing.B) string {
 
 // benchRatio takes turns between bare net/http and the transport, so that both
 // meet the same noise, and returns the time that each took.
-func benchRatio(b *testing.B, callers int, url func() string, opts ...atlas.Option) (bare, ours time.Duration) {
+func benchRatio(ctx context.Context, b *testing.B, callers int, url func() string) (bare, ours time.Duration) {
 	base := &http.Transport{MaxIdleConnsPerHost: callers}
 	turn := func(client *http.Client) time.Duration {
 		start := time.Now()
@@ -64,7 +63,8 @@ func benchRatio(b *testing.B, callers int, url func() string, opts ...atlas.Opti
 		for range callers {
 			group.Go(func() {
 				for range 2000 / callers {
-					resp, err := client.Get(url())
+					req, _ := http.NewRequestWithContext(ctx, http.MethodGet, url(), nil)
+					resp, err := client.Do(req)
 					if err != nil {
 						b.Error(err)
 						return
@@ -77,7 +77,7 @@ func benchRatio(b *testing.B, callers int, url func() string, opts ...atlas.Opti
 		group.Wait()
 		return time.Since(start)
 	}
-	plain, paced := &http.Client{Transport: base}, &http.Client{Transport: newTransport(b, base, opts...)}
+	plain, paced := &http.Client{Transport: base}, &http.Client{Transport: newTransport(b, base)}
 	for b.Loop() {
 		bare += turn(plain)
 		ours += turn(paced)
@@ -90,13 +90,17 @@ func benchRatio(b *testing.B, callers int, url func() string, opts ...atlas.Opti
 func BenchmarkOverhead(b *testing.B) {
 	base := benchServer(b) + "/items/"
 	var n atomic.Int64
-	bare, ours := benchRatio(b, 8, func() string { return base + strconv.FormatInt(n.Add(1), 10) })
-	b.ReportMetric(float64(ours)/float64(bare), "x-bare")
+	for name, ctx := range map[string]context.Context{"plain": context.Background(), "cancellable": b.Context()} {
+		b.Run(name, func(b *testing.B) {
+			bare, ours := benchRatio(ctx, b, 8, func() string { return base + strconv.FormatInt(n.Add(1), 10) })
+			b.ReportMetric(float64(ours)/float64(bare), "x-bare")
+		})
+	}
 }
 
 func BenchmarkCacheHit(b *testing.B) {
 	url := benchServer(b) + "/items/1"
-	bare, ours := benchRatio(b, 1, func() string { return url })
+	bare, ours := benchRatio(b.Context(), b, 1, func() string { return url })
 	b.ReportMetric(float64(bare)/float64(ours), "x-faster")
 }
 

@@ -48,12 +48,13 @@ func judge(resp *http.Response, parser *dialect.Parser, now time.Time) verdict {
 	return v
 }
 
-// longestReset returns when the quotas that have run out come back. A 429 that
-// comes with its policy is left to the model, as a bucket refills long before
-// its reset.
+// longestReset returns when the quotas that have run out come back. A 429 from
+// what may be an empty bucket, whose reset is its whole window, is left to the
+// model: that refills long before its reset.
 func (v verdict) longestReset() (longest time.Duration) {
 	for _, q := range v.Quotas {
-		if q.Remaining < 1 && (q.Window == 0 || v.status == http.StatusForbidden) {
+		bucket := q.Window > 0 && q.Limit > 0 && q.Reset >= q.Window-time.Duration(float64(q.Window)/q.Limit)-2*time.Second
+		if q.Remaining < 1 && (!bucket || v.status == http.StatusForbidden) {
 			longest = max(longest, q.Reset)
 		}
 	}

@@ -45,7 +45,7 @@ func TestNothingIsLost(t *testing.T) {
 }
 
 var faults = []mockserver.Fault{
-	{Body: mockserver.Cut, Route: "/*s/*"}, {Body: mockserver.Stall, Route: "/*s/*"}, {Body: mockserver.Corrupt, Route: "/*s/*"}, {Reset: true},
+	{Body: mockserver.Cut}, {Body: mockserver.Stall}, {Body: mockserver.Corrupt, Route: "/*s/*"}, {Reset: true},
 	{Status: http.StatusBadGateway}, {Status: http.StatusTooManyRequests, RetryAfter: time.Second}, {Latency: time.Minute},
 }
 

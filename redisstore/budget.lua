@@ -12,7 +12,7 @@ local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
 
 local s = {}
-local fields = {'tokens', 'at', 'limit', 'rate', 'reserve', 'granted', 'grantedAt', 'settled', 'turns', 'pausedUntil', 'status'}
+local fields = {'tokens', 'at', 'limit', 'rate', 'readAt', 'reserve', 'granted', 'grantedAt', 'settled', 'turns', 'pausedUntil', 'status'}
 for i, value in ipairs(redis.call('HMGET', KEYS[1], unpack(fields))) do
   s[fields[i]] = tonumber(value) or 0
 end
@@ -78,8 +78,12 @@ local function report(taken, mark, charged, took, limit, remaining, rate, pause,
     s.tokens = math.min(s.limit, s.tokens + taken)
   end
   if rate == 0 then
+    if s.rate > 0 and now - s.readAt > s.limit / s.rate then
+      s.rate = 0 -- the server has stopped showing a bucket
+    end
     return
   end
+  s.readAt = now
 
   local least = math.max(remaining - overlap, -limit)
   if limit ~= s.limit or s.rate == 0 then

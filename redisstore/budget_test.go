@@ -159,3 +159,17 @@ func TestADeadMemberLosesItsPlace(t *testing.T) {
 	require.False(t, granted("alive"))
 	require.Eventually(t, func() bool { return granted("alive") }, 10*time.Second, 20*time.Millisecond)
 }
+
+func TestABucketThatIsNoLongerShownIsDropped(t *testing.T) {
+	t.Parallel()
+	ctx, budget := t.Context(), redisstore.NewBudget(connect(t, redistest.Start(t)))
+	require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 10, Remaining: 0, Rate: 100}))
+	require.Eventually(t, func() bool {
+		served := assert.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true}))
+		for range 3 { // which would be three full buckets
+			grant, err := budget.Take(ctx, fleet.Claim{Budget: "b", Member: "m", Cost: 1000})
+			served = served && err == nil && grant.Wait == 0
+		}
+		return served
+	}, 5*time.Second, 20*time.Millisecond)
+}

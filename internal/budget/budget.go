@@ -45,7 +45,7 @@ type Request struct {
 	Route  string
 	Cost   float64 // as stated, at least 1
 	Keep   float64 // tokens that it must leave for others
-	Shared bool    // a shared budget paces it against published buckets
+	Shared bool    // a shared budget paces it against the bucket that Bucket reports
 }
 
 // Outcome is how a request ended.
@@ -104,6 +104,9 @@ func New(maxInFlight int) *Model {
 func (m *Model) Admit(now time.Time, r Request) Wait {
 	var longest Wait
 	for _, q := range m.quotas {
+		if r.Shared && q == m.sharable() {
+			continue
+		}
 		w := q.admit(now, r, m.lastSent)
 		if w.Reason != "" && (longest.Reason == "" || w.Until.After(longest.Until)) {
 			longest = w
@@ -236,7 +239,6 @@ func (m *Model) InFlight() int { return len(m.flying) }
 
 // State describes one policy.
 type State struct {
-	Name      string
 	Limit     float64
 	Remaining float64
 	Rate      float64   // tokens a second; 0 for a window
@@ -257,14 +259,23 @@ func (m *Model) Tightest(now time.Time) (State, bool) {
 	return tightest, true
 }
 
-// Bucket returns the first of an answer's readings that is of a bucket with a
-// published rate.
-func (m *Model) Bucket(readings []dialect.Quota) (State, bool) {
+// sharable returns the quota that a shared budget can follow, or nil: the
+// first bucket with a published rate.
+func (m *Model) sharable() *quota {
 	for _, q := range m.quotas {
-		for _, r := range readings {
-			if r.Name == q.name && q.refill.kind == published {
-				return State{Name: q.name, Limit: q.limit, Remaining: r.Remaining, Rate: q.refill.rate}, true
-			}
+		if q.refill.kind == published {
+			return q
+		}
+	}
+	return nil
+}
+
+// Bucket returns what an answer's readings say of the bucket to be shared.
+func (m *Model) Bucket(readings []dialect.Quota) (State, bool) {
+	q := m.sharable()
+	for _, r := range readings {
+		if q != nil && r.Name == q.name {
+			return State{Limit: q.limit, Remaining: r.Remaining, Rate: q.refill.rate}, true
 		}
 	}
 	return State{}, false
@@ -272,8 +283,8 @@ func (m *Model) Bucket(readings []dialect.Quota) (State, bool) {
 
 // After returns the time some seconds from now, rounded up and within a day.
 func After(now time.Time, seconds float64) time.Time {
-	return now.Add(time.Duration(math.Ceil(min(seconds, maxWait.Seconds()) * float64(time.Second))))
+	return now.Add(time.Duration(math.Ceil(min(seconds, longestWait.Seconds()) * float64(time.Second))))
 }
 
-// maxWait is the longest that absurd figures can hold requests back.
-const maxWait = 24 * time.Hour
+// longestWait is the longest that absurd figures can hold requests back.
+const longestWait = 24 * time.Hour

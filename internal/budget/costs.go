@@ -22,6 +22,7 @@ type costs struct {
 	before  level // at the last such moment
 	least   level // among the answers since the last request left
 	spoiled bool  // one of those answers showed nothing
+	starved bool  // since then a request has waited for tokens, so there were few to take
 }
 
 // A route is priced apart for each stated cost.
@@ -33,6 +34,7 @@ type route struct {
 type price struct {
 	cost    float64
 	samples []sample
+	guessed bool
 }
 
 // A level is a reading of what was left at some time between sent and ended.
@@ -73,7 +75,14 @@ func (c *costs) measured(r Request) bool {
 }
 
 // guess sets a cost that stands until the route has been measured again.
-func (c *costs) guess(r Request, cost float64) { *c.price(r) = price{cost: cost} }
+func (c *costs) guess(r Request, cost float64) { *c.price(r) = price{cost: cost, guessed: true} }
+
+// refund lowers a guess by what its first request turned out to leave over.
+func (c *costs) refund(r Request, surplus float64) {
+	if p := c.routes[route{r.Route, r.Cost}]; p != nil && p.guessed {
+		p.cost, p.guessed = max(p.cost-math.Ceil(max(surplus, 0)), r.Cost), false
+	}
+}
 
 // review has every route measured again.
 func (c *costs) review() {
@@ -113,8 +122,11 @@ func (c *costs) learn(e ending, r dialect.Quota, rates span, limit float64, crow
 	case e.alone && c.before.known() && !e.req.Shared:
 		gap := span{e.sent.Sub(c.before.ended).Seconds(), e.now.Sub(c.before.sent).Seconds()}
 		// What neighbours take during a long gap would pass for cost.
-		if !crowded || !c.measured(e.req) || gap.lo <= e.took() {
-			c.price(e.req).add(sample{c.before.left, r.Remaining, gap}, rates, limit)
+		s := sample{c.before.left, r.Remaining, gap}
+		allowed, _ := s.cost(rates, limit)
+		idle := !c.starved && gap.lo >= patience.Seconds()
+		if (!idle || allowed.lo <= was) && (!crowded || !c.measured(e.req) || gap.lo <= e.took()) {
+			c.price(e.req).add(s, rates, limit)
 		}
 	case r.Limit-r.Remaining == 1 && !c.measured(e.req):
 		c.price(e.req).add(sample{before: limit, after: r.Remaining}, rates, limit)
@@ -123,7 +135,7 @@ func (c *costs) learn(e ending, r dialect.Quota, rates span, limit float64, crow
 	if !c.least.known() || r.Remaining < c.least.left {
 		c.least = level{r.Remaining, e.sent, e.now}
 	}
-	c.before = level{}
+	c.before, c.starved = level{}, false
 	if e.drained && !c.spoiled {
 		c.before = level{c.least.left, c.least.sent, e.now}
 	}

@@ -28,6 +28,7 @@ type quota struct {
 	refill refill
 	crowd  crowd
 	costs  costs
+	scope  scope
 }
 
 // A hold is one request's claim on one quota.
@@ -58,15 +59,20 @@ func (q *quota) advance(now time.Time) {
 }
 
 // cost is never above the limit, or the request could never go.
-func (q *quota) cost(r Request) float64 { return min(q.costs.of(r), q.limit) }
+func (q *quota) cost(r Request) float64 {
+	if q.scope.exempts(r.Route) {
+		return 0
+	}
+	return min(q.costs.of(r), q.limit)
+}
 
 // doubts reports whether r may cost something other than is believed.
 func (q *quota) doubts(r Request) bool {
-	return (q.crowd.present() || q.refill.kind == learned) && !q.costs.measured(r)
+	return (q.crowd.present() || q.refill.kind == learned) && !q.costs.measured(r) && !q.scope.exempts(r.Route)
 }
 
 func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
-	if r.Shared && q.refill.kind == published {
+	if q.scope.exempts(r.Route) {
 		return Wait{}
 	}
 	q.advance(now)
@@ -84,6 +90,7 @@ func (q *quota) admit(now time.Time, r Request, lastSent time.Time) Wait {
 		return Wait{}
 	}
 
+	q.costs.starved = true
 	var until time.Time
 	if q.refill.rate > 0 && q.tokens+short <= q.limit+rounding {
 		until = After(now, short/q.refill.rate)
@@ -146,8 +153,10 @@ func (q *quota) settle(e ending, h hold) {
 	if i < 0 {
 		q.tokens = max(q.tokens, -q.limit)
 		q.costs.lose(e, charged)
+		q.scope.omitted(e, q.tokens)
 		return
 	}
+	q.scope.note(e.req.Route, true)
 	reading := e.Quotas[i]
 	fresh := q.refill.adopt(reading) || q.readAt.IsZero()
 	if reading.Limit != dialect.Unknown {
@@ -171,6 +180,7 @@ func (q *quota) settle(e ending, h hold) {
 func (q *quota) learn(e ending, h hold, reading dialect.Quota, level span, fresh bool) {
 	q.refill.try(level, h.spent, q.spent)
 	rolled := q.classify(e, reading)
+	q.costs.refund(e.req, level.lo-q.tokens)
 	repriced := q.costs.learn(e, reading, q.refill.bounds(), q.limit, q.crowd.present())
 	if q.refill.kind == window && !fresh && !rolled && e.sent.Before(q.refill.rolledAt) && level.hi < q.tokens {
 		return // a late answer from the window before
@@ -191,6 +201,9 @@ func (q *quota) learn(e ending, h hold, reading dialect.Quota, level span, fresh
 // correct moves the estimate if it has left the range that a reading allows.
 func (q *quota) correct(e ending, h hold, reading dialect.Quota, level span, expected bool) {
 	most := level.hi + q.refill.rate*e.took()
+	if q.refill.kind == window {
+		most-- // it holds no part of a token
+	}
 	switch {
 	case expected:
 		q.tokens = level.lo
@@ -217,7 +230,7 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 	if q.refill.kind != window {
 		return false
 	}
-	reset := min(reading.Reset, maxWait)
+	reset := min(reading.Reset, longestWait)
 	if reading.Remaining < 1 && reset <= 0 {
 		reset = patience
 	}
@@ -248,9 +261,9 @@ func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
 	}
 	switch {
 	case e.Order > 0:
-		q.probeAt = e.now.Add(min(e.Order, maxWait))
+		q.probeAt = e.now.Add(min(e.Order, longestWait))
 	case reading.Reset > 0:
-		q.probeAt = e.now.Add(min(reading.Reset, maxWait))
+		q.probeAt = e.now.Add(min(reading.Reset, longestWait))
 	default:
 		q.probeAt = e.now.Add(patience)
 	}
@@ -278,7 +291,7 @@ func (q *quota) expired(now time.Time) bool {
 
 func (q *quota) state(now time.Time) State {
 	q.advance(now)
-	s := State{Name: q.name, Limit: q.limit, Remaining: max(q.tokens-q.flying, 0), Rate: q.refill.rate}
+	s := State{Limit: q.limit, Remaining: max(q.tokens-q.flying, 0), Rate: q.refill.rate}
 	if q.refill.kind == window {
 		s.ResetAt = q.probeAt
 	}

@@ -20,13 +20,13 @@ type Entry struct {
 }
 
 // NewEntry starts the entry for a response to a request sent at the given
-// time. It shares the response's header; Encode leaves out what is not kept.
-func NewEntry(req *http.Request, resp *http.Response, sent time.Time) Entry {
+// time. It shares the response's header; EncodeHead leaves out what is not kept.
+func NewEntry(request http.Header, resp *http.Response, sent time.Time) Entry {
 	// Age is counted on our clock alone. The apparent age that Date gives
 	// would turn a skewed clock into a cache that never hits.
 	return Entry{
 		Status: resp.StatusCode, Header: resp.Header,
-		Born: sent.Add(-Age(resp.Header)), Variant: variant(resp.Header, req.Header),
+		Born: sent.Add(-Age(resp.Header)), Variant: variant(resp.Header, request),
 	}
 }
 
@@ -109,7 +109,7 @@ func (e Entry) Renew(req *http.Request, notModified *http.Response, sent time.Ti
 			header[name] = values
 		}
 	}
-	renewed := NewEntry(req, &http.Response{StatusCode: e.Status, Header: header}, sent)
+	renewed := NewEntry(req.Header, &http.Response{StatusCode: e.Status, Header: header}, sent)
 	renewed.Body = e.Body
 	return renewed, true
 }
@@ -123,7 +123,8 @@ func opaqueTag(tag string) string {
 const anyVariant = "*"
 
 func variant(response, request http.Header) string {
-	var text []byte
+	// net/http decodes a body only for a request that names no encoding.
+	text := []byte(first(request, "Accept-Encoding"))
 	for _, line := range response["Vary"] {
 		for name := range strings.SplitSeq(line, ",") {
 			if name = strings.TrimSpace(name); name == "*" {
@@ -137,7 +138,7 @@ func variant(response, request http.Header) string {
 			}
 		}
 	}
-	if text == nil {
+	if len(text) == 0 {
 		return ""
 	}
 	sum := sha256.Sum256(text)
