@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -41,7 +42,7 @@ type flight struct {
 	storable bool
 	personal bool // it sets a cookie
 
-	landed   chan struct{} // closed once whole is set, or never will be
+	landed   chan struct{} // made by the first follower; closed once whole is set, or never will be
 	whole    []byte        // the answer in its stored form
 	spool    spool
 	outdated atomic.Bool // its URL has been written to since it left
@@ -72,13 +73,15 @@ func (fs *flights) board(c *call, key string) (f *flight, leads bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f := fs.byKey[key]; f != nil {
-		f.riders++
+		if f.riders++; f.landed == nil {
+			f.landed = make(chan struct{})
+		}
 		return f, false
 	}
 	if fs.byKey == nil {
 		fs.byKey = make(map[string]*flight)
 	}
-	f = &flight{key: key, call: c, riders: 1, headed: make(chan struct{}), landed: make(chan struct{})}
+	f = &flight{key: key, call: c, riders: 1, headed: make(chan struct{})}
 	if len(c.req.Header) > 0 {
 		f.header = c.req.Header.Clone()
 	}
@@ -149,10 +152,19 @@ func (f *flight) flyApart(ctx context.Context, stale httpcache.Entry) {
 	c.req = c.req.Clone(ctx)
 	c.req.Cancel = nil //nolint:staticcheck // http.Client still sets it for its Timeout
 	go func() {
-		if f.open(ctx, stale) {
+		if growStack(); f.open(ctx, stale) {
 			f.pump()
 		}
 	}()
+}
+
+// growStack makes a new goroutine's stack grow now, while there is little of it
+// to copy, rather than twice on the way down to the network.
+//
+//go:noinline
+func growStack() {
+	var room [4096]byte
+	runtime.KeepAlive(&room)
 }
 
 // flyInline saves a goroutine for a leader who cannot be cancelled, and so will
@@ -206,8 +218,9 @@ func (f *flight) pump() {
 		f.call.t.cache.Set(f.key, whole)
 	}
 	f.closeDoors()
-	f.whole = whole
-	close(f.landed)
+	if f.whole = whole; f.landed != nil {
+		close(f.landed)
+	}
 	f.spool.end(err) // last, so that a caller who has read it all finds it cached
 }
 

@@ -108,6 +108,13 @@ func (s *spool) take(ctx context.Context, p []byte) (int, error) {
 	}
 }
 
+// finished reports whether the network is done with.
+func (s *spool) finished() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ended && s.rest == nil
+}
+
 // close ends the reading, but not the filling.
 func (s *spool) close() error {
 	s.mu.Lock()
@@ -138,7 +145,7 @@ type leaderBody struct {
 
 // attach makes b the body of the flight's response, and returns that.
 func (b *leaderBody) attach(req *http.Request) *http.Response {
-	if b.ctx.Done() != nil {
+	if b.ctx.Done() != nil && !b.flight.spool.finished() {
 		b.unhook = context.AfterFunc(b.ctx, b.leave)
 	}
 	resp := b.flight.resp

@@ -35,9 +35,11 @@ func TestABurstThenTheRefillRateAgainstTheMock(t *testing.T) {
 	})
 }
 
-// benchServer gives 4 KiB answers on loopback, with a budget that never binds.
+// benchServer gives 4 KiB answers on loopback, with the Atlas's headers and a
+// budget that never binds.
 func benchServer(b *testing.B) string {
 	body := make([]byte, 4096)
+	var n atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		h := w.Header()
 		h.Set("Content-Type", "application/json")
@@ -46,7 +48,9 @@ func benchServer(b *testing.B) string {
 		h.Set("ETag", `"sha256-47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"`)
 		h.Set("Atlas-Release", "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855")
 		h.Set("RateLimit-Policy", `"default";q=100000000;w=60`)
-		h.Set("RateLimit", `"default";r=99999999;t=1`)
+		h.Set("RateLimit", `"default";r=`+strconv.FormatInt(99999990+n.Add(1)%10, 10)+";t=1")
+		h.Set("X-Request-Id", "0b0e5e0c-6f3c-4c55-9d5e-3f0f1c1f7a11")
+		h.Set("Vary", "accept-encoding")
 		_, _ = w.Write(body)
 	}))
 	b.Cleanup(server.Close)

@@ -2,6 +2,7 @@ package dialect_test
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -116,5 +117,19 @@ func FuzzHeaders(f *testing.F) {
 		if d, ok := dialect.RetryAfter(header(text), now); ok {
 			require.True(t, sane(d), d)
 		}
+	})
+}
+
+// A parameter that means nothing makes the general parser read the item.
+func FuzzTheUsualItemIsReadAsAnyOther(f *testing.F) {
+	for _, text := range []string{`"default";r=487;t=12`, `"API";r=007;t=0`, `"";r=1;t=1`, `"b";r=2;t=9`, `"d";r=1234567890123456;t=1`, `"d";r=+1;t=1`, `d";r=1;t=1`} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if !regexp.MustCompile(`^[^\n]*;t=\d+$`).MatchString(text) || len(text) > 100 {
+			t.Skip()
+		}
+		const policy = "RateLimit-Policy: \"default\";q=600;w=60, \"b\";q=9;qu=\"content-bytes\"\nRateLimit: "
+		require.Equal(t, new(dialect.Parser).Quotas(header(policy+text+";x"), now), new(dialect.Parser).Quotas(header(policy+text), now))
 	})
 }
