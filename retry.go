@@ -8,21 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-)
-
-const (
-	firstBackoff   = 500 * time.Millisecond
-	longestBackoff = 30 * time.Second
-	// How long an abandoned body may take to free its connection, and may be.
-	drainTime = 250 * time.Millisecond
-	drainSize = 64 << 10
 )
 
 // tries is the state of a call's retry loop.
@@ -206,24 +197,10 @@ func transient(status int, err error) bool {
 	return false
 }
 
-// backoff returns a wait between half and all of one that doubles with n.
-func backoff(n int) time.Duration {
-	most := min(firstBackoff<<min(n, 16), longestBackoff)
-	return most/2 + rand.N(most/2)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // drain closes a body, first reading a short one so that its connection lives.
 // It returns what it read.
 func drain(body io.ReadCloser) io.ReadCloser {
+	const drainTime, drainSize = 250 * time.Millisecond, 64 << 10
 	cut := time.AfterFunc(drainTime, func() { body.Close() })
 	text, _ := io.ReadAll(io.LimitReader(body, drainSize))
 	if cut.Stop() {
