@@ -1,10 +1,8 @@
 package atlas
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -94,73 +92,4 @@ func holds(root *os.Root, name string, f File) bool {
 	}
 	defer content.Close()
 	return f.Verify(content) == nil
-}
-
-// openVerified returns a file's content from disk, once all of it is verified.
-func (c *Client) openVerified(ctx context.Context, f File) (io.ReadCloser, error) {
-	if kept, ok := c.openKept(f); ok {
-		return kept, nil
-	}
-	if err := f.validate(); err != nil {
-		return nil, err
-	}
-	spool, err := newTempFile()
-	if err != nil {
-		return nil, err
-	}
-	// Someone is waiting for these rows.
-	ctx = ContextWithPriority(ctx, cmp.Or(intentOf(ctx).priority, Foreground))
-	t := c.newTransfer(f, spool, DownloadOptions{})
-	t.restart = func() error { return truncate(spool.File) }
-	if _, err := t.run(ctx); err != nil {
-		spool.Close()
-		return nil, err
-	}
-	if files, ok := c.t.cache.(FileCache); ok {
-		files.SetFile(fileKey(f), io.NewSectionReader(spool, 0, f.Bytes), f.Bytes)
-	}
-	if _, err := spool.Seek(0, io.SeekStart); err != nil {
-		spool.Close()
-		return nil, err
-	}
-	return spool, nil
-}
-
-// openKept returns the cache's copy of a file, if it has a sound one.
-func (c *Client) openKept(f File) (io.ReadCloser, bool) {
-	files, ok := c.t.cache.(FileCache)
-	if !ok {
-		return nil, false
-	}
-	kept, ok := files.GetFile(fileKey(f))
-	if !ok {
-		return nil, false
-	}
-	if f.Verify(kept) == nil {
-		if _, err := kept.Seek(0, io.SeekStart); err == nil {
-			return kept, true
-		}
-	}
-	kept.Close()
-	files.Delete(fileKey(f))
-	return nil, false
-}
-
-func fileKey(f File) string { return digest("file", f.ContentHash) }
-
-// A tempFile vanishes when it is closed.
-type tempFile struct{ *os.File }
-
-func newTempFile() (tempFile, error) {
-	f, err := os.CreateTemp("", "atlas-*")
-	if err != nil {
-		return tempFile{}, fmt.Errorf("making a temporary file: %w", err)
-	}
-	_ = os.Remove(f.Name()) // where that works now, even a kill leaves nothing
-	return tempFile{f}, nil
-}
-
-func (f tempFile) Close() error {
-	defer os.Remove(f.Name())
-	return f.File.Close()
 }

@@ -19,9 +19,10 @@ import (
 // listing is an iterator that sends nothing until it is ranged over, stops on
 // break, and ends at its first error.
 type Client struct {
-	t       *Transport
-	http    *http.Client
-	maxPage atomic.Int64 // the largest page that our tier allows, once it has said
+	t        *Transport
+	http     *http.Client
+	fetching turns        // by content hash
+	maxPage  atomic.Int64 // the largest page that our tier allows, once it has said
 }
 
 // NewClient returns a Client, or an error for a bad option.

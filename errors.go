@@ -159,5 +159,8 @@ func sendError(req *http.Request, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
+	if strings.HasPrefix(err.Error(), "failed to parse Location header") { // which it goes on to quote
+		err = errors.New("a redirect's Location is not a valid URL")
+	}
 	return &url.Error{Op: req.Method, URL: redact(req.URL), Err: err}
 }

@@ -35,7 +35,18 @@ func (c *call) viaCache() (*http.Response, error) {
 	if !c.cacheable() || directives.NoStore {
 		return c.bypass()
 	}
-	key := cacheKey(c.req)
+	for key := cacheKey(c.req); ; {
+		switch resp, err := c.consult(key, directives); err { //nolint:errorlint // never wrapped
+		case errStartOver:
+		case errAlone:
+			return c.bypass()
+		default:
+			return resp, err
+		}
+	}
+}
+
+func (c *call) consult(key string, directives httpcache.Directives) (*http.Response, error) {
 	entry, found := c.lookUp(key)
 	if found {
 		fresh, confirmed, err := c.t.releases.vouch(c, entry, directives)

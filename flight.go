@@ -37,29 +37,28 @@ type flight struct {
 
 	landed   chan struct{} // made by the first follower; closed once whole is set, or never will be
 	whole    []byte        // the answer in its stored form
+	broke    bool
 	spool    spool
 	outdated atomic.Bool // its URL has been written to since it left
 }
 
 func (c *call) viaFlight(key string, stale httpcache.Entry) (*http.Response, error) {
 	c.prepare()
-	for {
-		f, leads := c.t.flights.board(c, key)
-		if leads {
-			return f.lead(stale)
-		}
-		if !c.background() {
-			f.call.pacer.promote(&f.call.place)
-		}
-		resp, err := f.follow(c)
-		if resp != nil || err != nil {
-			return resp, err
-		}
-		if !f.failedForLeader() {
-			return c.bypass()
-		}
+	f, leads := c.t.flights.board(c, key)
+	if leads {
+		return f.lead(stale)
 	}
+	if !c.background() {
+		f.call.pacer.promote(&f.call.place)
+	}
+	return f.follow(c)
 }
+
+// What a follower is to do when a flight has no answer for it.
+var (
+	errStartOver = errors.New("look in the cache again")
+	errAlone     = errors.New("send a request of its own")
+)
 
 func (f *flight) lead(stale httpcache.Entry) (*http.Response, error) {
 	asked := f.call.req
@@ -124,7 +123,7 @@ func (f *flight) open(ctx context.Context, stale httpcache.Entry) bool {
 		if f.panicked = recover(); f.panicked != nil {
 			f.err = errors.New("atlas: the request that this call shared panicked")
 		}
-		if f.err != nil || f.failedForLeader() {
+		if f.err != nil || !f.call.tries.missed.IsZero() {
 			f.closeDoors()
 		}
 		close(f.headed)
@@ -154,35 +153,40 @@ func (f *flight) pump() {
 		f.call.t.cache.Set(f.key, whole)
 	}
 	f.closeDoors()
-	if f.whole = whole; f.landed != nil {
+	if f.whole, f.broke = whole, whole == nil && err != nil; f.landed != nil {
 		close(f.landed)
 	}
 	f.spool.end(err) // last, so that a caller who has read it all finds it cached
 }
 
-// follow returns the flight's answer, or nothing if the caller needs its own.
+// follow returns the flight's answer.
 func (f *flight) follow(c *call) (*http.Response, error) {
 	defer f.leave()
 	if err := f.await(c.req); err != nil {
 		return nil, err
 	}
-	if f.personal || f.failedForLeader() {
-		return nil, nil
-	}
-	if f.err != nil {
+	switch {
+	case f.gaveUpSoonerThan(c):
+		return nil, errStartOver
+	case f.personal:
+		return nil, errAlone
+	case f.err != nil:
 		return nil, f.err
 	}
 	select {
 	case <-f.landed:
 	case <-time.After(followerPatience):
-		return nil, nil
+		return nil, errAlone
 	case <-c.req.Context().Done():
 		return nil, context.Cause(c.req.Context())
+	}
+	if f.broke {
+		return nil, errStartOver
 	}
 	entry, ok := httpcache.Decode(f.whole)
 	identical := maps.EqualFunc(c.req.Header, f.header, slices.Equal)
 	if suits := identical || entry.Storable() && entry.Matches(c.req.Header); !ok || !suits {
-		return nil, nil
+		return nil, errAlone
 	}
 	c.t.counters.cached.Add(1)
 	if order := f.call.tries.verdict.Order; order > 0 { // the stored form leaves it out
@@ -201,9 +205,10 @@ func (f *flight) await(req *http.Request) error {
 	}
 }
 
-// failedForLeader reports whether the flight gave up because of its leader's
-// deadline, which is not the followers'.
-func (f *flight) failedForLeader() bool {
+// gaveUpSoonerThan reports whether the flight gave up because of its leader's
+// deadline, when a follower might do better.
+func (f *flight) gaveUpSoonerThan(c *call) bool {
 	held, ok := errors.AsType[*Error](f.err)
-	return f.call.tries.hurried || ok && held.cause != nil
+	missed := f.call.tries.missed
+	return ok && held.cause != nil || !missed.IsZero() && !c.place.misses(missed)
 }

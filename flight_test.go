@@ -217,3 +217,27 @@ func TestBodiesOfEveryLengthArriveWithTheirTrailers(t *testing.T) {
 		}
 	}
 }
+
+func TestCallersInTheSameHurryShareTheFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, ctx := fakeScript(fakeReply{status: 500, delay: time.Millisecond}), fakeWithin(t, 3*time.Second)
+		transport := newTransport(t, s)
+		for _, o := range fakeCrowd(100, func(int) fakeOutcome { return get(ctx, transport, "/x") }) {
+			assert.Equal(t, 500, o.status)
+		}
+		assert.LessOrEqual(t, len(s.log()), 4)
+	})
+}
+
+func TestFollowersOfABrokenBodyShareTheNextRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{stream: fakeTrickle(time.Hour)}, fakeReply{header: []string{"Cache-Control: max-age=60"}, body: "x", delay: time.Millisecond})
+		transport := newTransport(t, s, atlas.WithStallTimeout(time.Second))
+		first := fakeLater(t.Context(), transport)
+		for _, o := range fakeCrowd(100, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
+			assert.Equal(t, "x", o.body)
+		}
+		assert.Error(t, (<-first).err)
+		assert.Len(t, s.log(), 2)
+	})
+}

@@ -64,19 +64,10 @@ func (c *Client) Lookups(ctx context.Context) ([]Lookup, *Response, error) {
 // crosswalk, and a struct of your own any of them.
 func LookupRows[T any](ctx context.Context, c *Client, id string) iter.Seq2[T, error] {
 	return sequence(func(yield func(T) bool) error {
-		lookups, _, err := c.Lookups(ctx)
-		if err != nil {
-			return err
+		content, err := c.openLookup(ctx, id)
+		if errors.Is(err, ErrReleaseChanged) { // the index was a cached one
+			content, err = c.openLookup(ctx, id)
 		}
-		i := slices.IndexFunc(lookups, func(l Lookup) bool { return l.ID == id })
-		if i < 0 {
-			return fmt.Errorf("atlas: lookup %q: %w", id, ErrNotFound)
-		}
-		f, err := lookups[i].File(NDJSON)
-		if err != nil {
-			return err
-		}
-		content, err := c.openVerified(ctx, f)
 		if err != nil {
 			return err
 		}
@@ -94,4 +85,20 @@ func LookupRows[T any](ctx context.Context, c *Client, id string) iter.Seq2[T, e
 		}
 		return context.Cause(ctx)
 	})
+}
+
+func (c *Client) openLookup(ctx context.Context, id string) (io.ReadCloser, error) {
+	lookups, _, err := c.Lookups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(lookups, func(l Lookup) bool { return l.ID == id })
+	if i < 0 {
+		return nil, fmt.Errorf("atlas: lookup %q: %w", id, ErrNotFound)
+	}
+	f, err := lookups[i].File(NDJSON)
+	if err != nil {
+		return nil, err
+	}
+	return c.openVerified(ctx, f)
 }

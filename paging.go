@@ -134,6 +134,8 @@ func (p *pager) fetch(ctx context.Context) (*Response, error) {
 			return page, err
 		case problem.Code == "limit_exceeded" && problem.Maximum >= 1 && problem.Maximum < float64(size):
 			p.c.maxPage.Store(int64(problem.Maximum))
+		case problem.Title == "Geometry Budget Exceeded" && size > 1: // too many vertices for one page
+			p.largest = size / 2
 		case problem.Code == "unknown_query_parameter": // perhaps it is not paged; this refusal is free
 			p.largest = 0
 		default:

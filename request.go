@@ -95,7 +95,9 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	if in.refresh {
+	if u.Query().Has("sig") { // its answer may repeat the signature
+		req.Header.Set("Cache-Control", "no-store")
+	} else if in.refresh {
 		req.Header.Set("Cache-Control", "no-cache")
 	}
 	maps.Copy(req.Header, r.header)

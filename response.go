@@ -59,16 +59,25 @@ func newResponse(raw *http.Response) *Response {
 // unwrap takes the body out of its envelope, if it has one.
 func (r *Response) unwrap() {
 	var envelope struct {
-		AtlasRelease string
-		Data         json.RawMessage
-		Meta         struct{ NextCursor string }
+		APIVersion, AtlasRelease string
+		Data                     json.RawMessage
+		Meta                     *struct{ NextCursor string }
 	}
-	if json.Unmarshal(r.Body, &envelope) == nil && envelope.Data != nil {
-		r.Data, r.NextCursor = envelope.Data, envelope.Meta.NextCursor
+	err := json.Unmarshal(r.Body, &envelope)
+	marked := envelope.APIVersion != "" || envelope.AtlasRelease != "" || envelope.Meta != nil
+	if err == nil && envelope.Data != nil && (marked || hasOneMember(r.Body)) {
+		if r.Data = envelope.Data; envelope.Meta != nil {
+			r.NextCursor = envelope.Meta.NextCursor
+		}
 		r.Release = cmp.Or(r.Release, envelope.AtlasRelease)
 	} else if json.Valid(r.Body) {
 		r.Data = r.Body
 	}
+}
+
+func hasOneMember(object []byte) bool {
+	var members map[string]json.RawMessage
+	return json.Unmarshal(object, &members) == nil && len(members) == 1
 }
 
 func (r *Response) decode(out any) error {
@@ -114,8 +123,10 @@ func deprecationOf(h http.Header) *Deprecation {
 }
 
 func linkOf(h http.Header, relation string) string {
-	if l := link.Parse(strings.Join(h.Values("Link"), ", "))[relation]; l != nil {
-		return l.URI
+	for _, l := range link.Parse(strings.Join(h.Values("Link"), ", ")) {
+		if slices.Contains(strings.Fields(strings.ToLower(l.Rel)), relation) {
+			return l.URI
+		}
 	}
 	return ""
 }

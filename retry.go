@@ -24,7 +24,7 @@ type tries struct {
 	obeyed   time.Duration // waited because of refusals
 	sent     time.Time     // when the last one left
 	dog      *watchdog     // of the last one
-	hurried  bool          // it gave up because of the call's deadline
+	missed   time.Time     // when it could have gone on, had its deadline allowed
 
 	// The last attempt, and the sleep before the next.
 	resp    *http.Response
@@ -78,9 +78,9 @@ func (c *call) loop(ctx context.Context) bool {
 func (c *call) attemptAgain(ctx context.Context) bool {
 	t := &c.tries
 	resp, v, err := c.attempt(ctx)
-	if _, held := errors.AsType[*Error](err); held && !t.verdict.refused() && ctx.Err() == nil {
+	if held, ok := errors.AsType[*Error](err); ok && !t.verdict.refused() && ctx.Err() == nil {
 		// The last attempt may have had an effect, so its outcome stands.
-		t.hurried = true
+		t.missed = time.Now().Add(held.RetryAfter)
 		return false
 	}
 	t.resp, t.verdict, t.err = resp, v, err
@@ -99,7 +99,7 @@ func (c *call) again(ctx context.Context) bool {
 	}
 	wait, objection := c.nextWait()
 	if objection == "" && c.place.misses(time.Now().Add(wait)) {
-		objection, t.hurried = "the wait would pass the deadline", true
+		objection, t.missed = "the wait would pass the deadline", time.Now().Add(wait)
 	}
 	outcome := slog.Int("status", t.verdict.status)
 	if t.err != nil {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const (
@@ -40,13 +43,35 @@ type resumeNote struct {
 func newStaging(root *os.Root, name, hash string) (*staging, error) {
 	s := &staging{root: root, name: name, hash: hash, flushing: make(chan error, 1)}
 	s.dir = filepath.Join(filepath.Dir(name), "."+filepath.Base(name)+".part")
-	s.part = filepath.Join(s.dir, rand.Text())
+	s.part = filepath.Join(s.dir, s.prefix()+rand.Text())
 	s.flushing <- nil
-	err := root.MkdirAll(s.dir, 0o777)
+	return s, s.create()
+}
+
+// prefix begins the name of every part of this content.
+func (s *staging) prefix() string { return digest(s.hash)[:16] + "-" }
+
+func (s *staging) create() error {
+	err := s.root.MkdirAll(s.dir, 0o777)
 	if err == nil {
-		s.file, err = root.OpenFile(s.part, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		s.file, err = s.root.OpenFile(s.part, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	}
-	return s, err
+	return err
+}
+
+// restore writes the part again from its open file, if another download of the
+// same name has taken it for a leftover.
+func (s *staging) restore() error {
+	if _, err := s.root.Lstat(s.part); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	unlinked := s.file
+	defer unlinked.Close()
+	if err := s.create(); err != nil {
+		return err
+	}
+	_, err := io.Copy(s.file, io.NewSectionReader(unlinked, 0, math.MaxInt64))
+	return err
 }
 
 // leftover opens the longest part that an earlier download of the same content
@@ -61,7 +86,7 @@ func (s *staging) leftover() (part *os.File, etag string) {
 	entries, _ := fs.ReadDir(s.root.FS(), filepath.ToSlash(s.dir))
 	for _, entry := range entries {
 		info, err := s.root.Lstat(filepath.Join(s.dir, entry.Name()))
-		if err == nil && info.Mode().IsRegular() && info.Name() != resumeName && info.Size() > 0 &&
+		if err == nil && info.Mode().IsRegular() && strings.HasPrefix(info.Name(), s.prefix()) && info.Size() > 0 &&
 			(longest == nil || info.Size() > longest.Size()) {
 			longest = info
 		}
@@ -105,7 +130,11 @@ func truncate(f *os.File) error {
 // commit flushes the part and gives it its name.
 func (s *staging) commit() error {
 	defer s.root.RemoveAll(s.dir) //nolint:errcheck // what is left does no harm
-	if err := cmp.Or(<-s.flushing, s.file.Sync(), s.file.Close()); err != nil {
+	if err := cmp.Or(<-s.flushing, s.restore()); err != nil {
+		s.file.Close()
+		return err
+	}
+	if err := cmp.Or(s.file.Sync(), s.file.Close()); err != nil {
 		return err
 	}
 	if err := s.root.Rename(s.part, s.name); err != nil {

@@ -76,7 +76,7 @@ func (t *transfer) run(ctx context.Context) (*Response, error) {
 		case failures >= t.c.t.retries:
 			return nil, t.explain(err)
 		default:
-			failures++
+			failures, furthest = failures+1, t.held // which is less after a new start
 			if err := sleep(ctx, backoff(failures-1)); err != nil {
 				return nil, t.explain(err)
 			}

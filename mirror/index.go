@@ -18,6 +18,7 @@ type index struct {
 	release string
 	wanted  []File          // in the formats asked for, in the server's order
 	listed  map[string]File // in every format, by path
+	kinds   map[Kind]bool   // of which it lists any
 }
 
 // readIndex asks the server, whatever the cache holds.
@@ -35,7 +36,7 @@ func readIndex(ctx context.Context, c *atlas.Client, formats []atlas.Format) (in
 		if first.Release != second.Release {
 			continue
 		}
-		x := index{release: first.Release, listed: make(map[string]File)}
+		x := index{release: first.Release, listed: make(map[string]File), kinds: map[Kind]bool{Export: len(exports) > 0, Lookup: len(lookups) > 0}}
 		for _, e := range exports {
 			x.add(File{Kind: Export, ID: e.ID, Format: atlas.JSON, Measure: e.MeasureID, Attribution: e.Attribution}, e.Files, formats)
 		}

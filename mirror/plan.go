@@ -55,6 +55,7 @@ func (r *run) plan(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	x.wanted = append(x.wanted, r.repairs(ctx, x)...)
 	p := Plan{Release: x.release, index: x}
 	wanted, refused := r.choose(x)
 	p.Refused = slices.Concat(refused, r.unmatched(x))
@@ -78,11 +79,26 @@ func (r *run) plan(ctx context.Context) (Plan, error) {
 	}
 	p.Wait = timeToAfford(p.Tokens, r.c.Transport().Stats().Budgets)
 
-	// A server that lists nothing is more likely broken than empty.
-	if r.opts.Prune && len(x.listed) > 0 {
-		p.Prune, _ = r.sift(ctx, r.withdrawn(x))
+	if r.opts.Prune {
+		// An index that lists nothing is more likely broken than empty.
+		p.Prune, _ = r.sift(ctx, slices.DeleteFunc(r.withdrawn(x), func(f File) bool { return !x.kinds[f.Kind] }))
 	}
 	return p, context.Cause(ctx)
+}
+
+// repairs returns the files, in formats that are no longer asked for, whose
+// copies are missing or damaged.
+func (r *run) repairs(ctx context.Context, x index) []File {
+	others := maps.Clone(r.records)
+	for _, f := range x.wanted {
+		delete(others, f.Path)
+	}
+	maps.DeleteFunc(others, func(path string, f File) bool { return x.listed[path].Path == "" || !r.opts.selects(f) })
+	_, damaged := r.sift(ctx, slices.Collect(maps.Values(others)))
+	for i, f := range damaged {
+		damaged[i] = x.listed[f.Path]
+	}
+	return damaged
 }
 
 // choose returns the selected files that can be saved, and why the rest cannot.

@@ -223,13 +223,12 @@ func TestPruneRemovesOnlyWhatTheMirrorWrote(t *testing.T) {
 	assert.Equal(t, []string{"exports/jobs.json", "exports/people.json", "lookups/excluded.csv", "lookups/wards.csv"}, paths(f.manifest().Files))
 }
 
-func TestPruneDistrustsAnEmptyServer(t *testing.T) {
+func TestPruneDistrustsAnEmptyIndex(t *testing.T) {
 	f := newFixture(t)
 	f.mustSync(mirror.Options{})
 	before := f.mirrored()
-	for name := range before {
-		f.withdraw(name)
-	}
+	f.withdraw("exports/jobs.json")
+	f.withdraw("exports/people.json")
 	f.mustSync(mirror.Options{Prune: true})
 	assert.Equal(t, before, f.mirrored())
 }
@@ -352,4 +351,13 @@ func TestDryRun(t *testing.T) {
 		assert.Equal(t, f.Spent()-2, p.Tokens)
 		assert.InDelta(t, time.Since(began).Seconds(), p.Wait.Seconds(), 4, "within two tokens")
 	})
+}
+
+func TestSyncRepairsAFormatThatIsNoLongerAskedFor(t *testing.T) {
+	f := newFixture(t)
+	f.mustSync(mirror.Options{Formats: []atlas.Format{atlas.Parquet}})
+	f.write(f.path("exports/jobs.parquet"), "damaged")
+	f.mustSync(mirror.Options{})
+	_, err := mirror.Verify(t.Context(), f.dir)
+	assert.NoError(t, err)
 }
