@@ -78,12 +78,10 @@ func countGeographies(query url.Values) int {
 
 // cost returns the tokens that a request is believed to take.
 func (c *Client) cost(ctx context.Context, r request) int {
-	req, err := c.build(ctx, r)
-	if err != nil {
+	call := c.unsent(ctx, r)
+	if call == nil {
 		return 0 // it would never be sent
 	}
-	call := &call{t: c.t, req: req, origin: originOf(req.URL), intent: intentOf(req.Context())}
-	_ = call.authorise() // only to find the caller's budget
 	call.prepare()
 	return call.pacer.cost(call.place.demand)
 }

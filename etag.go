@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -36,11 +37,11 @@ func (c *call) viaCache() (*http.Response, error) {
 		return c.bypass()
 	}
 	for key := cacheKey(c.req); ; {
-		switch resp, err := c.consult(key, directives); err { //nolint:errorlint // never wrapped
-		case errStartOver:
-		case errAlone:
+		resp, err := c.consult(key, directives)
+		if errors.Is(err, errAlone) {
 			return c.bypass()
-		default:
+		}
+		if !errors.Is(err, errStartOver) {
 			return resp, err
 		}
 	}

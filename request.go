@@ -135,3 +135,15 @@ func hasScheme(link string) bool {
 	scheme, _, found := strings.Cut(link, "://")
 	return found && !strings.ContainsAny(scheme, "/?#")
 }
+
+// unsent returns the call that a request would become, or nil if it is not
+// valid. That names its budget and its cache entry.
+func (c *Client) unsent(ctx context.Context, r request) *call {
+	req, err := c.build(ctx, r)
+	if err != nil {
+		return nil
+	}
+	call := &call{t: c.t, req: req, origin: originOf(req.URL), intent: intentOf(req.Context())}
+	_ = call.authorise() // without a token it is only some other caller's
+	return call
+}

@@ -2,8 +2,10 @@ package atlas_test
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -82,4 +84,48 @@ func TestResponseShowsDeprecation(t *testing.T) {
 			assert.Equal(t, &test.want, resp.Deprecation)
 		}
 	}
+}
+
+func TestADocumentWithADataMemberIsNotAnEnvelope(t *testing.T) {
+	const document = `{"title":"a page","data":[1]}`
+	resp, err := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }).Get(t.Context(), "/x", nil, nil)
+	require.NoError(t, err)
+	assert.JSONEq(t, document, string(resp.Data))
+}
+
+func TestALinkMayHaveSeveralRelations(t *testing.T) {
+	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/first" {
+			w.Header().Set("Link", `</v1/second>; rel="next last"`)
+		}
+	})
+	assert.Len(t, rigRows(t, c.Pages(t.Context(), "/first", nil, atlas.ListOptions{})), 2)
+}
+
+func TestAPageWithTooManyVerticesIsHalved(t *testing.T) {
+	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		if limit, _ := strconv.Atoi(r.URL.Query().Get("limit")); limit > 400 {
+			http.Error(w, `{"title":"Geometry Budget Exceeded"}`, http.StatusUnprocessableEntity)
+			return
+		}
+		rigPage(w, `{"matches":[{"code":"`+r.URL.Query().Get("limit")+`"}]}`, "")
+	})
+	assert.Equal(t, []atlas.Intersection{{Code: "250"}}, rigRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Detail: atlas.DetailLow})))
+}
+
+func TestASignatureIsNeitherCachedNorQuoted(t *testing.T) {
+	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=60")
+		if r.URL.Path == "/v1/moved" {
+			w.Header().Set("Location", "http://[bad/x?sig=SECRET")
+			w.WriteHeader(http.StatusFound)
+		}
+	})
+	resp, err := c.Get(t.Context(), "/x?sig=SECRET", nil, nil)
+	require.NoError(t, err)
+	assert.Equal(t, atlas.CacheBypass, resp.Cache)
+
+	_, err = c.Get(t.Context(), "/moved", nil, nil)
+	require.ErrorContains(t, err, "Location")
+	assert.NotContains(t, err.Error(), "SECRET")
 }

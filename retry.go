@@ -109,7 +109,11 @@ func (c *call) again(ctx context.Context) bool {
 		c.log(ctx, slog.LevelInfo, "not retried", outcome, slog.String("because", objection), slog.Duration("wait", wait))
 		return false
 	}
-	c.log(ctx, slog.LevelInfo, "retrying", outcome, slog.Duration("wait", wait))
+	level := slog.LevelInfo
+	if _, stalled := errors.AsType[stallError](t.err); stalled {
+		level = slog.LevelWarn // whoever is waiting has heard nothing for a long time
+	}
+	c.log(ctx, level, "retrying", outcome, slog.Duration("wait", wait))
 	c.t.counters.retried.Add(1)
 	if t.sleep = wait; t.verdict.ordered {
 		// The pacer holds it along with all the others. It then goes first,

@@ -53,6 +53,20 @@ func (t *transfer) seed(leftover io.Reader, etag string) {
 }
 
 func (t *transfer) run(ctx context.Context) (*Response, error) {
+	resp, err := t.persist(ctx)
+	if t.listed() && (errors.Is(err, ErrCorrupt) || errors.Is(err, ErrNotFound)) {
+		// It may be the index that was damaged, and a 304 would keep it so.
+		for _, index := range []string{"/exports", "/lookups"} {
+			if call := t.c.unsent(ctx, route(index)); call != nil {
+				call.forget(cacheKey(call.req))
+			}
+		}
+	}
+	return resp, err
+}
+
+// persist asks again for as long as that brings the end nearer.
+func (t *transfer) persist(ctx context.Context) (*Response, error) {
 	for failures, furthest := 0, t.held; ; {
 		resp, err := t.fetch(ctx)
 		_, broke := errors.AsType[breakage](err)

@@ -30,6 +30,12 @@ type Plan struct {
 	index index
 }
 
+// mistyped reports whether the patterns selected nothing at all.
+func (p Plan) mistyped() bool {
+	return len(p.Download)+len(p.Copy)+len(p.Keep)+len(p.Prune) == 0 && len(p.Refused) > 0 &&
+		!slices.ContainsFunc(p.Refused, func(f Failure) bool { return !errors.Is(f, ErrNoMatch) })
+}
+
 // DryRun returns what [Sync] would do. It reads the two indexes and the files
 // in dir, which need not exist, and changes nothing.
 func DryRun(ctx context.Context, c *atlas.Client, dir string, opts Options) (Plan, error) {

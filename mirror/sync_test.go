@@ -361,3 +361,22 @@ func TestSyncRepairsAFormatThatIsNoLongerAskedFor(t *testing.T) {
 	_, err := mirror.Verify(t.Context(), f.dir)
 	assert.NoError(t, err)
 }
+
+func TestADamagedIndexIsNotKept(t *testing.T) {
+	f := newFixture(t)
+	f.editIndex(`"href":"/v1/lookups/wards`, `"href":"/v1/lookups/wirds`)
+	c := f.client()
+	_, err := mirror.Sync(t.Context(), c, f.dir, mirror.Options{})
+	require.ErrorIs(t, err, mirror.ErrIncomplete)
+	f.around = nil
+	_, err = mirror.Sync(t.Context(), c, f.dir, mirror.Options{})
+	assert.NoError(t, err)
+}
+
+func TestAMistypedPatternLeavesTheManifestAlone(t *testing.T) {
+	f := newFixture(t)
+	f.mustSync(mirror.Options{})
+	_, err := f.sync(mirror.Options{Only: []string{"zzz"}})
+	require.ErrorIs(t, err, mirror.ErrIncomplete)
+	assert.True(t, f.manifest().Complete)
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -29,12 +30,15 @@ func (a *app) budgetCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, _ []string) error {
 			_, resp, err := c.Release(atlas.ContextWithRefresh(ctx))
-			if err != nil {
-				return err
-			}
 			var b budget
-			if q := resp.Quota; q != nil {
-				b = budget{true, q.Limit, q.Remaining, c.Transport().Stats().Budgets[0].Refill, q.Reset.Seconds()}
+			known := append(c.Transport().Stats().Budgets, atlas.Budget{})[0]
+			switch {
+			case errors.Is(err, atlas.ErrRateLimited) && known.Limit > 0: // that is an answer too
+				b = budget{Limited: true, Limit: known.Limit, Refill: known.Refill}
+			case err != nil:
+				return err
+			case resp.Quota != nil:
+				b = budget{true, resp.Quota.Limit, resp.Quota.Remaining, known.Refill, resp.Quota.Reset.Seconds()}
 			}
 			if asJSON {
 				return a.JSON(b)

@@ -18,7 +18,7 @@ import (
 type serverFlags struct {
 	baseURL, apiKey, redisURL string
 	mock, noCache             bool
-	maxWait                   time.Duration
+	maxWait, timeout          time.Duration
 }
 
 // connect returns the client that the flags and the environment describe.
@@ -56,9 +56,11 @@ func (a *app) setting(flag, otherwise string) string {
 }
 
 func (a *app) newClient(opts ...atlas.Option) (*atlas.Client, error) {
-	opts = append(opts, atlas.WithMaxWait(a.server.maxWait))
+	opts = append(opts, atlas.WithMaxWait(a.server.maxWait), atlas.WithStallTimeout(a.server.timeout))
 	if a.verbose {
 		opts = append(opts, atlas.WithLogger(a.Logger()))
+	} else if !a.Quiet {
+		opts = append(opts, atlas.WithLogger(a.Warner()))
 	}
 	if a.server.redisURL != "" {
 		settings, err := redis.ParseURL(a.server.redisURL)

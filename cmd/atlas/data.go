@@ -81,6 +81,9 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 	switch problem.Status {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
 		_, why := settle(ctx, c, q)
+		if why == nil && problem.Status == http.StatusNotFound && q.Place == "" {
+			return err // all that was typed is valid
+		}
 		return cmp.Or(why, usageError(err))
 	}
 	return err

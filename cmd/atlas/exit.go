@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"syscall"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/mirror"
@@ -49,7 +50,7 @@ func exitCode(err error) int {
 	}
 	_, network := errors.AsType[*net.OpError](err)
 	switch {
-	case errors.Is(err, mirror.ErrForeign):
+	case errors.Is(err, mirror.ErrForeign), errors.Is(err, syscall.ENOTDIR):
 		return exitUsage
 	case errors.Is(err, atlas.ErrUnauthorized), errors.Is(err, atlas.ErrForbidden):
 		return exitDenied

@@ -41,9 +41,10 @@ Only the postcodes are sent, 100 to a request.`,
 			if err != nil {
 				return err
 			}
+			scope.Geographies = withoutRepeats(scope.Geographies)
 			results, err := a.place(ctx, c, s, scope)
 			if err != nil {
-				return err
+				return cmp.Or(checkGeographies(ctx, c, scope.Geographies, err), err)
 			}
 			if err := writePlaced(sheet.NewWriter(a.Out, style), s, results, scope.Geographies); err != nil {
 				return err

@@ -67,6 +67,7 @@ Data goes to standard output, and messages to standard error.
 	flags.StringVar(&a.server.redisURL, "redis", "", "share the budget with other processes through the Redis at this `URL`")
 	flags.BoolVar(&a.server.noCache, "no-cache", false, "neither read nor write the disk cache")
 	flags.DurationVar(&a.server.maxWait, "max-wait", 2*time.Minute, "the longest that one request may wait on the server's refusals")
+	flags.DurationVar(&a.server.timeout, "timeout", 30*time.Second, "how long the server may stay silent before a request is tried again")
 	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show why requests wait or are retried, and what they cost")
 	root.MarkFlagsMutuallyExclusive("mock", "base-url")
@@ -76,6 +77,10 @@ Data goes to standard output, and messages to standard error.
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
 		a.postcodesCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil { // which would print its help into a script
+		completion.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, fish, powershell or zsh") }
+	}
 	return root
 }
 
@@ -101,6 +106,9 @@ func (a *app) online(body func(ctx context.Context, c *atlas.Client, args []stri
 		if s := c.Transport().Stats(); a.verbose {
 			a.Logger().Info("requests", "sent", s.Sent, "cached", s.Cached, "revalidated", s.Revalidated,
 				"refused", s.Refused, "retried", s.Retried, "waited", s.Waited.Round(time.Millisecond))
+		}
+		if errors.Is(err, atlas.ErrNotFound) && !strings.HasSuffix(c.BaseURL(), "/v1") {
+			return exitError{err, exitCode(err), []string{"A base URL usually ends in /v1."}}
 		}
 		return err
 	})

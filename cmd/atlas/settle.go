@@ -110,3 +110,30 @@ func geographiesOf(sources []atlas.Source) (names []string) {
 }
 
 func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
+
+func withoutRepeats(values []string) (kept []string) {
+	for _, value := range values {
+		if !slices.Contains(kept, value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// checkGeographies lists the valid geographies, if a wrong one caused a failure.
+func checkGeographies(ctx context.Context, c *atlas.Client, given []string, failure error) error {
+	if problem, ok := errors.AsType[*atlas.Error](failure); !ok || problem.Code != "unsupported_geography" {
+		return nil
+	}
+	boundaries, _, err := c.Boundaries(ctx)
+	var valid []string
+	for _, b := range boundaries {
+		valid = append(valid, b.ID)
+	}
+	for _, geography := range given {
+		if err == nil {
+			_, err = choose("the server", "--geography", geography, valid)
+		}
+	}
+	return err
+}

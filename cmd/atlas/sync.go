@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,6 +79,9 @@ func (a *app) sync(ctx context.Context, c *atlas.Client, dir string, opts mirror
 	}
 
 	a.showFailures(ctx, c, report.Failed)
+	if len(report.Failed) > 0 && !slices.ContainsFunc(report.Failed, func(f mirror.Failure) bool { return !errors.Is(f, mirror.ErrNoMatch) }) {
+		return usagef("%s: %s", dir, summarise(report))
+	}
 	summary := fmt.Sprintf("%s: %s in %s", dir, summarise(report), console.Duration(time.Since(began)))
 	if errors.Is(err, mirror.ErrIncomplete) {
 		return fmt.Errorf("%w: %s", mirror.ErrIncomplete, summary)

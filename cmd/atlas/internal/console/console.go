@@ -95,8 +95,13 @@ func (c *Console) Error(err error, hints ...string) {
 }
 
 // Logger returns a logger that writes messages at every level.
-func (c *Console) Logger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(logLines{c}, &slog.HandlerOptions{Level: slog.LevelDebug}))
+func (c *Console) Logger() *slog.Logger { return c.logger(slog.LevelDebug) }
+
+// Warner returns a logger that writes only warnings.
+func (c *Console) Warner() *slog.Logger { return c.logger(slog.LevelWarn) }
+
+func (c *Console) logger(least slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(logLines{c}, &slog.HandlerOptions{Level: least}))
 }
 
 type logLines struct{ c *Console }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -45,8 +46,8 @@ func Read(r io.Reader, opts ReadOptions) (Sheet, error) {
 	if hint := separatorHint.FindStringSubmatch(text); hint != nil {
 		text, separators = text[len(hint[0]):], hint[1]
 	}
-	if !strings.Contains(text, "\n") { // Excel's "CSV (Macintosh)"
-		text = strings.ReplaceAll(text, "\r", "\n")
+	if !strings.Contains(text, "\n") || endsInCR.MatchString(text) { // Excel's "CSV (Macintosh)"
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	}
 	l, err := findLayout(text, separators, opts.Column)
 	if err != nil {
@@ -66,6 +67,9 @@ func Read(r io.Reader, opts ReadOptions) (Sheet, error) {
 // separatorHint is a first line that Excel obeys and does not show.
 var separatorHint = regexp.MustCompile(`^"?(?i:sep)=([^"\r\n])"?(\r\n|\r|\n)`)
 
+// endsInCR matches if the first row ends in a bare CR. Cells may still hold LFs.
+var endsInCR = regexp.MustCompile(`^(?:"[^"]*"|[^"\r\n])*\r+[^\r\n]`)
+
 func decode(r io.Reader, label string) (string, error) {
 	decoder := transform.Transformer(transform.Nop)
 	if label != "" {
@@ -80,6 +84,8 @@ func decode(r io.Reader, label string) (string, error) {
 	text, err := io.ReadAll(transform.NewReader(r, transform.Chain(unicode.BOMOverride(decoder), encoding.UTF8Validator)))
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		err = fmt.Errorf("line %d: %w", strings.Count(string(text), "\n")+1, ErrNotUTF8)
+	} else if slices.Contains(text, 0) {
+		err = fmt.Errorf("%w, but perhaps utf-16le", ErrNotUTF8)
 	}
 	return string(text), err
 }

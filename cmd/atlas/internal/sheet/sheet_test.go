@@ -46,6 +46,19 @@ func TestReadAsSpreadsheetsSave(t *testing.T) {
 	}
 }
 
+func TestReadKeepsALineBreakInACellWhateverEndsTheRows(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		got, err := read(strings.Join([]string{"a,postcode", "\"1 High St\nLeeds\",M1 1AE", "b,M2 1AE", ""}, end), sheet.ReadOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, [][]string{{"1 High St\nLeeds", "M1 1AE"}, {"b", "M2 1AE"}}, got.Rows, "%q", end)
+	}
+}
+
+func TestReadRefusesUnmarkedUTF16(t *testing.T) {
+	_, err := read("M\x001\x00 \x001\x00A\x00E\x00", sheet.ReadOptions{})
+	require.ErrorIs(t, err, sheet.ErrNotUTF8)
+}
+
 func TestReadFindsTheHeaderAndTheColumn(t *testing.T) {
 	for name, test := range map[string]struct {
 		text, option  string
