@@ -259,3 +259,8 @@ func TestWhatTheServerShowsOverridesAStatedCost(t *testing.T) {
 		assert.Zero(t, r.Refusals)
 	})
 }
+
+func TestADearCallSavesUpForWhatANeighbourTakes(t *testing.T) {
+	policy := sim.Atlas(func(p *sim.Policy) { p.Neighbour, p.Costs = 4, sim.Weights })
+	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.05, Refusals: 3}, 1)
+}

@@ -360,3 +360,17 @@ func TestWhatOthersSpendWhileWeIdleIsNotACost(t *testing.T) {
 		}
 	})
 }
+
+func TestPausesWithSuccessesBetweenThemFailNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeFunc(func(n int, _ *http.Request) fakeReply {
+			if n%3 == 2 {
+				return fakeStatus(429, "Retry-After: 50")
+			}
+			return fakeReply{delay: time.Millisecond}
+		}), atlas.WithMaxInFlight(1))
+		for _, o := range fakeCrowd(20, func(i int) fakeOutcome { return get(t.Context(), transport, fmt.Sprint("/x/", i)) }) {
+			assert.Equal(t, 200, o.status, o.err)
+		}
+	})
+}

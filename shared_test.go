@@ -83,3 +83,13 @@ func TestAForegroundCallDoesNotInheritABackgroundWait(t *testing.T) {
 		time.Sleep(time.Second)
 	})
 }
+
+func TestABucketThatIsNotSharedIsStillKeptTo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeStatus(200, `RateLimit-Policy: "a";q=600;w=60, "b";q=60;w=60`, `RateLimit: "a";r=599;t=1, "b";r=0;t=60`))
+		transport := newTransport(t, s, atlas.WithSharedBudget(new(fakeStore)))
+		get(t.Context(), transport, "/x")
+		assert.Greater(t, get(t.Context(), transport, "/x").took, time.Second)
+		time.Sleep(time.Second)
+	})
+}

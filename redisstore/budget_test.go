@@ -173,3 +173,14 @@ func TestABucketThatIsNoLongerShownIsDropped(t *testing.T) {
 		return served
 	}, 5*time.Second, 20*time.Millisecond)
 }
+
+func TestAnOutsiderLowersTheSharedBudget(t *testing.T) {
+	t.Parallel()
+	ctx, budget := t.Context(), redisstore.NewBudget(connect(t, redistest.Start(t)))
+	for _, remaining := range []float64{500, 5} {
+		require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 600, Remaining: remaining, Rate: 0.01}))
+	}
+	grant, err := budget.Take(ctx, fleet.Claim{Budget: "b", Member: "m", Cost: 1})
+	require.NoError(t, err)
+	assert.Positive(t, grant.Wait, "the last few are left as a reserve")
+}

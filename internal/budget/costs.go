@@ -34,7 +34,6 @@ type route struct {
 type price struct {
 	cost    float64
 	samples []sample
-	guessed bool
 }
 
 // A level is a reading of what was left at some time between sent and ended.
@@ -72,16 +71,6 @@ func (c *costs) of(r Request) float64 {
 func (c *costs) measured(r Request) bool {
 	p := c.routes[route{r.Route, r.Cost}]
 	return p != nil && len(p.samples) > 0
-}
-
-// guess sets a cost that stands until the route has been measured again.
-func (c *costs) guess(r Request, cost float64) { *c.price(r) = price{cost: cost, guessed: true} }
-
-// refund lowers a guess by what its first request turned out to leave over.
-func (c *costs) refund(r Request, surplus float64) {
-	if p := c.routes[route{r.Route, r.Cost}]; p != nil && p.guessed {
-		p.cost, p.guessed = max(p.cost-math.Ceil(max(surplus, 0)), r.Cost), false
-	}
 }
 
 // review has every route measured again.

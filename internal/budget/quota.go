@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -170,7 +169,7 @@ func (q *quota) settle(e ending, h hold) {
 	if charged {
 		q.learn(e, h, reading, level, fresh)
 	} else {
-		q.refused(e, reading, h.cost)
+		q.refused(e, reading)
 		q.correct(e, h, reading, level, fresh)
 	}
 	q.readAt = e.now
@@ -180,7 +179,6 @@ func (q *quota) settle(e ending, h hold) {
 func (q *quota) learn(e ending, h hold, reading dialect.Quota, level span, fresh bool) {
 	q.refill.try(level, h.spent, q.spent)
 	rolled := q.classify(e, reading)
-	q.costs.refund(e.req, level.lo-q.tokens)
 	repriced := q.costs.learn(e, reading, q.refill.bounds(), q.limit, q.crowd.present())
 	if q.refill.kind == window && !fresh && !rolled && e.sent.Before(q.refill.rolledAt) && level.hi < q.tokens {
 		return // a late answer from the window before
@@ -251,7 +249,7 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 
 // refused learns from a refusal. Its reading is a ceiling and no more: some
 // servers always say 0.
-func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
+func (q *quota) refused(e ending, reading dialect.Quota) {
 	q.costs.lose(e, false)
 	if q.readAt.IsZero() {
 		q.refill.classifyRefusal(reading)
@@ -266,14 +264,6 @@ func (q *quota) refused(e ending, reading dialect.Quota, cost float64) {
 		q.probeAt = e.now.Add(min(reading.Reset, longestWait))
 	default:
 		q.probeAt = e.now.Add(patience)
-	}
-	// The request cost at least what was left, and what the ordered wait adds.
-	least := q.refill.bounds().lo * (e.Order - time.Second).Seconds()
-	if q.refill.kind == published {
-		least += reading.Remaining
-	}
-	if least >= cost+1 && e.Order > 0 && !e.req.Shared {
-		q.costs.guess(e.req, math.Floor(least))
 	}
 }
 
