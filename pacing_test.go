@@ -264,3 +264,10 @@ func TestADearCallSavesUpForWhatANeighbourTakes(t *testing.T) {
 	policy := sim.Atlas(func(p *sim.Policy) { p.Neighbour, p.Costs = 4, sim.Weights })
 	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.05, Refusals: 3}, 1)
 }
+
+func TestLearnsCostsAndRateTogether(t *testing.T) {
+	policy := sim.Atlas(func(p *sim.Policy) { p.Dialect, p.Costs = sim.Legacy, sim.Weights })
+	for seed := range uint64(3) {
+		simHolds(t, sim.Case{Name: fmt.Sprint(seed), Policy: policy, Calls: 600, Callers: 16, Path: sim.Mixed, Ratio: 1.05, Refusals: 2}, seed)
+	}
+}

@@ -158,8 +158,9 @@ func (c *costs) evict() {
 	delete(c.routes, victim)
 }
 
-// add moves the cost if the recent samples rule it out. Neighbours can only
-// add to a sample, so the lowest ceiling stands and samples above it do not.
+// add moves the cost if the recent samples rule it out, or are enough to say
+// which is likeliest. Neighbours can only add to a sample, so the lowest
+// ceiling stands and samples above it do not.
 func (p *price) add(s sample, rates span, limit float64) {
 	if allowed, _ := s.cost(rates, limit); allowed.hi < 1 {
 		return // a reset, or another worker's bucket
@@ -183,7 +184,7 @@ func (p *price) add(s sample, rates span, limit float64) {
 			weights += 1 / (width * width)
 		}
 	}
-	if p.cost < all.lo || p.cost > all.hi {
+	if p.cost < all.lo || p.cost > all.hi || len(p.samples) == maxSamples {
 		p.cost = min(max(math.Round(sum/weights), all.lo), all.hi)
 	}
 }

@@ -132,7 +132,7 @@ func (f *refill) margin(cost float64) float64 {
 	}
 	doubt := 1.0
 	if f.rate > 0 {
-		doubt = 1 - f.rates.lo/f.rate
+		doubt = max(1-f.rates.lo/f.rate, 0.1) // a cost that is one out bends the rate
 	}
 	return 2 + cost*doubt
 }
