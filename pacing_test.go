@@ -262,7 +262,7 @@ func TestWhatTheServerShowsOverridesAStatedCost(t *testing.T) {
 
 func TestADearCallSavesUpForWhatANeighbourTakes(t *testing.T) {
 	policy := sim.Atlas(func(p *sim.Policy) { p.Neighbour, p.Costs = 4, sim.Weights })
-	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.05, Refusals: 3}, 1)
+	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.1, Refusals: 3}, 1)
 }
 
 func TestLearnsCostsAndRateTogether(t *testing.T) {

@@ -73,6 +73,13 @@ func (c *costs) measured(r Request) bool {
 	return p != nil && len(p.samples) > 0
 }
 
+// doubt has one route measured again.
+func (c *costs) doubt(r Request) {
+	if p := c.routes[route{r.Route, r.Cost}]; p != nil {
+		p.samples = nil
+	}
+}
+
 // review has every route measured again.
 func (c *costs) review() {
 	for _, p := range c.routes {

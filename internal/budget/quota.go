@@ -251,6 +251,9 @@ func (q *quota) classify(e ending, reading dialect.Quota) bool {
 // servers always say 0.
 func (q *quota) refused(e ending, reading dialect.Quota) {
 	q.costs.lose(e, false)
+	if q.refill.kind == learned { // its samples may have been read with a wrong rate
+		q.costs.doubt(e.req)
+	}
 	if q.readAt.IsZero() {
 		q.refill.classifyRefusal(reading)
 	}
