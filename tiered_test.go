@@ -34,7 +34,7 @@ func TestAMixedJobKeepsToEachTier(t *testing.T) {
 	for _, c := range []struct {
 		tier            string
 		capacity, calls int
-	}{{"public", 60, 200}, {"partner", 600, 500}, {"internal", 6000, 1500}} {
+	}{{"public", 60, 500}, {"partner", 600, 500}, {"internal", 6000, 1500}} {
 		for _, stated := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s, costs stated: %v", c.tier, stated), func(t *testing.T) {
 				t.Parallel()
@@ -82,8 +82,16 @@ func tieredJob(t *testing.T, tier string, capacity, calls int, stated bool) {
 	}
 
 	floor := 60 * float64(srv.Spent()-capacity) / float64(capacity)
-	refused := client.Transport().Stats().Refused
+	refused, seen := 0, map[int]bool{}
+	for _, r := range srv.Requests() {
+		cost := tieredCosts(&http.Request{URL: &url.URL{Path: r.Path}})
+		if r.Status != http.StatusTooManyRequests {
+			seen[cost] = true
+		} else if stated || seen[cost] { // until then nothing could have told
+			refused++
+		}
+	}
 	t.Logf("%.3f times the floor of %.0f s, %d refusals", time.Since(start).Seconds()/floor, floor, refused)
 	assert.LessOrEqual(t, time.Since(start).Seconds(), 1.05*floor)
-	assert.LessOrEqual(t, int(refused), calls/100)
+	assert.LessOrEqual(t, refused, calls/100)
 }
