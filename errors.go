@@ -44,6 +44,11 @@ var (
 	ErrCorrupt = errors.New("verification failed")
 	// ErrTooLarge means that an answer or a map view is above its limit.
 	ErrTooLarge = errors.New("too large")
+	// ErrInvalidInput means that an argument can never succeed, such as a
+	// malformed postcode.
+	ErrInvalidInput = errors.New("invalid input")
+	// ErrAmbiguous means that a query matches several series or sources.
+	ErrAmbiguous = errors.New("ambiguous query")
 )
 
 // Error is an answer other than success, or a request that the rate limit kept
