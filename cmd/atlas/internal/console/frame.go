@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/mattn/go-runewidth"
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/plain"
@@ -94,10 +92,11 @@ func (f transfer) draw(name string, width int) string {
 	return gap + runewidth.FillRight(runewidth.Truncate(name, room, "…"), room) + figures
 }
 
+// bar draws a share as [===---], in that many columns.
 func bar(current, total int64, width int) string {
-	var b strings.Builder
-	_ = mpb.BarStyle().Build().Fill(&b, decor.Statistics{AvailableWidth: width, Total: total, Current: current}) // a Builder never fails
-	return b.String()
+	inside := max(width-2, 0)
+	full := int(int64(inside) * min(current, total) / max(total, 1))
+	return "[" + strings.Repeat("=", full) + strings.Repeat("-", inside-full) + "]"
 }
 
 // wrap joins parts into as few lines as fit.
