@@ -20,7 +20,10 @@ func keysCommand() *cobra.Command {
 		Long:  "Manage the keys of the tiered profile. A server that was given the same file sees changes at once.",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if missing(path) && (cmd.Name() == "list" || cmd.Name() == "revoke") {
+				cmd.PrintErrf("The key file %s does not exist.\n", path)
+			}
 			keys, err = mockserver.OpenKeys(path)
 			return err
 		},

@@ -157,3 +157,43 @@ func TestBadFlags(t *testing.T) {
 		assert.NotContains(t, stderr, "hunter2")
 	}
 }
+
+func TestVersion(t *testing.T) {
+	code, stdout, _ := once("--version")
+	assert.Zero(t, code)
+	assert.Regexp(t, `^atlas-mock version \S+\n$`, stdout)
+}
+
+func TestWarnings(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const public = "--profile tiered --tier name=public,limit=5,bbox=1,capacity=9,refill=1"
+	for args, want := range map[string]string{
+		"": "",
+		"--capacity 5 --refill 2 --max-clients 3":       "",
+		"--seed 1 --fault reset,chance=0.5":             "",
+		"--fault body=stall,after=1,stall-for=1s":       "",
+		"--profile tiered --capacity 0 --max-clients 3": "",
+		public:                                       "",
+		public + " --capacity 3":                     "the public tier's capacity and refill",
+		"--profile tiered --keys typo.json":          "the key file typo.json does not exist",
+		"--capacity 0 --refill 2":                    "--refill has no effect",
+		strings.Replace(public, "public", "gold", 1): "--tier has no effect",
+		"--capacity 0 --max-clients 2":               "--max-clients has no effect",
+		"--queue 0 --queue-wait 2s":                  "--queue-wait has no effect",
+		"--queue 5 --queue-wait 0":                   "--queue has no effect",
+		"--seed 1 --fault reset":                     "--seed has no effect",
+		"--fault status=503,after=5":                 "after has no effect",
+		"--fault body=cut,stall-for=1s":              "stall-for has no effect",
+	} {
+		code, _, log := once(append([]string{"--addr=127.0.0.1:0"}, strings.Fields(args)...)...)
+		assert.Zero(t, code, log)
+		assert.Contains(t, log, want, args)
+		assert.Equal(t, min(len(want), 1), strings.Count(log, "level=WARN"), "%s: %s", args, log)
+	}
+
+	t.Setenv(secretVariable, "test secret")
+	_, _, log := once("--addr=127.0.0.1:0")
+	assert.Contains(t, log, secretVariable+" has no effect")
+	_, _, log = once("keys", "list", "--keys", "typo.json")
+	assert.Contains(t, log, "typo.json does not exist")
+}
