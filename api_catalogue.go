@@ -63,7 +63,28 @@ type Measure struct {
 	Topic       string      `json:"topic,omitempty"`
 	Aliases     []string    `json:"aliases,omitempty"`
 	Dimensions  []Dimension `json:"dimensions"`
-	Sources     []Source    `json:"sources"`
+	Sources     []Source    `json:"sources"` // of all its series
+
+	Aggregation Aggregation `json:"aggregation,omitzero"`
+	// Series are the mixes of members that are published. Dimensions can be
+	// alternatives: residents are counted by age or by health, never by both.
+	Series []MeasureSeries `json:"series,omitempty"`
+	// Defaults are the members that apply when a query chooses no dimension.
+	Defaults map[string]string `json:"defaults,omitempty"`
+}
+
+// Aggregation says how the figures of several areas can be combined.
+type Aggregation struct {
+	Kind string `json:"kind"` // "extensive" figures add up; others are "intensive", "non-aggregatable" or "categorical"
+}
+
+// MeasureSeries is a [Measure] with a member chosen for some of its dimensions.
+type MeasureSeries struct {
+	Dimensions map[string]string `json:"dimensions"`
+	DatasetID  string            `json:"datasetId,omitempty"` // where that is part of what names it
+	Label      string            `json:"label"`
+	Unit       string            `json:"unit,omitempty"` // if it is not the measure's
+	Sources    []Source          `json:"sources"`
 }
 
 // Dimension is a way in which a [Measure] is broken down.
@@ -87,6 +108,7 @@ type Source struct {
 	Geography SourceGeography `json:"sourceGeography"`
 	Periods   []string        `json:"periods"` // oldest first
 	Coverage  Coverage        `json:"coverage"`
+	Artifact  string          `json:"observationArtifact,omitempty"` // its export's, if the server says
 }
 
 // Coverage says how much of the UK some data covers.

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/similar"
 )
 
 // Export is one series on one geography and code year, with all its periods.
-// Exports that are columns of one table share a ContentHash.
+// Exports that are columns of one table share a file. MeasureID is the series'
+// older id, which is often not that of its [Measure]: see [MatchExports].
 type Export struct {
 	ID                  string          `json:"id"`
 	MeasureID           string          `json:"measureId"`
@@ -17,8 +22,10 @@ type Export struct {
 	Periods             []string        `json:"periods"`
 	RecordCount         int             `json:"recordCount"`
 	RecordCountByPeriod map[string]int  `json:"recordCountByPeriod"`
-	Files               []File          `json:"files"`       // JSON first
-	Attribution         []Attribution   `json:"attribution"` // which a copy that is passed on must keep
+	Files               []File          `json:"files"`              // JSON first
+	Attribution         []Attribution   `json:"attribution"`        // which a copy that is passed on must keep
+	Artifact            string          `json:"artifact,omitempty"` // the server's name for the JSON file
+	Columns             []string        `json:"columns,omitempty"`  // of a table: each a series' key or older id
 }
 
 // Attribution credits a dataset.
@@ -57,6 +64,7 @@ func (c *Client) exports(ctx context.Context, r request) ([]Export, *Response, e
 			Href, ContentHash string
 			Bytes             int64
 			Formats           []File
+			Schema            struct{ Measures []string }
 			Provenance        struct{ Datasets []credit }
 		}
 	}](ctx, c, r)
@@ -69,6 +77,7 @@ func (c *Client) exports(ctx context.Context, r request) ([]Export, *Response, e
 	exports := make([]Export, len(index.Exports))
 	for i, listed := range index.Exports {
 		e := listed.Export
+		e.Columns = listed.Schema.Measures
 		e.Files = append([]File{{Href: listed.Href, Format: JSON, Bytes: listed.Bytes, ContentHash: listed.ContentHash}}, listed.Formats...)
 		for j := range e.Files {
 			e.Files[j].Release = resp.Release
@@ -87,4 +96,68 @@ func (c *Client) exports(ctx context.Context, r request) ([]Export, *Response, e
 // errNoIndex keeps some other JSON from passing for an index of nothing.
 func errNoIndex(name string) error {
 	return fmt.Errorf("atlas: the answer to /%s is not an index of %[1]s", name)
+}
+
+// ExportMatch says what an [Export] holds, in the catalogue's terms.
+type ExportMatch struct {
+	Measure string
+	Series  *MeasureSeries // nil if only the measure is known
+	// Certain is false if Series was picked among its dataset's others by the
+	// words of the export's MeasureID.
+	Certain bool
+}
+
+// MatchExports finds the measure and series of each export, which the index of
+// exports does not state. The result is by export id, and leaves out an export
+// that no measure accounts for.
+func MatchExports(exports []Export, measures []Measure) map[string]ExportMatch {
+	// An export and its source agree on these.
+	type group struct {
+		dataset   string
+		geography SourceGeography
+		artifact  string // if the source states it
+	}
+	candidates := make(map[group][]ExportMatch)
+	for _, m := range measures {
+		for _, series := range m.allSeries() {
+			for _, s := range series.Sources {
+				g := group{s.DatasetID, s.Geography, s.Artifact}
+				candidates[g] = append(candidates[g], ExportMatch{Measure: m.ID, Series: &series})
+			}
+		}
+	}
+	groups := make(map[group][]Export)
+	for _, e := range exports {
+		g := group{e.DatasetID, e.Geography, e.Artifact}
+		if candidates[g] == nil {
+			g.artifact = ""
+		}
+		groups[g] = append(groups[g], e)
+	}
+	matches := make(map[string]ExportMatch)
+	for g, exports := range groups {
+		matchGroup(matches, exports, candidates[g])
+	}
+	return matches
+}
+
+func matchGroup(matches map[string]ExportMatch, exports []Export, candidates []ExportMatch) {
+	var olderIDs, names []string
+	for _, e := range exports {
+		olderIDs = append(olderIDs, e.MeasureID)
+	}
+	measures := make(map[string]bool)
+	for _, c := range candidates {
+		measures[c.Measure] = true
+		names = append(names, strings.Join(slices.AppendSeq([]string{c.Measure}, maps.Values(c.Series.Dimensions)), "-"))
+	}
+	for i, j := range similar.Pair(olderIDs, names) {
+		if j >= 0 {
+			match := candidates[j]
+			match.Certain = len(exports) == 1 && len(candidates) == 1 || olderIDs[i] == match.Measure && len(match.Series.Dimensions) == 0
+			matches[exports[i].ID] = match
+		} else if len(measures) == 1 {
+			matches[exports[i].ID] = ExportMatch{Measure: candidates[0].Measure}
+		}
+	}
 }

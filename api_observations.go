@@ -39,8 +39,8 @@ type ObservationQuery struct {
 	Measure    string
 	Geography  string
 	CodeYear   int
-	Period     string
-	Dimensions map[string]string // a member for each dimension
+	Period     string            // or [Latest]
+	Dimensions map[string]string // the members of one of the measure's series
 	Place      string            // only this area
 
 	Via Via
@@ -64,6 +64,9 @@ func (r request) withSeries(geography string, codeYear int, dimensions map[strin
 // export is verified on disk before any of it is yielded, and kept there if
 // the cache is a [FileCache].
 func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2[Observation, error] {
+	if q.Period == Latest {
+		q.Period = "" // which is the server's default
+	}
 	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).with("place", q.Place)
 	return sequence(func(yield func(Observation) bool) error {

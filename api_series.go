@@ -1,0 +1,337 @@
+package atlas
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/plain"
+	"github.com/atlasgo/atlas-go/internal/similar"
+)
+
+// Latest stands for the newest period.
+const Latest = "latest"
+
+// AllMembers stands for the members of a dimension that are not totals of others.
+const AllMembers = "*"
+
+// ChoiceError says that part of a query is wrong or does not settle what is
+// meant, and what would do. It matches [ErrAmbiguous] or [ErrInvalidInput].
+type ChoiceError struct {
+	Subject   string // such as "population by ward"
+	Field     string // such as "measure", "geography", "code year", "period", "dimension" or "place"
+	Given     string // "" if nothing was
+	Choices   []string
+	Ambiguous bool
+}
+
+func (e *ChoiceError) Error() string {
+	text := fmt.Sprintf("%s has no %s %.100q.", e.Subject, e.Field, e.Given)
+	if e.Ambiguous && e.Given == "" {
+		text = fmt.Sprintf("%s needs a %s.", e.Subject, e.Field)
+	} else if e.Ambiguous {
+		text = fmt.Sprintf("%s has more than one %s %.100q.", e.Subject, e.Field, e.Given)
+	}
+	return strings.TrimSpace(plain.Text(text) + " " + e.Hint())
+}
+
+// Hint is the error's last sentence. It lists the choices or, of very many,
+// those nearest to what was given. It is "" if there are none to offer.
+func (e *ChoiceError) Hint() string {
+	const mostListed = 48
+	if len(e.Choices) > 0 && (e.Ambiguous || len(e.Choices) <= mostListed) {
+		return plain.Text("Choose from: " + strings.Join(e.Choices, ", "))
+	}
+	if nearest := similar.Nearest(e.Given, e.Choices); nearest != nil {
+		return plain.Text("Did you mean " + strings.Join(nearest, " or ") + "?")
+	}
+	return ""
+}
+
+// Is reports whether the error is of the kind that target names.
+func (e *ChoiceError) Is(target error) bool {
+	return e.Ambiguous && target == ErrAmbiguous || !e.Ambiguous && target == ErrInvalidInput
+}
+
+// choose returns what was given if it is valid or, if nothing was, the only
+// choice that there is.
+func choose(subject, field, given string, choices []string) (string, error) {
+	switch {
+	case slices.Contains(choices, given):
+		return given, nil
+	case given == "" && len(choices) == 1:
+		return choices[0], nil
+	}
+	return "", &ChoiceError{subject, field, given, choices, given == "" && len(choices) > 1}
+}
+
+// Settle checks a query against its measure, for one token. It fills in the
+// geography, period and members where they can only be one thing, and replaces
+// [Latest]. Whatever is wrong or still open is a [*ChoiceError].
+func (c *Client) Settle(ctx context.Context, q ObservationQuery) (ObservationQuery, error) {
+	m, _, err := c.Measure(ctx, q.Measure)
+	if errors.Is(err, ErrNotFound) {
+		var all []Measure
+		if all, _, err = c.Measures(ctx); err == nil {
+			m, err = FindMeasure(all, q.Measure)
+		}
+	}
+	if err != nil {
+		return q, err
+	}
+	members := asLists(q.Dimensions)
+	matching, err := m.Select(q.Geography, q.CodeYear, members)
+	if err != nil {
+		return q, err
+	}
+	series := matching[0]
+	q.Geography = series.Sources[0].Geography.Type
+	subject := m.ID + " by " + q.Geography
+	if len(matching) > 1 || !series.hasAll(members) {
+		return q, &ChoiceError{subject, "dimension", describeMembers(members), describeSeries(matching), series.hasAll(members)}
+	}
+	periods := series.Periods()
+	if q.Period == Latest && len(periods) > 0 {
+		q.Period = periods[len(periods)-1]
+	}
+	q.Measure, q.Dimensions = m.ID, series.Dimensions
+	q.Period, err = choose(subject, "period", q.Period, periods)
+	return q, err
+}
+
+// FindMeasure returns the measure with an id or alias, or a [*ChoiceError].
+func FindMeasure(measures []Measure, id string) (Measure, error) {
+	var ids []string
+	for _, m := range measures {
+		ids = append(ids, m.ID)
+	}
+	i := slices.Index(ids, id)
+	if i < 0 {
+		i = slices.IndexFunc(measures, func(m Measure) bool { return slices.Contains(m.Aliases, id) })
+	}
+	if i < 0 {
+		return Measure{}, &ChoiceError{Subject: "the catalogue", Field: "measure", Given: id, Choices: ids}
+	}
+	return measures[i], nil
+}
+
+// Select returns the series that have some members, with only their sources on
+// a geography and, unless it is 0, a code year. The geography may be "" if
+// there is only one. A dimension that is not named takes its total or the
+// measure's default, and dimensions that are alternatives give the series of
+// each. It returns at least one series, or a [*ChoiceError].
+func (m Measure) Select(geography string, codeYear int, members map[string][]string) ([]MeasureSeries, error) {
+	members = maps.Clone(members)
+	maps.DeleteFunc(members, func(_ string, list []string) bool { return len(list) == 0 })
+	if err := m.checkMembers(members); err != nil {
+		return nil, err
+	}
+	all := m.allSeries()
+	geography, err := choose(m.ID, "geography", geography, ofSources(all, func(s Source) string { return s.Geography.Type }))
+	if err != nil {
+		return nil, err
+	}
+	subject := m.ID + " by " + geography
+	published := withSources(all, func(s Source) bool { return s.Geography.Type == geography })
+	if codeYear != 0 {
+		years := ofSources(published, func(s Source) string { return strconv.Itoa(s.Geography.CodeYear) })
+		if _, err := choose(subject, "code year", strconv.Itoa(codeYear), years); err != nil {
+			return nil, err
+		}
+		published = withSources(published, func(s Source) bool { return s.Geography.CodeYear == codeYear })
+	}
+	selected := m.withDefaults(keep(published, func(s MeasureSeries) bool { return s.matches(members) }), members)
+	for _, dimension := range slices.Sorted(maps.Keys(members)) {
+		for _, member := range members[dimension] {
+			if !slices.ContainsFunc(selected, func(s MeasureSeries) bool { return isAmong(s.Dimensions[dimension], member) }) {
+				return nil, &ChoiceError{Subject: subject, Field: "dimension", Given: dimension + "=" + member, Choices: describeSeries(published)}
+			}
+		}
+	}
+	if differBeyond(selected, members) {
+		return nil, &ChoiceError{Subject: subject, Field: "dimension", Choices: describeSeries(selected), Ambiguous: true}
+	}
+	return m.withoutTotals(selected, members), nil
+}
+
+// checkMembers finds any dimension or member that the measure does not have.
+func (m Measure) checkMembers(members map[string][]string) error {
+	var ids []string
+	for _, d := range m.Dimensions {
+		ids = append(ids, d.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(members)) {
+		i := slices.Index(ids, id)
+		if i < 0 {
+			return &ChoiceError{Subject: m.ID, Field: "dimension", Given: id, Choices: ids}
+		}
+		var valid []string
+		for _, member := range m.Dimensions[i].Members {
+			valid = append(valid, id+"="+member.Code)
+		}
+		for _, member := range members[id] {
+			if member != AllMembers && !slices.Contains(valid, id+"="+member) {
+				return &ChoiceError{Subject: m.ID, Field: "dimension", Given: id + "=" + member, Choices: valid}
+			}
+		}
+	}
+	return nil
+}
+
+// withDefaults narrows series by the totals of the dimensions that are not
+// named and then, if none is named, by the measure's defaults.
+func (m Measure) withDefaults(series []MeasureSeries, members map[string][]string) []MeasureSeries {
+	for _, d := range m.Dimensions {
+		if members[d.ID] == nil && d.Total != "" {
+			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == d.Total || s.Dimensions[d.ID] == "" })
+		}
+	}
+	for dimension, member := range m.Defaults {
+		if len(members) == 0 {
+			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[dimension] == member })
+		}
+	}
+	return series
+}
+
+// withoutTotals drops the members that only [AllMembers] selected, and that
+// include others.
+func (m Measure) withoutTotals(series []MeasureSeries, members map[string][]string) []MeasureSeries {
+	for _, d := range m.Dimensions {
+		totals := make(map[string]bool)
+		for _, member := range d.Members {
+			if member.Code != d.Total && slices.ContainsFunc(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == member.Code }) {
+				totals[member.Parent], totals[d.Total] = true, true
+			}
+		}
+		series = keep(series, func(s MeasureSeries) bool {
+			member := s.Dimensions[d.ID]
+			return member == "" || !totals[member] || members[d.ID] == nil || slices.Contains(members[d.ID], member)
+		})
+	}
+	return series
+}
+
+// differBeyond reports whether two series have the same members in the named
+// dimensions, so that the query does not tell them apart.
+func differBeyond(series []MeasureSeries, members map[string][]string) bool {
+	seen := make(map[string]bool)
+	for _, s := range series {
+		named := maps.Clone(s.Dimensions)
+		maps.DeleteFunc(named, func(dimension, _ string) bool { return members[dimension] == nil })
+		seen[describeMembers(asLists(named))] = true
+	}
+	return len(seen) < len(series)
+}
+
+// allSeries allows for a server that lists none.
+func (m Measure) allSeries() []MeasureSeries {
+	if len(m.Series) == 0 {
+		return []MeasureSeries{{Label: m.Label, Sources: m.Sources}}
+	}
+	return m.Series
+}
+
+// Periods lists the periods of all its sources, oldest first.
+func (s MeasureSeries) Periods() (periods []string) {
+	if len(s.Sources) == 1 {
+		return slices.Clone(s.Sources[0].Periods)
+	}
+	for _, source := range s.Sources {
+		periods = append(periods, source.Periods...)
+	}
+	slices.Sort(periods)
+	return slices.Compact(periods)
+}
+
+// matches reports whether the series has a wanted member in each named
+// dimension that it has, and has one at least.
+func (s MeasureSeries) matches(members map[string][]string) bool {
+	found := len(members) == 0
+	for dimension, member := range s.Dimensions {
+		if wanted := members[dimension]; wanted != nil {
+			if !isAmong(member, wanted...) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
+
+func (s MeasureSeries) hasAll(members map[string][]string) bool {
+	for dimension := range members {
+		if s.Dimensions[dimension] == "" {
+			return false
+		}
+	}
+	return true
+}
+
+func isAmong(member string, wanted ...string) bool {
+	return member != "" && (slices.Contains(wanted, member) || slices.Contains(wanted, AllMembers))
+}
+
+// withSources returns the series that have such sources, with only those.
+func withSources(series []MeasureSeries, wanted func(Source) bool) (kept []MeasureSeries) {
+	for _, s := range series {
+		s.Sources = keep(s.Sources, wanted)
+		if len(s.Sources) > 0 {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// ofSources lists the distinct values of something about each source.
+func ofSources(series []MeasureSeries, value func(Source) string) (values []string) {
+	for _, s := range series {
+		for _, source := range s.Sources {
+			values = append(values, value(source))
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+func describeSeries(series []MeasureSeries) (names []string) {
+	for _, s := range series {
+		names = append(names, describeMembers(asLists(s.Dimensions)))
+	}
+	return names
+}
+
+func asLists(members map[string]string) map[string][]string {
+	lists := make(map[string][]string)
+	for dimension, member := range members {
+		if member != "" {
+			lists[dimension] = []string{member}
+		}
+	}
+	return lists
+}
+
+// describeMembers gives text such as "age=0-to-4,5-to-9 sex=male".
+func describeMembers(members map[string][]string) string {
+	var pairs []string
+	for _, dimension := range slices.Sorted(maps.Keys(members)) {
+		pairs = append(pairs, dimension+"="+strings.Join(members[dimension], ","))
+	}
+	return strings.Join(pairs, " ")
+}
+
+func keep[T any](all []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(value T) bool { return !wanted(value) })
+}
+
+// prefer is keep, unless that would leave nothing.
+func prefer[T any](all []T, wanted func(T) bool) []T {
+	if kept := keep(all, wanted); len(kept) > 0 {
+		return kept
+	}
+	return all
+}
