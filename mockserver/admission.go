@@ -5,8 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 	"github.com/atlasgo/atlas-go/mockserver/limiter"
 )
 
@@ -18,10 +18,10 @@ const (
 // admitAtlas makes the public service's checks, in its order. An overlong
 // target is charged, and is reported even when the bucket is empty.
 func (c *call) admitAtlas() error {
-	if err := c.checkParameters(); err != nil {
+	if err := c.CheckParameters(); err != nil {
 		return err
 	}
-	refusal := c.charge(*c.server.config.bucket, c.atlasCost())
+	refusal := c.charge(*c.server.config.bucket, c.Cost())
 	if err := c.checkTarget(); err != nil {
 		c.w.Header().Del("Retry-After")
 		return err
@@ -29,32 +29,9 @@ func (c *call) admitAtlas() error {
 	return refusal
 }
 
-func (c *call) atlasCost() int {
-	if c.route == nil {
-		return 1
-	}
-	cost := max(1, c.route.cost)
-	if c.route.geographies == 0 {
-		return cost
-	}
-	named := map[string]bool{}
-	for _, geography := range c.list("geography") {
-		named[geography] = true
-	}
-	for _, release := range c.list("release") {
-		if geography, _, ok := strings.Cut(release, "/"); ok {
-			named[geography] = true
-		}
-	}
-	if len(named) == 0 {
-		return cost * c.route.geographies
-	}
-	return cost * len(named)
-}
-
 func (c *call) checkTarget() error {
 	if len(c.r.URL.RequestURI()) > maxTarget {
-		return newProblem(http.StatusRequestURITooLong, "URI Too Long", "A request target may be at most 4,096 characters.")
+		return api.NewProblem(http.StatusRequestURITooLong, "URI Too Long", "A request target may be at most 4,096 characters.")
 	}
 	return nil
 }
@@ -70,9 +47,9 @@ func (c *call) charge(policy limiter.Policy, cost int) error {
 	case d.Allowed:
 		return nil
 	case d.Err != nil:
-		return newProblem(http.StatusServiceUnavailable, "Limiter Unavailable", "The store of buckets is not answering.")
+		return api.NewProblem(http.StatusServiceUnavailable, "Limiter Unavailable", "The store of buckets is not answering.")
 	}
-	return newProblem(http.StatusTooManyRequests, "Too Many Requests", "The bucket cannot pay this request's cost of %d yet.", d.Cost)
+	return api.NewProblem(http.StatusTooManyRequests, "Too Many Requests", "The bucket cannot pay this request's cost of %d yet.", d.Cost)
 }
 
 // SetTokens makes the buckets of the test's own callers hold n tokens, or their

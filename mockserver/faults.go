@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 )
 
 // A Fault makes some requests go wrong. The first group of fields says which,
@@ -181,7 +183,7 @@ func (c *call) suffer(f Fault) error {
 	if f.RetryAfter > 0 {
 		c.w.Header().Set("Retry-After", strconv.FormatInt(int64((f.RetryAfter-1)/time.Second)+1, 10))
 	}
-	return newProblem(f.Status, cmp.Or(http.StatusText(f.Status), "Fault"), "This fault was injected into the mock.")
+	return api.NewProblem(f.Status, cmp.Or(http.StatusText(f.Status), "Fault"), "This fault was injected into the mock.")
 }
 
 // pause waits for the timer, and abandons the call if the client leaves first.

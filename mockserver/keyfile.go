@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
 const keyFileVersion = 1
@@ -42,7 +44,7 @@ func (k *Keys) refresh() error {
 		k.keys, k.seen = nil, nil
 		return nil
 	}
-	if err != nil || unchanged(k.seen, info) {
+	if err != nil || content.Unchanged(k.seen, info) {
 		return err
 	}
 	data, err := os.ReadFile(k.path)
@@ -50,7 +52,7 @@ func (k *Keys) refresh() error {
 		return err
 	}
 	var file keyFile
-	if err := decodeVersioned(data, keyFileVersion, &file); err != nil {
+	if err := content.DecodeVersioned(data, keyFileVersion, &file); err != nil {
 		return fmt.Errorf("key file %s: %w", k.path, err)
 	}
 	k.keys, k.seen = file.Keys, info
@@ -99,28 +101,4 @@ func (k *Keys) save(keys []Key) error {
 		return err
 	}
 	return os.Rename(temp.Name(), k.path)
-}
-
-// unchanged reports whether two sightings are of the same, untouched file,
-// or both of no file.
-func unchanged(before, now os.FileInfo) bool {
-	if before == nil || now == nil {
-		return before == now
-	}
-	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
-}
-
-// decodeVersioned decodes a JSON document whose "version" must be the one known.
-func decodeVersioned(data []byte, known int, v any) error {
-	var head struct{ Version int }
-	if err := json.Unmarshal(data, &head); err != nil {
-		return err
-	}
-	switch {
-	case head.Version > known:
-		return fmt.Errorf("version %d is newer than this program, which reads version %d: upgrade it", head.Version, known)
-	case head.Version < 1:
-		return errors.New("no version is stated")
-	}
-	return json.Unmarshal(data, v)
 }

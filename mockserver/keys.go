@@ -11,6 +11,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
 // A Key is the record of an API key. The secret itself is never kept.
@@ -46,7 +49,7 @@ func (k *Keys) Issue(tier string) (secret string, key Key, err error) {
 	key = Key{
 		ID:     "key-" + strings.ToLower(rand.Text()[:12]),
 		Tier:   tier,
-		Hash:   hashOf([]byte(secret)).String(),
+		Hash:   content.HashOf([]byte(secret)).String(),
 		Issued: time.Now().UTC().Truncate(time.Second),
 	}
 	if err := k.update(func(keys []Key) ([]Key, error) { return append(keys, key), nil }); err != nil {
@@ -57,7 +60,7 @@ func (k *Keys) Issue(tier string) (secret string, key Key, err error) {
 
 // Revoke ends the key that has this id or secret.
 func (k *Keys) Revoke(idOrSecret string) error {
-	hash := hashOf([]byte(idOrSecret)).String()
+	hash := content.HashOf([]byte(idOrSecret)).String()
 	return k.update(func(keys []Key) ([]Key, error) {
 		i := slices.IndexFunc(keys, func(key Key) bool { return key.ID == idOrSecret || key.Hash == hash })
 		if i < 0 {
@@ -83,7 +86,7 @@ func (k *Keys) List() ([]Key, error) {
 // find returns the live key that has this secret, or nil. It compares every
 // key in constant time.
 func (k *Keys) find(secret string) (*Key, error) {
-	hash := []byte(hashOf([]byte(secret)).String())
+	hash := []byte(content.HashOf([]byte(secret)).String())
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if err := k.refresh(); err != nil {
@@ -104,7 +107,7 @@ func (s *Server) IssueKey(tier string) (string, error) {
 		return "", errors.New("mockserver: keys need the tiered profile")
 	}
 	if _, ok := s.config.tiers[tier]; !ok {
-		return "", fmt.Errorf("mockserver: unknown tier %q: want one of %s", tier, strings.Join(sortedKeys(s.config.tiers), ", "))
+		return "", fmt.Errorf("mockserver: unknown tier %q: want one of %s", tier, strings.Join(world.SortedKeys(s.config.tiers), ", "))
 	}
 	secret, _, err := s.keys.Issue(tier)
 	return secret, err

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 )
 
 // SignURL returns a link to path, such as "/v1/exports/x" or "/exports/x", that
@@ -47,10 +49,10 @@ func (c *call) checkLink() error {
 	expires, err := strconv.ParseInt(c.query.Get("expires"), 10, 64)
 	want := c.server.signature(c.r.URL.EscapedPath(), c.query.Get("expires"))
 	if !hmac.Equal([]byte(c.query.Get("sig")), []byte(want)) || err != nil {
-		return newProblem(http.StatusForbidden, "Link Invalid", "The link's signature is wrong.").withCode("link_invalid")
+		return api.NewProblem(http.StatusForbidden, "Link Invalid", "The link's signature is wrong.").WithCode("link_invalid")
 	}
 	if time.Now().Unix() > expires {
-		return newProblem(http.StatusForbidden, "Link Expired", "The link has expired.").withCode("link_expired")
+		return api.NewProblem(http.StatusForbidden, "Link Expired", "The link has expired.").WithCode("link_expired")
 	}
 	c.private = true
 	return nil

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
 // A Measure is a statistic to serve. Only ID and Sources are required.
@@ -88,7 +89,7 @@ func (s *Server) AddMeasure(measures ...Measure) error {
 	if err != nil {
 		return fmt.Errorf("mockserver: %w", err)
 	}
-	_, err = s.publish(func(next *catalogue) error { return next.add(added) })
+	_, err = s.publish(func(next *world.World) error { return next.Add(added) })
 	return err
 }
 
@@ -99,33 +100,53 @@ var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 func finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
 // compileMeasures checks a user's measures and takes a copy of them.
-func compileMeasures(specs []Measure) ([]*measure, error) {
-	var measures []*measure
+func compileMeasures(specs []Measure) ([]*world.Measure, error) {
+	var measures []*world.Measure
 	tables := map[string]Source{}
 	for _, spec := range specs {
 		if err := spec.validate(tables); err != nil {
 			return nil, fmt.Errorf("measure %q: %w", spec.ID, err)
 		}
-		if slices.ContainsFunc(measures, func(m *measure) bool { return m.id == spec.ID }) {
+		if slices.ContainsFunc(measures, func(m *world.Measure) bool { return m.ID == spec.ID }) {
 			return nil, fmt.Errorf("measure %q is given twice", spec.ID)
 		}
-		m := newMeasure(spec)
-		for _, source := range spec.Sources {
-			records := make([][]Record, len(source.Periods))
-			for i, period := range source.Periods {
-				records[i] = slices.Clone(period.Records)
-				for j, r := range records[i] {
-					if r.Interval != nil {
-						records[i][j].Interval = new(*r.Interval)
-					}
-				}
-			}
-			m.addPartition(source, source.categorical(), func() [][]Record { return records })
-		}
-		measures = append(measures, m)
+		measures = append(measures, spec.compile())
 	}
-	attachExports(measures)
+	world.AttachExports(measures)
 	return measures, nil
+}
+
+func (m Measure) compile() *world.Measure {
+	spec := world.Measure{ID: m.ID, Label: m.Label, Unit: m.Unit, ValueKind: m.ValueKind, Aliases: m.Aliases}
+	for _, d := range m.Dimensions {
+		spec.Dimensions = append(spec.Dimensions, world.Dimension{ID: d.ID, Members: d.Members, Total: d.Total})
+	}
+	compiled := world.NewMeasure(spec)
+	for _, s := range m.Sources {
+		source := world.Source{
+			Geography: s.Geography, CodeYear: s.CodeYear, Members: s.Members, Layout: world.Layout(s.Layout),
+			Dataset: s.Dataset, ExportID: s.ExportID, Table: s.Table,
+		}
+		records := make([][]world.Record, len(s.Periods))
+		for i, period := range s.Periods {
+			source.Periods = append(source.Periods, period.Period)
+			for _, r := range period.Records {
+				records[i] = append(records[i], r.compile())
+			}
+		}
+		compiled.AddPartition(source, s.categorical(), func() [][]world.Record { return records })
+	}
+	return compiled
+}
+
+func (r Record) compile() world.Record {
+	compiled := world.Record{
+		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Value: r.Value, Category: r.Category, Status: r.Status, Null: r.Null,
+	}
+	if r.Interval != nil {
+		compiled.Interval = new(world.Interval(*r.Interval))
+	}
+	return compiled
 }
 
 // validate checks the measure, and its table sources against the first column of each table.
@@ -220,12 +241,8 @@ func (r Record) validate(categorical, inTable bool) error {
 		return errors.New("a number is not finite")
 	case categorical && (r.Category == "" || r.Interval != nil):
 		return errors.New("categories cannot be mixed with numbers")
-	case inTable && (categorical || r.Interval != nil || r.SourceAreaCode != "" || cmp.Or(r.Status, observed) != observed):
+	case inTable && (categorical || r.Interval != nil || r.SourceAreaCode != "" || cmp.Or(r.Status, world.Observed) != world.Observed):
 		return errors.New("a table holds only bare, observed numbers")
 	}
 	return nil
-}
-
-func sortedKeys[M ~map[string]V, V any](m M) []string {
-	return slices.Sorted(maps.Keys(m))
 }

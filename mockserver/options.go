@@ -28,6 +28,7 @@ type Option func(*config) error
 
 type config struct {
 	profile   Profile
+	catalogue Catalogue
 	bucket    *limiter.Policy
 	store     limiter.Store
 	failOpen  bool
@@ -55,6 +56,7 @@ type config struct {
 func newConfig(opts []Option) (config, error) {
 	c := config{
 		profile:   Atlas,
+		catalogue: Sample,
 		workers:   1,
 		slots:     16,
 		queue:     256,

@@ -9,70 +9,38 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
 const minGzipSize = 1024
 
-// A reply is a successful answer, before validators and encodings are applied.
-type reply struct {
-	status   int      // 200 if zero
-	content  *content // nil for no body
-	filename string   // makes it a download
-	caching  string   // replaces the usual Cache-Control
-	header   http.Header
-}
-
-type envelope struct {
-	APIVersion   string `json:"apiVersion"`
-	AtlasRelease string `json:"atlasRelease"`
-	Data         any    `json:"data"`
-	Meta         struct {
-		NextCursor *string `json:"nextCursor"`
-	} `json:"meta"`
-}
-
-// ok answers with data in the envelope.
-func (c *call) ok(data any) (*reply, error) { return c.okPage(data, "") }
-
-// okPage answers with a page in the envelope; next is "" on the last.
-func (c *call) okPage(data any, next string) (*reply, error) {
-	e := envelope{APIVersion: "v1", AtlasRelease: c.catalogue.release, Data: data}
-	e.Meta.NextCursor = orNull(next)
-	return &reply{content: newContent(jsonType, encodeJSON(e))}, nil
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
 // send writes a reply. It returns an error only if nothing has been written.
-func (c *call) send(r *reply) error {
+func (c *call) send(r *api.Reply) error {
 	h := c.w.Header()
-	for name, values := range r.header {
+	for name, values := range r.Header {
 		h[name] = append(h[name], values...)
 	}
 	h.Set("Cache-Control", c.cacheControl(r))
-	if r.content == nil {
-		c.writeHeader(r.status)
+	if r.Body == nil {
+		c.writeHeader(r.Status)
 		return nil
 	}
 
-	content := r.content
-	negotiable := content.isText() && content.size >= minGzipSize
+	file := r.Body
+	negotiable := file.IsText() && file.Size >= minGzipSize
 	negotiated := negotiable && acceptsGzip(c.r.Header)
 	if negotiable {
 		h.Add("Vary", "accept-encoding")
 	}
-	if content.takesRanges() {
+	if file.TakesRanges() {
 		h.Set("Accept-Ranges", "bytes")
 	}
 	if c.r.Method != http.MethodPost {
-		etag := content.hash.etag("")
+		etag := file.Hash.ETag("")
 		if negotiated {
-			etag = content.hash.etag("-gzip")
+			etag = file.Hash.ETag("-gzip")
 		}
 		h.Set("Etag", etag)
 		if matchesETag(c.r.Header.Values("If-None-Match"), etag) {
@@ -81,34 +49,34 @@ func (c *call) send(r *reply) error {
 		}
 	}
 
-	status, offset, length := c.selectRange(content)
+	status, offset, length := c.selectRange(file)
 	if status == http.StatusRequestedRangeNotSatisfiable {
 		h.Set("Cache-Control", "no-store")
-		h.Set("Content-Range", fmt.Sprintf("bytes */%d", content.size))
+		h.Set("Content-Range", fmt.Sprintf("bytes */%d", file.Size))
 		c.writeHeader(status)
 		return nil
 	}
-	source, err := content.open(offset)
+	source, err := file.Open(offset)
 	if err != nil {
-		return newProblem(http.StatusServiceUnavailable, "File Unavailable", "The file is listed but cannot be opened.")
+		return api.NewProblem(http.StatusServiceUnavailable, "File Unavailable", "The file is listed but cannot be opened.")
 	}
 	defer source.Close()
 
-	h.Set("Content-Type", content.mediaType)
-	if r.filename != "" {
-		h.Set("Content-Disposition", attachment(r.filename))
+	h.Set("Content-Type", file.MediaType)
+	if r.Filename != "" {
+		h.Set("Content-Disposition", attachment(r.Filename))
 	}
 	if status == http.StatusPartialContent {
-		h.Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", offset, offset+length-1, content.size))
+		h.Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", offset, offset+length-1, file.Size))
 	}
 	body, write := c.fault.corrupt(io.LimitReader(source, length), length), copyAll
 	streamed := false
-	if negotiated || content.mediaType == tileType { // tiles are gzipped whatever was asked
+	if negotiated || file.MediaType == content.Tile { // tiles are gzipped whatever was asked
 		h.Set("Content-Encoding", "gzip")
-		if streamed = content.gzipped == nil || c.fault.Body == Corrupt; streamed {
-			write = compress
+		if streamed = file.Gzipped == nil || c.fault.Body == Corrupt; streamed {
+			write = content.Compress
 		} else {
-			body, length = bytes.NewReader(content.gzipped()), int64(len(content.gzipped()))
+			body, length = bytes.NewReader(file.Gzipped()), int64(len(file.Gzipped()))
 		}
 	}
 	if streamed {
@@ -128,14 +96,14 @@ func copyAll(dst io.Writer, src io.Reader) error {
 	return err
 }
 
-func (c *call) cacheControl(r *reply) string {
+func (c *call) cacheControl(r *api.Reply) string {
 	switch {
-	case c.r.Method == http.MethodPost || r.caching == "no-store":
+	case c.r.Method == http.MethodPost || r.Caching == "no-store":
 		return "no-store"
 	case c.private:
 		return "private, max-age=60"
 	}
-	return cmp.Or(r.caching, "public, max-age=300, must-revalidate")
+	return cmp.Or(r.Caching, "public, max-age=300, must-revalidate")
 }
 
 // attachment quotes a plain name as the service does, and encodes any other.
@@ -172,12 +140,12 @@ func matchesETag(lists []string, etag string) bool {
 }
 
 // selectRange applies a single byte range. Any other Range is ignored.
-func (c *call) selectRange(content *content) (status int, offset, length int64) {
-	size := content.size
+func (c *call) selectRange(file *content.Body) (status int, offset, length int64) {
+	size := file.Size
 	spec, asked := strings.CutPrefix(c.r.Header.Get("Range"), "bytes=")
 	first, last, wellFormed := strings.Cut(spec, "-")
 	condition := c.r.Header.Get("If-Range")
-	if !asked || !wellFormed || !content.takesRanges() || (condition != "" && condition != content.hash.etag("")) {
+	if !asked || !wellFormed || !file.TakesRanges() || (condition != "" && condition != file.Hash.ETag("")) {
 		return http.StatusOK, 0, size
 	}
 	from, fromErr := strconv.ParseUint(first, 10, 62)
@@ -197,4 +165,24 @@ func (c *call) selectRange(content *content) (status int, offset, length int64) 
 		return http.StatusRequestedRangeNotSatisfiable, 0, 0
 	}
 	return http.StatusPartialContent, offset, end - offset
+}
+
+// fail answers with a problem document.
+func (c *call) fail(p *api.Problem) {
+	body := content.EncodeJSON(p)
+	h := c.w.Header()
+	for _, name := range []string{"Etag", "Content-Encoding", "Content-Disposition"} {
+		h.Del(name)
+	}
+	h.Set("Content-Type", "application/problem+json")
+	h.Set("Content-Length", strconv.Itoa(len(body)))
+	h.Set("Cache-Control", "no-store")
+	if p.Status == http.StatusUnauthorized {
+		h.Set("Www-Authenticate", "Bearer")
+	}
+	c.code = p.Code
+	c.writeHeader(p.Status)
+	if c.r.Method != http.MethodHead {
+		_, _ = c.w.Write(body) // nobody is left to tell
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 	"github.com/atlasgo/atlas-go/mockserver/limiter"
 )
 
@@ -29,9 +31,9 @@ type Server struct {
 	faults  faults
 	log     requestLog
 
-	publishing sync.Mutex // held while the next catalogue is prepared
-	catalogue  atomic.Pointer[catalogue]
-	dir        *dataDir // nil for synthetic data
+	publishing sync.Mutex // held while the next world is prepared
+	world      atomic.Pointer[world.World]
+	folder     *world.Folder // nil for synthetic data
 }
 
 // A worker stands for one process of a deployment.
@@ -66,11 +68,10 @@ func New(opts ...Option) (*Server, error) {
 	}
 
 	if cfg.dataDir == "" {
-		s.catalogue.Store(syntheticCatalogue())
+		s.world.Store(builtIn[cfg.catalogue]())
 		return s, nil
 	}
-	s.dir = &dataDir{path: cfg.dataDir, logger: cfg.logger}
-	s.catalogue.Store(&catalogue{})
+	s.folder = world.NewFolder(cfg.dataDir, cfg.logger)
 	if err := s.rescan(); err != nil {
 		return nil, fmt.Errorf("mockserver: %w", err)
 	}
@@ -123,7 +124,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		id = rand.Text()
 	}
 	w.Header().Set("X-Request-Id", id)
-	w.Header().Set("Atlas-Release", c.catalogue.release)
+	w.Header().Set("Atlas-Release", c.World().ReleaseID)
 
 	if operate, ok := operatorRoutes[r.URL.Path]; ok {
 		c.answer(operate(c))
@@ -132,7 +133,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !c.worker.slots.acquire(r.Context()) {
 		w.Header().Set("Retry-After", "1")
 		w.Header().Set("Connection", "close")
-		c.fail(newProblem(http.StatusServiceUnavailable, "Server Busy", "Every slot is taken. Try again shortly."))
+		c.fail(api.NewProblem(http.StatusServiceUnavailable, "Server Busy", "Every slot is taken. Try again shortly."))
 		return
 	}
 	defer c.worker.slots.release()
@@ -140,7 +141,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // serve takes an admitted request through faults, the profile's checks and its route.
-func (c *call) serve() (*reply, error) {
+func (c *call) serve() (*api.Reply, error) {
 	if err := c.suffer(c.server.faults.next(c.r)); err != nil {
 		return nil, err
 	}
@@ -154,23 +155,24 @@ func (c *call) serve() (*reply, error) {
 	if err := admit(); err != nil {
 		return nil, err
 	}
-	if err := c.readBody(); err != nil {
+	body, err := c.readBody()
+	if err != nil {
 		return nil, err
 	}
-	return c.dispatch()
+	return c.Dispatch(body)
 }
 
-func (c *call) answer(r *reply, err error) {
+func (c *call) answer(r *api.Reply, err error) {
 	if err == nil {
 		err = c.send(r)
 	}
 	if err == nil {
 		return
 	}
-	p, ok := errors.AsType[*problem](err)
+	p, ok := errors.AsType[*api.Problem](err)
 	if !ok {
 		c.server.config.logger.Error("request failed", slog.String("path", c.r.URL.EscapedPath()), slog.Any("error", err))
-		p = newProblem(http.StatusInternalServerError, "Internal Server Error", "The mock failed; its log says why.")
+		p = api.NewProblem(http.StatusInternalServerError, "Internal Server Error", "The mock failed; its log says why.")
 		p.RequestID = c.w.Header().Get("X-Request-Id")
 	}
 	c.fail(p)

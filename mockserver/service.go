@@ -3,20 +3,23 @@ package mockserver
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
 // operatorRoutes sit outside /v1, and outside the slots and the limiter.
-var operatorRoutes = map[string]func(*call) (*reply, error){
-	"/healthz": func(*call) (*reply, error) { return uncached(jsonType, `{"status":"ok"}`+"\n"), nil },
-	"/readyz":  func(*call) (*reply, error) { return uncached(jsonType, `{"status":"ready"}`+"\n"), nil },
+var operatorRoutes = map[string]func(*call) (*api.Reply, error){
+	"/healthz": func(*call) (*api.Reply, error) { return uncached(content.JSON, `{"status":"ok"}`+"\n"), nil },
+	"/readyz":  func(*call) (*api.Reply, error) { return uncached(content.JSON, `{"status":"ready"}`+"\n"), nil },
 	"/metrics": (*call).metrics,
 }
 
-func uncached(mediaType, body string) *reply {
-	return &reply{content: newContent(mediaType, []byte(body)), caching: "no-store"}
+func uncached(mediaType, body string) *api.Reply {
+	return &api.Reply{Body: content.New(mediaType, []byte(body)), Caching: "no-store"}
 }
 
-func (c *call) metrics() (*reply, error) {
+func (c *call) metrics() (*api.Reply, error) {
 	log := &c.server.log
 	log.mu.Lock()
 	defer log.mu.Unlock()
@@ -26,39 +29,6 @@ func (c *call) metrics() (*reply, error) {
 		log.total, log.spent)), nil
 }
 
-func preflight() *reply {
-	return &reply{status: http.StatusNoContent, caching: "no-store", header: http.Header{"Allow": {"GET, HEAD, POST, OPTIONS"}}}
-}
-
-func movedTo(path string) func(*call) (*reply, error) {
-	return func(*call) (*reply, error) {
-		return &reply{status: http.StatusPermanentRedirect, header: http.Header{"Location": {path}}}, nil
-	}
-}
-
-func (c *call) root() (*reply, error) {
-	return c.ok(struct {
-		Name  string            `json:"name"`
-		Links map[string]string `json:"links"`
-	}{"UK Data Atlas API (mock)", map[string]string{
-		"atlasRelease": "/v1/atlas-release",
-		"measures":     "/v1/measures",
-		"data":         "/v1/data/{measure-id}",
-		"exports":      "/v1/exports",
-		"lookups":      "/v1/lookups",
-	}})
-}
-
-func (c *call) atlasRelease() (*reply, error) {
-	type artifact struct {
-		ID          string `json:"id"`
-		Path        string `json:"path"`
-		ContentHash string `json:"contentHash"`
-	}
-	release := c.catalogue.release
-	return c.ok(struct {
-		SchemaVersion int        `json:"schemaVersion"`
-		ReleaseID     string     `json:"releaseId"`
-		Artifacts     []artifact `json:"artifacts"`
-	}{1, release, []artifact{{"data-catalog", "data-catalog.json", release}}})
+func preflight() *api.Reply {
+	return &api.Reply{Status: http.StatusNoContent, Caching: "no-store", Header: http.Header{"Allow": {"GET, HEAD, POST, OPTIONS"}}}
 }

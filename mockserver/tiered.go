@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 	"github.com/atlasgo/atlas-go/mockserver/limiter"
 )
 
@@ -59,13 +60,13 @@ type Costs struct {
 	Other    int // 1
 }
 
-func (c Costs) of(r *route) int {
+func (c Costs) of(r *api.Route) int {
 	switch {
-	case r == nil || r.class == otherClass:
+	case r == nil || r.Class == api.OtherClass:
 		return c.Other
-	case r.class == tileClass:
+	case r.Class == api.TileClass:
 		return c.Tile
-	case r.class == pageClass:
+	case r.Class == api.PageClass:
 		return c.Page
 	}
 	return c.Download
@@ -83,14 +84,19 @@ func (c Caller) bucket() string { return "caller:" + c.ID }
 // admitTiered checks the key or link, then the bounds, then the route's cost.
 // A request that fails either of the first two pays one unit.
 func (c *call) admitTiered() error {
-	c.tier = new(c.server.config.tiers[Public])
+	c.setTier(c.server.config.tiers[Public])
 	c.w.Header().Add("Vary", "authorization, x-api-key")
-	for _, check := range []func() error{c.identify, c.checkLink, c.checkTarget, c.checkParameters, c.checkBounds} {
+	for _, check := range []func() error{c.identify, c.checkLink, c.checkTarget, c.CheckParameters, c.checkBounds} {
 		if err := check(); err != nil {
 			return cmp.Or(c.charge(c.tier.policy(), 1), err)
 		}
 	}
-	return c.charge(c.tier.policy(), c.server.config.costs.of(c.route))
+	return c.charge(c.tier.policy(), c.server.config.costs.of(c.Route()))
+}
+
+func (c *call) setTier(t Tier) {
+	c.tier = &t
+	c.SetTier(t.MaxLimit)
 }
 
 // identify moves the call to its caller's tier. Until then the address pays.
@@ -101,9 +107,10 @@ func (c *call) identify() error {
 	}
 	tier, ok := c.server.config.tiers[caller.Tier]
 	if !ok {
-		return newProblem(http.StatusForbidden, "Unknown Tier", "Caller %q is in the tier %q, which this server lacks.", caller.ID, caller.Tier)
+		return api.NewProblem(http.StatusForbidden, "Unknown Tier", "Caller %q is in the tier %q, which this server lacks.", caller.ID, caller.Tier)
 	}
-	c.caller, c.tier, c.private = caller.bucket(), &tier, true
+	c.caller, c.private = caller.bucket(), true
+	c.setTier(tier)
 	return nil
 }
 
@@ -139,29 +146,29 @@ func (c *call) findCaller() (*Caller, error) {
 	return new(key.caller()), nil
 }
 
-func unknownKey() *problem {
-	return newProblem(http.StatusUnauthorized, "Unknown Key", "The credential is unknown or has been revoked.").withCode("unknown_key")
+func unknownKey() *api.Problem {
+	return api.NewProblem(http.StatusUnauthorized, "Unknown Key", "The credential is unknown or has been revoked.").WithCode("unknown_key")
 }
 
 func (c *call) checkBounds() error {
-	if limit, ok := wholeNumber(c.query.Get("limit")); ok && limit > c.tier.MaxLimit {
+	if limit, ok := api.WholeNumber(c.query.Get("limit")); ok && limit > c.tier.MaxLimit {
 		return c.beyondTier("Limit Exceeded", "limit_exceeded", "limit", float64(c.tier.MaxLimit))
-	} else if _, err := c.count("limit", 1, c.tier.MaxLimit); err != nil {
+	} else if err := c.CheckLimit(); err != nil {
 		return err
 	}
 	for _, text := range c.query["url"] {
 		u, err := url.Parse(text)
 		if err != nil || !slices.Contains(c.server.config.origins, originOf(u)) {
-			return newProblem(http.StatusBadRequest, "URL Not Allowed", "url is not on an allowed origin.").withCode("url_not_allowed")
+			return api.NewProblem(http.StatusBadRequest, "URL Not Allowed", "url is not on an allowed origin.").WithCode("url_not_allowed")
 		}
 	}
 	switch {
-	case c.route == nil:
-	case c.route.class == tileClass:
-		_, err := c.tileAddress()
+	case c.Route() == nil:
+	case c.Route().Class == api.TileClass:
+		_, err := c.TileAddress()
 		return err
-	case c.route.takes("bbox"):
-		box, err := c.bbox()
+	case c.Route().Takes("bbox"):
+		box, err := c.BBox()
 		if err != nil {
 			return err
 		}
@@ -172,8 +179,8 @@ func (c *call) checkBounds() error {
 	return nil
 }
 
-func (c *call) beyondTier(title, code, what string, maximum float64) *problem {
-	p := newProblem(http.StatusBadRequest, title, "%s may be at most %v in the %s tier.", what, maximum, c.tier.Name)
+func (c *call) beyondTier(title, code, what string, maximum float64) *api.Problem {
+	p := api.NewProblem(http.StatusBadRequest, title, "%s may be at most %v in the %s tier.", what, maximum, c.tier.Name)
 	p.Code, p.Maximum, p.Tier = code, maximum, c.tier.Name
 	return p
 }

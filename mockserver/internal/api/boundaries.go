@@ -1,0 +1,132 @@
+package api
+
+import (
+	"strings"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+// A side names a release in JSON.
+type side struct {
+	Geography       string `json:"geography"`
+	BoundaryRelease string `json:"boundaryRelease"`
+}
+
+func sideOf(r *world.Release) side { return side{r.Geography.ID, r.ID} }
+
+// findRelease looks up a release, which may be "latest" or "" for the newest.
+func (c *Call) findRelease(geographyID, id string) (*world.Release, error) {
+	if r := c.world.Release(geographyID, id); r != nil {
+		return r, nil
+	}
+	g := c.world.Geography(geographyID)
+	if g == nil {
+		p := notFound("There is no geography %q.", geographyID).WithCode("unsupported_geography")
+		p.Absence, p.Links = "unknown-geography", map[string]string{"boundaries": "/v1/boundaries"}
+		return nil, p
+	}
+	p := notFound("%s has no release %q.", g.ID, id).WithCode("unknown_release")
+	p.Absence = "unknown-release"
+	for _, id := range g.ReleaseIDs() {
+		p.AvailableReleases = append(p.AvailableReleases, link{id, "/v1/boundary-releases/" + g.ID + "/" + id})
+	}
+	return nil, p
+}
+
+// release returns the release that the path names, and says which was meant by "latest".
+func (c *Call) release() (*world.Release, error) {
+	r, err := c.findRelease(c.vars["geography"], c.vars["release"])
+	if err == nil && c.vars["release"] == "latest" {
+		c.header.Set("Content-Location", strings.Replace(c.r.URL.EscapedPath(), "/latest", "/"+r.ID, 1))
+	}
+	return r, err
+}
+
+func (c *Call) listBoundaries() (*Reply, error) {
+	type entry struct {
+		ID            string `json:"id"`
+		LatestRelease string `json:"latestRelease"`
+		ReleaseCount  int    `json:"releaseCount"`
+	}
+	var entries []entry
+	for _, g := range c.world.Geographies {
+		entries = append(entries, entry{g.ID, g.Latest().ID, len(g.Releases)})
+	}
+	return c.ok(entries)
+}
+
+type countryList struct {
+	Countries []string `json:"countries"`
+}
+
+type releaseEntry struct {
+	ID        string      `json:"id"`
+	Geography string      `json:"geography"`
+	Title     string      `json:"title"`
+	Coverage  countryList `json:"coverage"`
+	Source    struct {
+		Publisher string        `json:"publisher"`
+		URL       string        `json:"url"`
+		Licence   world.Licence `json:"licence"`
+	} `json:"source"`
+	MetadataHash string `json:"metadataHash"`
+}
+
+func releaseEntryOf(r *world.Release) releaseEntry {
+	e := releaseEntry{
+		ID: r.ID, Geography: r.Geography.ID, Title: r.Heading(),
+		Coverage: countryList{r.Countries}, MetadataHash: content.HashOf([]byte(r.Ref())).String(),
+	}
+	e.Source.Publisher, e.Source.URL, e.Source.Licence = world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence
+	return e
+}
+
+func (c *Call) listReleases() (*Reply, error) {
+	var entries []releaseEntry
+	for _, r := range c.world.Releases() {
+		entries = append(entries, releaseEntryOf(r))
+	}
+	return c.ok(entries)
+}
+
+// DetailTiers are the levels of geometry detail, and tolerances their sizes in metres.
+var (
+	DetailTiers = []string{"full", "high", "medium", "low"}
+	tolerances  = map[string]float64{"full": 0, "high": 10, "medium": 100, "low": 1000}
+)
+
+func mapHref(r *world.Release) string { return "/v1/map-resources/" + r.Ref() }
+
+func featuresHref(r *world.Release, tier, format string) string {
+	return mapHref(r) + "/features?tier=" + tier + "&format=" + format
+}
+
+func (c *Call) getRelease() (*Reply, error) {
+	r, err := c.release()
+	if err != nil {
+		return nil, err
+	}
+	type downloads struct {
+		Status      string            `json:"status"`
+		MapResource string            `json:"mapResource"`
+		PMTiles     string            `json:"pmtiles"`
+		TileJSON    string            `json:"tileJson"`
+		GeoJSON     map[string]string `json:"geojson"`
+		GeoParquet  map[string]string `json:"geoparquet"`
+	}
+	d := downloads{"available", mapHref(r), mapHref(r) + ".pmtiles", mapHref(r) + "/tiles.json", map[string]string{}, map[string]string{}}
+	for _, tier := range DetailTiers {
+		if c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}] != nil {
+			d.GeoParquet[tier] = featuresHref(r, tier, "geoparquet")
+		}
+	}
+	return c.ok(struct {
+		releaseEntry
+		Documents map[string]string `json:"documents"`
+		Downloads downloads         `json:"downloads"`
+	}{releaseEntryOf(r), map[string]string{
+		"validation": "/v1/documents/validation-report.json",
+		"health":     "/v1/documents/geography-health.json",
+	}, d})
+}

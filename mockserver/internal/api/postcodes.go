@@ -1,0 +1,259 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/paulmach/orb"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+const postcodeEdition = "2026-08"
+
+type postcodeSource struct {
+	Title       string        `json:"title"`
+	Edition     string        `json:"edition"`
+	Publisher   string        `json:"publisher,omitempty"`
+	Licence     world.Licence `json:"licence,omitzero"`
+	Attribution []string      `json:"attribution"`
+}
+
+var postcodeDirectory = postcodeSource{"Synthetic postcodes", postcodeEdition, world.SyntheticCredit.Publisher, world.SyntheticCredit.Licence, []string{world.Note}}
+
+func (s postcodeSource) in(v view) postcodeSource {
+	if v == compactView {
+		s.Publisher, s.Licence = "", world.Licence{}
+	}
+	return s
+}
+
+type postcode struct {
+	Postcode   string `json:"postcode"`
+	Status     string `json:"status"`
+	Terminated string `json:"terminated,omitempty"`
+	Country    string `json:"country"`
+	*postcodeDetail
+	point *point // nil if it has no centroid
+}
+
+// postcodeDetail is the part of a postcode that the compact view drops.
+type postcodeDetail struct {
+	Introduced string    `json:"introduced"`
+	UserType   string    `json:"userType"`
+	Centroid   *centroid `json:"centroid"`
+}
+
+type centroid struct {
+	CRS               string `json:"crs"`
+	Easting           int    `json:"easting"`
+	Northing          int    `json:"northing"`
+	PositionalQuality struct {
+		Indicator   int     `json:"indicator"`
+		Description string  `json:"description"`
+		AccuracyM   float64 `json:"accuracyM"`
+	} `json:"positionalQuality"`
+}
+
+var wellFormedPostcode = regexp.MustCompile(`^[A-Z]{1,2}[0-9][A-Z0-9]?[0-9][A-Z]{2}$`)
+
+// findPostcode places any well-formed postcode somewhere in England or Wales, always
+// the same spot. A few prefixes stand for the service's other outcomes.
+func (c *Call) findPostcode(text string) (postcode, *Problem) {
+	compact := strings.ToUpper(strings.Join(strings.Fields(text), ""))
+	switch {
+	case !wellFormedPostcode.MatchString(compact):
+		return postcode{}, NewProblem(http.StatusBadRequest, "Invalid Postcode", "%q is not a full postcode.", text)
+	case strings.HasPrefix(compact, "BT"):
+		return postcode{}, NewProblem(http.StatusUnavailableForLegalReasons, "Postcode Not Served", "Postcodes in Northern Ireland are not served.")
+	case strings.HasPrefix(compact, "ZZ"):
+		return postcode{}, NewProblem(http.StatusNotFound, "Postcode Not Found", "%s is not in the directory.", compact)
+	}
+
+	dice, areas := world.Scramble(compact, 0), c.world.Release(world.Ward, "").Areas()
+	home, inward := areas[dice%uint64(len(areas))], len(compact)-3
+	found := postcode{
+		Postcode: compact[:inward] + " " + compact[inward:], Status: "live", Country: home.Country.GSS,
+		postcodeDetail: &postcodeDetail{Introduced: "1980-01", UserType: "small"},
+	}
+	if strings.HasPrefix(compact, "ZT") {
+		found.Status, found.Terminated = "terminated", "2020-06"
+	}
+	if strings.HasPrefix(compact, "ZY") {
+		return found, nil
+	}
+
+	// The number of steps is prime, so the spot is never on the edge of an LSOA.
+	const steps = 101
+	at := orb.Point{
+		world.Between(home.Bound.Left(), home.Bound.Right(), 1+int(dice>>20%(steps-1)), steps),
+		world.Between(home.Bound.Bottom(), home.Bound.Top(), 1+int(dice>>40%(steps-1)), steps),
+	}
+	found.point = &point{lngLat{at.X(), at.Y()}, wgs84.SourceCRS, precision{lngLat{6, 6}, 1, "positional-quality"}}
+	easting, northing := world.Metres(orb.Bound{Min: orb.Point{-7.5, 49.8}, Max: at}) // only roughly the National Grid
+	found.Centroid = &centroid{CRS: "EPSG:27700", Easting: int(easting), Northing: int(northing)}
+	quality := &found.Centroid.PositionalQuality
+	quality.Indicator, quality.Description, quality.AccuracyM = 1, "Synthetic", 1
+	return found, nil
+}
+
+// placedPostcode is findPostcode for the routes that need a position.
+func (c *Call) placedPostcode(text string) (postcode, error) {
+	found, p := c.findPostcode(text)
+	switch {
+	case p != nil:
+		return found, p
+	case found.point == nil:
+		return found, NewProblem(http.StatusUnprocessableEntity, "Postcode Not Placed", "%s", unplaced)
+	}
+	return found, nil
+}
+
+const unplaced = "The directory gives this postcode no position."
+
+func (p postcode) compact() string { return strings.ReplaceAll(p.Postcode, " ", "") }
+
+func (p postcode) href() string { return "/v1/postcodes/" + p.compact() }
+
+func (p postcode) in(v view) postcode {
+	if v == compactView {
+		if p.postcodeDetail = nil; p.point != nil {
+			p.point = &point{lngLat: p.point.lngLat}
+		}
+	}
+	return p
+}
+
+// postcodeOptions reads the scope and the view, which is full unless it is compact.
+func (c *Call) postcodeOptions(full view) (scope, view, error) {
+	s, scopeErr := c.scope(defaultScope...)
+	name, viewErr := c.choice("view", "full", "compact")
+	if name == "compact" {
+		full = compactView
+	}
+	return s, full, cmp.Or(scopeErr, viewErr)
+}
+
+// postcodeHead is what both postcode routes say about the lookup as a whole.
+type postcodeHead struct {
+	Date         string         `json:"date"`
+	DateBasis    string         `json:"dateBasis,omitempty"`
+	BoundaryRule string         `json:"boundaryRule,omitempty"`
+	Source       postcodeSource `json:"source"`
+	Note         string         `json:"note,omitempty"`
+}
+
+func (c *Call) postcodeHead(v view) postcodeHead {
+	head := postcodeHead{Date: cmp.Or(c.query.Get("date"), postcodeEdition), Source: postcodeDirectory.in(v)}
+	if v != compactView {
+		head.DateBasis, head.BoundaryRule, head.Note = "directory-edition", "included", world.Note
+		if c.query.Has("date") {
+			head.DateBasis = "requested"
+		}
+	}
+	return head
+}
+
+// placement is where a postcode is.
+type placement struct {
+	Point        *point         `json:"point,omitempty"`
+	PointCountry pointCountry   `json:"pointCountry,omitzero"`
+	Results      []lookupResult `json:"results,omitzero"`
+	Detail       string         `json:"detail,omitempty"`
+}
+
+func (c *Call) placePostcode(s scope, p postcode, v view) placement {
+	if p.point == nil {
+		return placement{Detail: unplaced}
+	}
+	country, results := c.locate(s, *p.point, v)
+	if v == compactView {
+		country = pointCountry{}
+	}
+	return placement{Point: p.in(v).point, PointCountry: country, Results: results}
+}
+
+func (c *Call) getPostcode() (*Reply, error) {
+	s, v, err := c.postcodeOptions(fullView)
+	if err != nil {
+		return nil, err
+	}
+	found, p := c.findPostcode(c.vars["postcode"])
+	if p != nil {
+		return nil, p
+	}
+	where := c.placePostcode(s, found, v)
+	where.Results = append([]lookupResult{}, where.Results...)
+	return c.ok(struct {
+		postcode
+		placement
+		postcodeHead
+	}{found.in(v), where, c.postcodeHead(v)})
+}
+
+func (c *Call) postcodeBatch() (*Reply, error) {
+	raw, bodyErr := c.batch("postcodes")
+	s, v, optionsErr := c.postcodeOptions(batchView)
+	if err := cmp.Or(bodyErr, optionsErr); err != nil {
+		return nil, err
+	}
+	var inputs []string
+	for _, input := range raw {
+		if input = strings.TrimSpace(input); input != "" { // blanks go before numbering, as on the service
+			inputs = append(inputs, input)
+		}
+	}
+	if len(inputs) == 0 || len(inputs) > maxBatch {
+		return nil, InvalidBody("Send from 1 to %d postcodes.", maxBatch)
+	}
+
+	type entry struct {
+		Index    int       `json:"index"`
+		Input    string    `json:"input"`
+		Status   string    `json:"status"`
+		Postcode *postcode `json:"postcode,omitempty"`
+		placement
+	}
+	type summary struct {
+		Postcodes int `json:"postcodes"`
+		Placed    int `json:"placed"`
+		NotPlaced int `json:"notPlaced"`
+		Invalid   int `json:"invalid"`
+		NotFound  int `json:"notFound"`
+		NotServed int `json:"notServed"`
+		lookupSummary
+	}
+	entries, statuses, lookups := make([]entry, len(inputs)), map[string]int{}, lookupSummary{}
+	for i, input := range inputs {
+		e := entry{Index: i, Input: input, Status: "placed"}
+		if found, p := c.findPostcode(input); p != nil {
+			e.Status, e.Detail = postcodeFailures[p.Status], p.Detail
+		} else if e.Postcode, e.placement = new(found.in(v)), c.placePostcode(s, found, v); e.Point == nil {
+			e.Status = "not-placed"
+		}
+		entries[i] = e
+		statuses[e.Status]++
+		lookups.add(e.Results)
+	}
+	releases := s.releases(fullView)
+	if v == compactView {
+		releases = s.releases(v)
+	}
+	return c.ok(struct {
+		postcodeHead
+		Releases  []lookupResult `json:"releases"`
+		Summary   summary        `json:"summary"`
+		Postcodes []entry        `json:"postcodes"`
+	}{c.postcodeHead(v), releases, summary{
+		len(inputs), statuses["placed"], statuses["not-placed"], statuses["invalid"], statuses["not-found"], statuses["not-served"], lookups,
+	}, entries})
+}
+
+// postcodeFailures maps the status of a failed lookup to that of its entry in a batch.
+var postcodeFailures = map[int]string{
+	http.StatusBadRequest:                 "invalid",
+	http.StatusNotFound:                   "not-found",
+	http.StatusUnavailableForLegalReasons: "not-served",
+}

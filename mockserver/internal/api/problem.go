@@ -1,0 +1,74 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// A Problem is an RFC 9457 document, and the error that routes return.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	Code   string `json:"code,omitempty"`
+
+	Parameter         string            `json:"parameter,omitempty"`
+	Suggestion        string            `json:"suggestion,omitempty"`
+	Dimension         string            `json:"dimension,omitempty"`
+	Dimensions        []string          `json:"dimensions,omitzero"`
+	Members           []string          `json:"members,omitzero"`
+	Absence           string            `json:"absence,omitempty"`
+	AvailableReleases []link            `json:"availableReleases,omitzero"`
+	PresentIn         []link            `json:"presentIn,omitzero"`
+	Links             map[string]string `json:"links,omitempty"`
+	Choices           any               `json:"choices,omitempty"` // the shape depends on Code
+	Candidates        any               `json:"candidates,omitempty"`
+	Breakdown         any               `json:"breakdown,omitempty"`
+	Maximum           float64           `json:"maximum,omitempty"`
+	Tier              string            `json:"tier,omitempty"`
+	RequestID         string            `json:"requestId,omitempty"`
+}
+
+type link struct {
+	ID   string `json:"id"`
+	Href string `json:"href"`
+}
+
+func NewProblem(status int, title, format string, args ...any) *Problem {
+	return &Problem{
+		Type:   "https://api.ukdataatlas.com/problems/" + strings.ReplaceAll(strings.ToLower(title), " ", "-"),
+		Title:  title,
+		Status: status,
+		Detail: fmt.Sprintf(format, args...),
+	}
+}
+
+func (p *Problem) Error() string { return p.Title + ": " + p.Detail }
+
+func (p *Problem) WithCode(code string) *Problem {
+	p.Code = code
+	return p
+}
+
+func invalidQuery(format string, args ...any) *Problem {
+	return NewProblem(http.StatusBadRequest, "Invalid Query", format, args...)
+}
+
+func InvalidBody(format string, args ...any) *Problem {
+	return NewProblem(http.StatusBadRequest, "Invalid Body", format, args...)
+}
+
+func notFound(format string, args ...any) *Problem {
+	return NewProblem(http.StatusNotFound, "Not Found", format, args...)
+}
+
+func unsupported(format string, args ...any) *Problem {
+	return NewProblem(http.StatusUnprocessableEntity, "Operation Not Supported", format, args...)
+}
+
+// notMocked answers for something that the service does and the mock does not.
+func notMocked(what string) *Problem {
+	return NewProblem(http.StatusNotImplemented, "Not Implemented", "The Atlas has %s, but this mock does not.", what)
+}

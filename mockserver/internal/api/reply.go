@@ -1,0 +1,42 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
+)
+
+// A Reply is a successful answer, before validators and encodings are applied.
+type Reply struct {
+	Status   int           // 200 if zero
+	Body     *content.Body // nil for no body
+	Filename string        // makes it a download
+	Caching  string        // replaces the usual Cache-Control
+	Header   http.Header
+}
+
+type envelope struct {
+	APIVersion   string `json:"apiVersion"`
+	AtlasRelease string `json:"atlasRelease"`
+	Data         any    `json:"data"`
+	Meta         struct {
+		NextCursor *string `json:"nextCursor"`
+	} `json:"meta"`
+}
+
+// ok answers with data in the envelope.
+func (c *Call) ok(data any) (*Reply, error) { return c.okPage(data, "") }
+
+// okPage answers with a page in the envelope; next is "" on the last.
+func (c *Call) okPage(data any, next string) (*Reply, error) {
+	e := envelope{APIVersion: "v1", AtlasRelease: c.world.ReleaseID, Data: data}
+	e.Meta.NextCursor = orNull(next)
+	return &Reply{Body: content.New(content.JSON, content.EncodeJSON(e))}, nil
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

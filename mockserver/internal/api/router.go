@@ -1,0 +1,175 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+// A Route is one operation of the service.
+type Route struct {
+	post    bool
+	pattern string                      // below /v1; a segment may be a {name} and a literal ending
+	handle  func(*Call) (*Reply, error) // nil if the mock lacks the operation
+	params  string                      // the query parameters, separated by spaces
+	dims    bool                        // whether it also takes dimension filters
+
+	cost        int   // in the Atlas profile; 1 if zero
+	geographies int   // if not zero, the cost is for each geography named, or for this many
+	Class       class // sets the cost in the Tiered profile
+}
+
+type class int
+
+const (
+	OtherClass class = iota
+	TileClass
+	PageClass
+	downloadClass
+)
+
+// match finds the first route for a request. If only the method is wrong, it
+// returns the methods that are right.
+func match(method, escapedPath string) (found *Route, vars map[string]string, allowed []string) {
+	path, ok := strings.CutPrefix(escapedPath, "/v1")
+	if !ok {
+		return nil, nil, nil
+	}
+	if path == "" {
+		path = "/"
+	}
+	pattern := ""
+	for i := range routes {
+		r := &routes[i]
+		vars, ok := r.bind(path)
+		if !ok || (pattern != "" && r.pattern != pattern) {
+			continue
+		}
+		methods := []string{http.MethodGet, http.MethodHead}
+		if r.post {
+			methods = []string{http.MethodPost}
+		}
+		if slices.Contains(methods, method) {
+			return r, vars, nil
+		}
+		pattern, allowed = r.pattern, append(allowed, methods...)
+	}
+	return nil, nil, allowed
+}
+
+// bind matches an escaped path, and returns its parameters decoded.
+func (r *Route) bind(path string) (vars map[string]string, ok bool) {
+	for pattern, more := r.pattern, true; more; {
+		var want, got string
+		var morePath bool
+		want, pattern, more = strings.Cut(pattern, "/")
+		got, path, morePath = strings.Cut(path, "/")
+		got, err := url.PathUnescape(got)
+		if err != nil || more != morePath {
+			return nil, false
+		}
+		if !strings.HasPrefix(want, "{") {
+			if got != want {
+				return nil, false
+			}
+			continue
+		}
+		name, ending, _ := strings.Cut(want[1:], "}")
+		if got, ok = strings.CutSuffix(got, ending); !ok || got == "" {
+			return nil, false
+		}
+		if vars == nil {
+			vars = map[string]string{}
+		}
+		vars[name] = got
+	}
+	return vars, true
+}
+
+func (r *Route) Takes(param string) bool {
+	return slices.Contains(strings.Fields(r.params), param)
+}
+
+// Dispatch answers the call, given the body of a POST.
+func (c *Call) Dispatch(body []byte) (*Reply, error) {
+	c.body = body
+	switch {
+	case c.route == nil && c.allowed != nil:
+		c.header.Set("Allow", strings.Join(append(c.allowed, http.MethodOptions), ", "))
+		return nil, NewProblem(http.StatusMethodNotAllowed, "Method Not Allowed", "This path takes %s.", strings.Join(c.allowed, ", "))
+	case c.route == nil:
+		return nil, notFound("The Atlas has no such route.")
+	case c.route.handle == nil:
+		return nil, notMocked("the route /v1" + c.route.pattern)
+	}
+	reply, err := c.route.handle(c)
+	if err != nil {
+		return nil, worldProblem(err)
+	}
+	if c.synthetic() {
+		c.header.Set("Atlas-Mock-Data", "synthetic")
+	}
+	return reply, nil
+}
+
+// CheckParameters refuses a query parameter that the route does not declare.
+func (c *Call) CheckParameters() error {
+	if c.route == nil || c.route.handle == nil {
+		return nil
+	}
+	known := strings.Fields(c.route.params)
+	if c.tierLimit > 0 {
+		known = append(known, "url", "expires", "sig")
+	}
+	if c.route.dims {
+		m := c.world.FindMeasure(c.vars["measure"])
+		if m == nil {
+			return nil // the route will say that the measure is unknown
+		}
+		for _, d := range m.Dimensions {
+			known = append(known, d.ID)
+		}
+	}
+	for _, name := range world.SortedKeys(c.query) {
+		if _, bracketed := dimensionParameter(name); slices.Contains(known, name) || (bracketed && c.route.dims) {
+			continue
+		}
+		p := NewProblem(http.StatusBadRequest, "Unknown Query Parameter", "This operation has no parameter %q.", name)
+		p.Code, p.Parameter, p.Suggestion = "unknown_query_parameter", name, closest(name, known)
+		return p
+	}
+	return nil
+}
+
+// closest returns the candidate within two edits of word, if there is one.
+func closest(word string, candidates []string) string {
+	best, fewest := "", 3
+	for _, candidate := range candidates {
+		if n := edits(strings.ToLower(word), strings.ToLower(candidate)); n < fewest {
+			best, fewest = candidate, n
+		}
+	}
+	return best
+}
+
+// edits returns the Levenshtein distance between a and b.
+func edits(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,33 @@
+package world
+
+type Licence struct {
+	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
+}
+
+// A Dataset is the credit for some exports.
+type Dataset struct {
+	ID        string  `json:"id"`
+	Publisher string  `json:"publisher"`
+	SourceURL string  `json:"sourceUrl"`
+	Licence   Licence `json:"licence"`
+}
+
+// SyntheticCredit is the credit for everything that the mock makes up.
+var SyntheticCredit = Dataset{
+	Publisher: "atlas-go mock (synthetic data)",
+	SourceURL: "http://mock.invalid/",
+	Licence:   Licence{"CC0 1.0", "https://creativecommons.org/publicdomain/zero/1.0/"},
+}
+
+func (w *World) Dataset(id string) Dataset {
+	d, ok := w.datasets[id]
+	if !ok {
+		d = SyntheticCredit
+		d.ID = id
+	}
+	return d
+}
+
+// Note fills the fields in which the service explains itself.
+const Note = "Served by a mock. Its built-in data is synthetic and describes no real place."
