@@ -33,12 +33,12 @@ func TestNothingIsLost(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
-				o := newOrdeal(t, seed)
+				s := newScenario(t, seed)
 				for range 1 + seed%2 {
-					o.stormySync()
-					o.requireWhole()
+					s.faultySync()
+					s.requireWhole()
 				}
-				o.calmSync()
+				s.cleanSync()
 			})
 		})
 	}
@@ -49,119 +49,119 @@ var faults = []mockserver.Fault{
 	{Status: http.StatusBadGateway}, {Status: http.StatusTooManyRequests, RetryAfter: time.Second}, {Latency: time.Minute},
 }
 
-type ordeal struct {
+type scenario struct {
 	*fixture
 	mu       sync.Mutex
-	dice     *rand.Rand
+	random   *rand.Rand
 	versions map[string][]string // every content that each path has had
 	opts     mirror.Options
 }
 
-func newOrdeal(t *testing.T, seed uint64) *ordeal {
-	o := &ordeal{fixture: newFixture(t, mockserver.WithSeed(seed)), dice: rand.New(rand.NewPCG(seed, 0)), versions: map[string][]string{}}
-	o.opts = mirror.Options{Jobs: 1 + o.dice.IntN(3), Formats: []atlas.Format{atlas.JSON, atlas.Parquet}}
-	o.serve("exports/twin.json", export("jobs", 1))
-	o.serve("exports/people.parquet", lookup(200))
-	for name, content := range o.tree(o.source) {
-		o.versions[name] = []string{content}
+func newScenario(t *testing.T, seed uint64) *scenario {
+	s := &scenario{fixture: newFixture(t, mockserver.WithSeed(seed)), random: rand.New(rand.NewPCG(seed, 0)), versions: map[string][]string{}}
+	s.opts = mirror.Options{Jobs: 1 + s.random.IntN(3), Formats: []atlas.Format{atlas.JSON, atlas.Parquet}}
+	s.serve("exports/twin.json", export("jobs", 1))
+	s.serve("exports/people.parquet", lookup(200))
+	for name, content := range s.tree(s.source) {
+		s.versions[name] = []string{content}
 	}
-	return o
+	return s
 }
 
 // publish changes one file at the source.
-func (o *ordeal) publish() {
-	names := slices.Sorted(maps.Keys(o.versions))
-	name, n := names[o.dice.IntN(len(names))], 10+o.dice.IntN(200)
+func (s *scenario) publish() {
+	names := slices.Sorted(maps.Keys(s.versions))
+	name, n := names[s.random.IntN(len(names))], 10+s.random.IntN(200)
 	content := lookup(n)
 	if path.Ext(name) == ".json" {
 		content = export("jobs", n)
 	}
-	o.versions[name] = append(o.versions[name], content)
-	o.serve(name, content)
-	o.notice()
+	s.versions[name] = append(s.versions[name], content)
+	s.serve(name, content)
+	s.notice()
 }
 
-// stormySync runs a sync among faults. At each download, write and finished
+// faultySync runs a sync among faults. At each download, write and finished
 // file the source may change, or the sync be interrupted or killed. A kill
 // puts the folder back as it stood at that moment, undoing any tidying up.
-func (o *ordeal) stormySync() {
-	defer o.ClearFaults()
+func (s *scenario) faultySync() {
+	defer s.ClearFaults()
 	for range 3 {
-		fault := faults[o.dice.IntN(len(faults))]
+		fault := faults[s.random.IntN(len(faults))]
 		fault.Method, fault.Chance = http.MethodGet, 0.2
-		o.Inject(fault)
+		s.Inject(fault)
 	}
-	ctx, interrupt := context.WithCancel(o.Context())
+	ctx, interrupt := context.WithCancel(s.Context())
 	defer interrupt()
 	var atKill map[string]string
 	moment := func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		switch throw := o.dice.IntN(18); {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		switch n := s.random.IntN(18); {
 		case ctx.Err() != nil:
-		case throw == 0:
-			o.publish()
-		case throw == 1:
+		case n == 0:
+			s.publish()
+		case n == 1:
 			interrupt()
-		case throw == 2:
-			atKill = o.tree(o.dir)
+		case n == 2:
+			atKill = s.tree(s.dir)
 			interrupt()
 		}
 	}
-	o.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
+	s.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
 		if isDownload(req.URL.Path) {
 			moment()
 		}
 		return send(req)
 	}
-	opts := o.opts
+	opts := s.opts
 	opts.OnProgress = func(mirror.File, int64) { moment() }
 	opts.OnDone = func(mirror.File, error) { moment() }
-	_, err := mirror.Sync(ctx, o.client(), o.dir, opts)
-	o.around = nil
-	o.Log("the sync ended with", err, "; killed:", atKill != nil)
+	_, err := mirror.Sync(ctx, s.client(), s.dir, opts)
+	s.around = nil
+	s.Log("the sync ended with", err, "; killed:", atKill != nil)
 
 	if atKill != nil {
-		require.NoError(o, os.RemoveAll(o.dir))
+		require.NoError(s, os.RemoveAll(s.dir))
 		for name, content := range atKill {
-			o.write(filepath.Join(o.dir, name), content)
+			s.write(filepath.Join(s.dir, name), content)
 		}
 	}
 }
 
 // requireWhole checks that every real name holds a version of its file, and
 // that a manifest which claims to be complete is right.
-func (o *ordeal) requireWhole() {
-	for name, content := range o.mirrored() {
+func (s *scenario) requireWhole() {
+	for name, content := range s.mirrored() {
 		if !strings.Contains(name, ".part/") {
-			require.Contains(o, o.versions[name], content, name)
+			require.Contains(s, s.versions[name], content, name)
 		}
 	}
-	m, err := mirror.ReadManifest(o.dir)
+	m, err := mirror.ReadManifest(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		require.Empty(o, o.mirrored())
+		require.Empty(s, s.mirrored())
 		return
 	}
-	require.NoError(o, err)
+	require.NoError(s, err)
 	if m.Complete {
-		_, err := mirror.Verify(o.Context(), o.dir)
-		require.NoError(o, err)
-		require.Len(o, m.Files, len(o.versions))
+		_, err := mirror.Verify(s.Context(), s.dir)
+		require.NoError(s, err)
+		require.Len(s, m.Files, len(s.versions))
 	}
 }
 
-// calmSync checks that a sync finishes the mirror, and fetches no content that
+// cleanSync checks that a sync finishes the mirror, and fetches no content that
 // is already in its place.
-func (o *ordeal) calmSync() {
-	source, lacking := o.tree(o.source), map[string]bool{}
+func (s *scenario) cleanSync() {
+	source, lacking := s.tree(s.source), map[string]bool{}
 	for _, content := range source {
 		lacking[content] = true
 	}
-	for name, content := range o.mirrored() {
+	for name, content := range s.mirrored() {
 		if source[name] == content {
 			delete(lacking, content)
 		}
 	}
-	assert.Equal(o, len(lacking), o.mustSync(o.opts).Downloaded)
-	o.requireMirrored()
+	assert.Equal(s, len(lacking), s.mustSync(s.opts).Downloaded)
+	s.requireMirrored()
 }

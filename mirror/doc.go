@@ -2,9 +2,11 @@
 //
 //	DIR/exports/<id>.json
 //	DIR/lookups/<id>.csv
+//	DIR/exports.json, lookups.json, measures.json
 //	DIR/atlas-mirror.json
 //
-// [Sync] brings the folder up to date, [DryRun] says what that would take, and
-// [Verify] checks the folder offline. However a sync ends, every file under
-// its real name is whole, and the next sync fetches no finished file again.
+// [Sync] brings the folder up to date, [DryRun] says what that would take,
+// [Verify] checks the folder offline, and [NewClient] reads from it. However a
+// sync ends, every file under its real name is whole, and the next sync fetches
+// no finished file again.
 package mirror

@@ -13,6 +13,12 @@ var (
 	ErrIncomplete = errors.New("the mirror is incomplete")
 	// ErrLocked means that another sync is running in the folder.
 	ErrLocked = errors.New("another sync is running in this folder")
+	// ErrCannotLock means that the file system would not lock the folder. See
+	// Options.NoLock.
+	ErrCannotLock = errors.New("locking the folder failed")
+	// ErrMissing means that a client from [NewClient] needed something that the
+	// mirror does not hold.
+	ErrMissing = errors.New("the mirror lacks it")
 	// ErrForeign means that the folder mirrors another origin, or has a
 	// manifest that this version cannot read. Nothing in it was changed.
 	ErrForeign = errors.New("refusing to use this folder")

@@ -11,26 +11,26 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-// A family is the missing files that have one content, and so need one download.
-type family struct {
+// A group is the missing files that have one content, and so need one download.
+type group struct {
 	missing []File
 	held    *File // a file that has the content already
 }
 
-func families(p Plan) []*family {
-	var all []*family
-	byContent := make(map[content]*family)
+func groupByContent(p Plan) []*group {
+	var all []*group
+	byContent := make(map[content]*group)
 	for _, f := range slices.Concat(p.Download, p.Copy) {
-		fam := byContent[f.content()]
-		if fam == nil {
-			fam = new(family)
-			all, byContent[f.content()] = append(all, fam), fam
+		g := byContent[f.content()]
+		if g == nil {
+			g = new(group)
+			all, byContent[f.content()] = append(all, g), g
 		}
-		fam.missing = append(fam.missing, f)
+		g.missing = append(g.missing, f)
 	}
 	for _, f := range p.Keep {
-		if fam := byContent[f.content()]; fam != nil {
-			fam.held = &f
+		if g := byContent[f.content()]; g != nil {
+			g.held = &f
 		}
 	}
 	return all
@@ -40,31 +40,31 @@ func families(p Plan) []*family {
 // report, and the error is what made it pointless to start any more.
 func (r *run) fetchAll(ctx context.Context, p Plan) error {
 	// Downloads under way are left to finish, since they are paid for.
-	worthwhile, stop := context.WithCancelCause(ctx)
+	starting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	inParallel(families(p), r.opts.jobs(), func(fam *family) struct{} {
-		for _, f := range fam.missing {
-			if worthwhile.Err() != nil {
+	inParallel(groupByContent(p), r.opts.jobs(), func(g *group) struct{} {
+		for _, f := range g.missing {
+			if starting.Err() != nil {
 				break
 			}
-			if err := r.fetch(ctx, f, fam); err != nil {
+			if err := r.fetch(ctx, f, g); err != nil {
 				stop(err)
 			}
 		}
 		return struct{}{}
 	})
-	return cmp.Or(context.Cause(ctx), context.Cause(worthwhile))
+	return cmp.Or(context.Cause(ctx), context.Cause(starting))
 }
 
 // fetch gets one file, and returns an error only if the others should not go on.
-func (r *run) fetch(ctx context.Context, f File, fam *family) error {
+func (r *run) fetch(ctx context.Context, f File, g *group) error {
 	var release string
 	var err error
-	copied := fam.held != nil
+	copied := g.held != nil
 	if copied {
-		err = r.dir.duplicate(ctx, *fam.held, f)
+		err = r.dir.duplicate(ctx, *g.held, f)
 	} else if release, err = r.download(ctx, f); err == nil {
-		fam.held = &f
+		g.held = &f
 	}
 	if err != nil && (ctx.Err() != nil || errors.Is(err, atlas.ErrReleaseChanged)) {
 		return err // no fault of the file's

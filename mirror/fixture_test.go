@@ -156,11 +156,12 @@ func (f *fixture) tree(dir string) map[string]string {
 	return files
 }
 
-// mirrored returns all that is in the mirror but its manifest and its lock.
+// mirrored returns all that is in the mirror but its manifest, lock and documents.
 func (f *fixture) mirrored() map[string]string {
 	files := f.tree(f.dir)
-	delete(files, "atlas-mirror.json")
-	delete(files, ".atlas-mirror.lock")
+	for _, name := range []string{"atlas-mirror.json", ".atlas-mirror.lock", "exports.json", "lookups.json", "measures.json"} {
+		delete(files, name)
+	}
 	return files
 }
 

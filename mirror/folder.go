@@ -19,7 +19,7 @@ import (
 
 const lockName = ".atlas-mirror.lock"
 
-// stagingName matches the folder in which a file waits for its name.
+// stagingName matches the folder in which a file is written before it is renamed.
 var stagingName = regexp.MustCompile(`^\.(.+\.(json|csv|parquet|ndjson))\.part$`)
 
 // A folder is a mirror on disk. No name or symlink reaches outside it.
@@ -34,8 +34,11 @@ func (d folder) lock() (io.Closer, error) {
 	}
 	file.Close()
 	lock := flock.New(filepath.Join(d.Name(), lockName), flock.SetFlag(os.O_RDWR))
-	if got, err := lock.TryLock(); !got {
-		return nil, fmt.Errorf("%s: %w", d.Name(), cmp.Or(err, ErrLocked))
+	switch got, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w: %w", d.Name(), ErrCannotLock, err)
+	case !got:
+		return nil, fmt.Errorf("%s: %w", d.Name(), ErrLocked)
 	}
 	return lock, nil
 }
@@ -69,8 +72,8 @@ func (d folder) duplicate(ctx context.Context, from, to File) error {
 	return d.replace(to.Path, func(w io.Writer) error { return d.read(ctx, from, w) })
 }
 
-// replace gives a name to new content, once that is written and flushed. Until
-// then it lies where a download's would.
+// replace gives a name to new content, once that is written and flushed. It is
+// staged as a download is, and takes the permissions of the file that it replaces.
 func (d folder) replace(name string, write func(io.Writer) error) error {
 	staging := path.Join(path.Dir(name), "."+path.Base(name)+".part")
 	if err := cmp.Or(d.RemoveAll(staging), d.MkdirAll(staging, 0o777)); err != nil {
@@ -80,6 +83,9 @@ func (d folder) replace(name string, write func(io.Writer) error) error {
 	file, err := d.Create(staging + "/new")
 	if err != nil {
 		return err
+	}
+	if old, err := d.Lstat(name); err == nil && old.Mode().IsRegular() {
+		_ = file.Chmod(old.Mode().Perm()) // not every file system has permissions
 	}
 	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -20,6 +21,34 @@ func TestTwoSyncsExcludeEachOther(t *testing.T) {
 	f.mustSync(mirror.Options{OnPlan: func(mirror.Plan) { _, second = f.sync(mirror.Options{}) }})
 	require.ErrorIs(t, second, mirror.ErrLocked)
 	f.mustSync(mirror.Options{})
+}
+
+func TestNoLockSkipsTheLock(t *testing.T) {
+	f := newFixture(t)
+	f.mustSync(mirror.Options{NoLock: true})
+	f.requireMirrored()
+	assert.NoFileExists(t, f.path(".atlas-mirror.lock"))
+}
+
+func TestAReplacedFileKeepsItsPermissions(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix permissions")
+	}
+	f := newFixture(t)
+	f.serve("lookups/copy.csv", lookup(3))
+	f.mustSync(mirror.Options{})
+	names := []string{"atlas-mirror.json", "lookups.json", "measures.json", "lookups/wards.csv"}
+	for _, name := range names {
+		require.NoError(t, os.Chmod(f.path(name), 0o640))
+	}
+	f.serve("lookups/copy.csv", lookup(4))
+	f.serve("lookups/wards.csv", lookup(4))
+	require.Equal(t, 1, f.mustSync(mirror.Options{}).Copied)
+	for _, name := range names {
+		info, err := os.Stat(f.path(name))
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o640), info.Mode(), name)
+	}
 }
 
 func TestAForeignFolderIsRefused(t *testing.T) {

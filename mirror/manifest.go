@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,8 @@ type Manifest struct {
 	Complete bool      `json:"complete"` // whether it got every file that it was asked for
 	SyncedAt time.Time `json:"syncedAt"`
 	Files    []File    `json:"files"` // by path
+
+	Documents []Document `json:"documents,omitempty"` // by path
 }
 
 // Kind says which index lists a file.
@@ -110,6 +113,11 @@ func (m Manifest) validate() error {
 		name, err := FileName(f.ID, f.Format)
 		if err != nil || f.Kind != Export && f.Kind != Lookup || f.Path != f.Kind.folder()+"/"+name {
 			return fmt.Errorf("no sync writes %q", f.Path)
+		}
+	}
+	for _, d := range m.Documents {
+		if !slices.Contains(documentNames, d.Path) {
+			return fmt.Errorf("no sync writes %q", d.Path)
 		}
 	}
 	return nil

@@ -25,6 +25,9 @@ type Options struct {
 	// Prune removes, after a complete run, the selected files that the mirror
 	// wrote and the server no longer lists.
 	Prune bool
+	// NoLock skips the lock, for a file system that has none. The caller must
+	// then see that only one sync runs in the folder at a time.
+	NoLock bool
 
 	// OnPlan, if set, sees the work before it starts, and again after each
 	// change of release.

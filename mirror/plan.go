@@ -24,10 +24,11 @@ type Plan struct {
 	Refused  []Failure // entries that cannot be saved, and patterns that match nothing
 
 	Bytes  int64         // to download, before compression
-	Tokens int           // that the downloads are believed to cost
+	Tokens int           // that the downloads and the measures are believed to cost
 	Wait   time.Duration // the least time in which the budget can pay for them
 
-	index index
+	index       index
+	measuresDue bool
 }
 
 // mistyped reports whether the patterns selected nothing at all.
@@ -36,7 +37,7 @@ func (p Plan) mistyped() bool {
 		!slices.ContainsFunc(p.Refused, func(f Failure) bool { return !errors.Is(f, ErrNoMatch) })
 }
 
-// DryRun returns what [Sync] would do. It reads the two indexes and the files
+// DryRun returns what [Sync] would do. It reads the indexes and the files
 // in dir, which need not exist, and changes nothing.
 func DryRun(ctx context.Context, c *atlas.Client, dir string, opts Options) (Plan, error) {
 	if err := opts.Validate(); err != nil {
@@ -57,7 +58,7 @@ func DryRun(ctx context.Context, c *atlas.Client, dir string, opts Options) (Pla
 }
 
 func (r *run) plan(ctx context.Context) (Plan, error) {
-	x, err := readIndex(ctx, r.c, r.opts.Formats)
+	x, err := r.readIndex(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -67,7 +68,7 @@ func (r *run) plan(ctx context.Context) (Plan, error) {
 	p.Refused = slices.Concat(refused, r.unmatched(x))
 
 	var missing []File
-	p.Keep, missing = r.sift(ctx, wanted)
+	p.Keep, missing = r.partition(ctx, wanted)
 	slices.SortStableFunc(missing, func(a, b File) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	coming := make(map[content]bool)
 	for _, f := range p.Keep {
@@ -83,11 +84,15 @@ func (r *run) plan(ctx context.Context) (Plan, error) {
 		p.Bytes += f.Bytes
 		p.Tokens += r.c.DownloadCost(ctx, f.source())
 	}
+	p.measuresDue = !r.hasDocument(ctx, measuresDocument, x.release)
+	if p.measuresDue {
+		p.Tokens++
+	}
 	p.Wait = timeToAfford(p.Tokens, r.c.Transport().Stats().Budgets)
 
 	if r.opts.Prune {
 		// An index that lists nothing is more likely broken than empty.
-		p.Prune, _ = r.sift(ctx, slices.DeleteFunc(r.withdrawn(x), func(f File) bool { return !x.kinds[f.Kind] }))
+		p.Prune, _ = r.partition(ctx, slices.DeleteFunc(r.withdrawn(x), func(f File) bool { return !x.kinds[f.Kind] }))
 	}
 	return p, context.Cause(ctx)
 }
@@ -100,7 +105,7 @@ func (r *run) repairs(ctx context.Context, x index) []File {
 		delete(others, f.Path)
 	}
 	maps.DeleteFunc(others, func(path string, f File) bool { return x.listed[path].Path == "" || !r.opts.selects(f) })
-	_, damaged := r.sift(ctx, slices.Collect(maps.Values(others)))
+	_, damaged := r.partition(ctx, slices.Collect(maps.Values(others)))
 	for i, f := range damaged {
 		damaged[i] = x.listed[f.Path]
 	}
@@ -147,9 +152,9 @@ func (r *run) withdrawn(x index) (files []File) {
 	return files
 }
 
-// sift parts the files that the folder holds from those that it does not. A
-// run reads each file once, however many plans it makes.
-func (r *run) sift(ctx context.Context, files []File) (held, missing []File) {
+// partition separates the files that the folder holds from those that it does
+// not. A run reads each file once, however many plans it makes.
+func (r *run) partition(ctx context.Context, files []File) (held, missing []File) {
 	if r.dir.Root == nil {
 		return nil, files
 	}

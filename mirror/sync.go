@@ -24,11 +24,19 @@ type Report struct {
 	Pruned     int
 	Bytes      int64     // downloaded, after decompression
 	Failed     []Failure // by path
+
+	// The paths of the files that differ from the last manifest's, that were
+	// missing or damaged and are as they were again, and that were pruned.
+	Added, Changed, Repaired, Removed []string
+
+	// MeasuresErr is why measures.json could not be fetched. That does not fail
+	// the sync, and the next one tries again.
+	MeasuresErr error
 }
 
 // Sync brings the mirror in dir up to date, making the folder if need be. It
-// revalidates both indexes and hashes every selected file, so a mirror that is
-// up to date costs two requests and a damaged file is fetched again.
+// asks the server for its release and hashes every selected file, so a mirror
+// that is up to date costs one request and a damaged file is fetched again.
 //
 // A file that fails keeps its old copy and the others carry on; the error is
 // then [ErrIncomplete]. A fault that would fail them all, such as a full disk,
@@ -46,11 +54,13 @@ func Sync(ctx context.Context, c *atlas.Client, dir string, opts Options) (Repor
 		return Report{}, err
 	}
 	defer root.Close()
-	lock, err := folder{root}.lock()
-	if err != nil {
-		return Report{}, err
+	if !opts.NoLock {
+		lock, err := folder{root}.lock()
+		if err != nil {
+			return Report{}, err
+		}
+		defer lock.Close()
 	}
-	defer lock.Close()
 
 	r, err := newRun(c, folder{root}, opts)
 	if err != nil {
@@ -58,6 +68,7 @@ func Sync(ctx context.Context, c *atlas.Client, dir string, opts Options) (Repor
 	}
 	err = r.follow(ctx)
 	if r.begun {
+		r.listChanges()
 		r.manifest.Complete = err == nil
 		if unsaved := r.save(); unsaved != nil && (err == nil || errors.Is(err, ErrIncomplete)) {
 			err = unsaved
@@ -71,7 +82,7 @@ type run struct {
 	c        *atlas.Client
 	dir      folder // with no Root in a dry run of a folder that does not exist
 	opts     Options
-	manifest Manifest // its Files are in records
+	manifest Manifest // with the Files of the last sync; records has the present ones
 	begun    bool     // there is something to record
 
 	mu       sync.Mutex         // held by downloads, for the rest
@@ -98,7 +109,7 @@ func newRun(c *atlas.Client, dir folder, opts Options) (*run, error) {
 
 // follow plans and works until one plan has been carried out within its release.
 func (r *run) follow(ctx context.Context) error {
-	for range mostReleases {
+	for range maxReleases {
 		p, err := r.plan(ctx)
 		if err != nil {
 			return err
@@ -107,6 +118,9 @@ func (r *run) follow(ctx context.Context) error {
 			return err
 		}
 		err = r.fetchAll(ctx, p)
+		if err == nil && r.begun {
+			err = r.saveDocuments(ctx, p)
+		}
 		slices.SortFunc(r.report.Failed, func(a, b Failure) int { return strings.Compare(a.Path, b.Path) })
 		if errors.Is(err, atlas.ErrReleaseChanged) {
 			continue
@@ -116,7 +130,7 @@ func (r *run) follow(ctx context.Context) error {
 		}
 		return r.prune(p)
 	}
-	return errRestless
+	return errTooManyReleases
 }
 
 // begin takes in what a plan found, and marks the mirror as incomplete if the
@@ -137,14 +151,14 @@ func (r *run) begin(ctx context.Context, p Plan) error {
 		f, listed := p.index.listed[path]
 		return listed && r.verified[path] != f.content()
 	})
-	if len(p.Download)+len(p.Copy)+len(p.Prune) == 0 {
+	if !r.begun || len(p.Download)+len(p.Copy)+len(p.Prune) == 0 && !p.measuresDue {
 		return nil
 	}
 	return r.save()
 }
 
 // reconcile brings the records of files that will not be fetched up to date.
-// Those that are lost and cannot be mended are forgotten, and so never pruned.
+// Those that are lost and cannot be repaired are forgotten, and so never pruned.
 func (r *run) reconcile(ctx context.Context, p Plan) {
 	for path, f := range r.records {
 		if _, err := r.dir.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -153,7 +167,7 @@ func (r *run) reconcile(ctx context.Context, p Plan) {
 			r.records[path] = now
 		}
 	}
-	if _, altered := r.sift(ctx, r.withdrawn(p.index)); ctx.Err() == nil {
+	if _, altered := r.partition(ctx, r.withdrawn(p.index)); ctx.Err() == nil {
 		for _, f := range altered {
 			delete(r.records, f.Path)
 		}
@@ -170,15 +184,35 @@ func (r *run) prune(p Plan) error {
 	}
 	for _, f := range p.Prune {
 		// An id may have changed only its case, and so not its file.
-		if twin, ok := listed[fold(f.Path)]; !ok || !r.dir.sameFile(f.Path, twin) {
+		if other, ok := listed[fold(f.Path)]; !ok || !r.dir.sameFile(f.Path, other) {
 			if err := r.dir.Remove(f.Path); err != nil {
 				return err
 			}
 			r.report.Pruned++
+			r.report.Removed = append(r.report.Removed, f.Path)
 		}
 		delete(r.records, f.Path)
 	}
 	return nil
+}
+
+// listChanges compares the records with the last manifest, so it also names
+// what a killed sync fetched and never recorded.
+func (r *run) listChanges() {
+	before := make(map[string]content)
+	for _, f := range r.manifest.Files {
+		before[f.Path] = f.content()
+	}
+	for _, path := range slices.Sorted(maps.Keys(r.records)) {
+		switch old, known := before[path]; {
+		case !known:
+			r.report.Added = append(r.report.Added, path)
+		case old != r.records[path].content():
+			r.report.Changed = append(r.report.Changed, path)
+		case r.written[path]:
+			r.report.Repaired = append(r.report.Repaired, path)
+		}
+	}
 }
 
 func (r *run) save() error {

@@ -2,11 +2,13 @@ package mirror_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -34,12 +36,28 @@ func TestSyncFetchesOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, 3, sync().Downloaded)
 
 	assert.Equal(t, mirror.Report{Release: f.Release(), Unchanged: 3}, sync())
-	assert.Len(t, f.Requests(), 2)
+	assert.Len(t, f.Requests(), 1)
 
 	f.serve("lookups/wards.csv", lookup(4))
 	report := sync()
-	assert.Equal(t, mirror.Report{Release: f.Release(), Downloaded: 1, Unchanged: 2, Bytes: int64(len(lookup(4)))}, report)
-	assert.Len(t, f.Requests(), 3)
+	assert.Equal(t, mirror.Report{
+		Release: f.Release(), Downloaded: 1, Unchanged: 2, Bytes: int64(len(lookup(4))), Changed: []string{"lookups/wards.csv"},
+	}, report)
+	assert.Len(t, f.Requests(), 4, "the three documents and the file")
+}
+
+func TestTheReportNamesEachChange(t *testing.T) {
+	f := newFixture(t)
+	f.mustSync(mirror.Options{})
+	f.serve("exports/homes.json", export("homes", 1))
+	f.serve("lookups/towns.csv", lookup(5))
+	f.write(f.path("lookups/towns.csv"), lookup(5)) // as a killed sync leaves it
+	f.serve("exports/jobs.json", export("jobs", 5))
+	f.write(f.path("exports/people.json"), "damaged")
+	f.withdraw("lookups/wards.csv")
+	r := f.mustSync(mirror.Options{Prune: true})
+	assert.Equal(t, [][]string{{"exports/homes.json", "lookups/towns.csv"}, {"exports/jobs.json"}, {"exports/people.json"}, {"lookups/wards.csv"}},
+		[][]string{r.Added, r.Changed, r.Repaired, r.Removed})
 }
 
 func TestManifestFormat(t *testing.T) {
@@ -50,6 +68,12 @@ func TestManifestFormat(t *testing.T) {
 			{"path":"lookups/wards.csv","title":"Wards"}]}`)
 		f.mustSync(mirror.Options{Exclude: []string{"people"}})
 		m := f.manifest()
+		var documents []string
+		for _, name := range []string{"exports.json", "lookups.json", "measures.json"} {
+			text := []byte(f.tree(f.dir)[name])
+			documents = append(documents, fmt.Sprintf(`{"path": %q, "bytes": %d, "contentHash": "sha256:%x", "release": %q}`,
+				name, len(text), sha256.Sum256(text), f.Release()))
+		}
 		assert.JSONEq(t, fmt.Sprintf(`{
 			"version": 1, "origin": "http://mock.invalid", "release": %[1]q, "complete": true, "syncedAt": "2000-01-01T00:00:00Z",
 			"files": [
@@ -58,7 +82,8 @@ func TestManifestFormat(t *testing.T) {
 				 "attribution": [{"dataset": "d", "publisher": "P", "sourceUrl": "http://p.invalid/?a&b", "licence": {"name": "L", "url": "http://l.invalid/"}}]},
 				{"path": "lookups/wards.csv", "kind": "lookup", "id": "wards", "format": "csv", "bytes": 52, "contentHash": %[4]q,
 				 "release": %[1]q, "title": "Wards"}
-			]}`, f.Release(), len(export("jobs", 1)), m.Files[0].ContentHash, m.Files[1].ContentHash),
+			],
+			"documents": [%[5]s]}`, f.Release(), len(export("jobs", 1)), m.Files[0].ContentHash, m.Files[1].ContentHash, strings.Join(documents, ",")),
 			f.tree(f.dir)["atlas-mirror.json"])
 	})
 }
@@ -114,7 +139,7 @@ func TestTheManifestIsIncompleteBeforeAnythingChanges(t *testing.T) {
 		return send(req)
 	}
 	f.mustSync(mirror.Options{})
-	assert.Equal(t, []bool{true, true, false}, seen)
+	assert.Equal(t, []bool{true, true, false, false}, seen)
 }
 
 func TestSyncAdoptsFinishedFilesAndSweepsTheRest(t *testing.T) {
@@ -234,14 +259,14 @@ func TestPruneDistrustsAnEmptyIndex(t *testing.T) {
 }
 
 func TestSyncFollowsANewRelease(t *testing.T) {
-	// The requests are the two indexes, and then jobs, people and wards.
+	// The requests are the two indexes, jobs, people, wards and the measures.
 	for name, change := range map[string]func(*fixture){
 		"a file changes":    func(f *fixture) { f.serve("lookups/wards.csv", lookup(2)) },
-		"a file goes":       func(f *fixture) { f.withdraw("lookups/wards.csv") },
+		"a file goes":       func(f *fixture) { f.withdraw("exports/people.json") },
 		"a file is added":   func(f *fixture) { f.serve("exports/homes.json", export("homes", 1)) },
 		"the same contents": func(f *fixture) { f.Publish() },
 	} {
-		for before := 2; before <= 5; before++ {
+		for before := 2; before <= 6; before++ {
 			t.Run(fmt.Sprintf("%s before request %d", name, before), func(t *testing.T) {
 				f, sent := newFixture(t), 0
 				f.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
@@ -261,7 +286,7 @@ func TestSyncFollowsANewRelease(t *testing.T) {
 	}
 }
 
-func TestSyncGivesUpOnARestlessServer(t *testing.T) {
+func TestSyncGivesUpAfterFiveReleases(t *testing.T) {
 	f := newFixture(t)
 	f.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
 		f.Publish()
