@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,6 +27,12 @@ func TestExitCode(t *testing.T) {
 	} {
 		assert.Equal(t, want, exitCode(fmt.Errorf("wrapped: %w", err)), "%T", err)
 	}
+}
+
+func TestAFailedLockOffersTheFlag(t *testing.T) {
+	err := fmt.Errorf("out: %w: %w", mirror.ErrCannotLock, syscall.ENOSYS)
+	assert.Equal(t, exitFailed, exitCode(err))
+	assert.Contains(t, hintsFor(err)[0], "--no-lock")
 }
 
 func TestSuggest(t *testing.T) {

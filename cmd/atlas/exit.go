@@ -67,8 +67,11 @@ func hintsFor(err error) []string {
 	if e, ok := errors.AsType[exitError](err); ok {
 		return e.hints
 	}
-	if errors.Is(err, atlas.ErrUnauthorized) {
+	switch {
+	case errors.Is(err, atlas.ErrUnauthorized):
 		return []string{"Set ATLAS_API_KEY to a key that this server knows."}
+	case errors.Is(err, mirror.ErrCannotLock):
+		return []string{"If no other sync can be running there, --no-lock goes on without a lock."}
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ func show[T any](a *app, l listing[T], items []T, err error, asJSON bool) error 
 	case err != nil:
 		return err
 	case asJSON:
-		return a.JSON(append([]T{}, items...))
+		return a.JSON(nonNil(items))
 	case len(items) == 0:
 		a.Say("nothing matches")
 		return nil

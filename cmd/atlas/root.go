@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -77,6 +78,13 @@ Data goes to standard output, and messages to standard error.
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
 		a.postcodesCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil { // which would succeed for any topic
+		help.Args = func(_ *cobra.Command, topic []string) error {
+			cmd, rest, err := root.Find(topic)
+			return cmp.Or(err, cobra.NoArgs(cmd, rest))
+		}
+	}
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil { // which would print its help into a script
 		completion.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, fish, powershell or zsh") }

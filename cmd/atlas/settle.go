@@ -111,15 +111,6 @@ func geographiesOf(sources []atlas.Source) (names []string) {
 
 func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
-func withoutRepeats(values []string) (kept []string) {
-	for _, value := range values {
-		if !slices.Contains(kept, value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}
-
 // checkGeographies lists the valid geographies, if a wrong one caused a failure.
 func checkGeographies(ctx context.Context, c *atlas.Client, given []string, failure error) error {
 	if problem, ok := errors.AsType[*atlas.Error](failure); !ok || problem.Code != "unsupported_geography" {

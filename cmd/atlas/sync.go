@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +18,9 @@ import (
 
 func (a *app) syncCommand() *cobra.Command {
 	var (
-		opts    mirror.Options
-		formats []string
-		dryRun  bool
+		opts           mirror.Options
+		formats        []string
+		dryRun, asJSON bool
 	)
 	cmd := &cobra.Command{
 		Use:   "sync DIR",
@@ -33,7 +34,8 @@ A pattern is tried on the id and on the path, such as exports/ID.json.`,
 		Example: `  atlas sync ./atlas-data
   atlas sync ./atlas-data --dry-run
   atlas sync ./atlas-data --only 'population*' --exclude '*-lsoa-*'
-  atlas sync ./atlas-data --format parquet,ndjson --prune --quiet`,
+  atlas sync ./atlas-data --format parquet,ndjson --prune --quiet
+  atlas sync ./atlas-data --json | jq -r '.added[], .changed[]'`,
 		Args:              exactly("DIR"),
 		ValidArgsFunction: completeFolder,
 		PreRunE: func(*cobra.Command, []string) error {
@@ -44,9 +46,13 @@ A pattern is tried on the id and on the path, such as exports/ID.json.`,
 		},
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
 			if dryRun {
-				return a.dryRun(ctx, c, args[0], opts)
+				return a.dryRun(ctx, c, args[0], opts, asJSON)
 			}
-			return a.sync(ctx, c, args[0], opts)
+			report, err := a.sync(ctx, c, args[0], opts)
+			if asJSON {
+				return cmp.Or(err, a.JSON(newSyncReport(report, err)))
+			}
+			return err
 		}),
 	}
 	flags := cmd.Flags()
@@ -56,11 +62,13 @@ A pattern is tried on the id and on the path, such as exports/ID.json.`,
 	flags.IntVarP(&opts.Jobs, "jobs", "j", defaultJobs, "files to fetch at once")
 	flags.BoolVar(&opts.Prune, "prune", false, "after a complete run, remove mirrored files that the server no longer lists")
 	flags.BoolVarP(&dryRun, "dry-run", "n", false, "say what it would do and cost, and change nothing")
+	flags.BoolVar(&opts.NoLock, "no-lock", false, "go on without locking the folder, on a file system that cannot")
+	flags.BoolVar(&asJSON, "json", false, "write what was added, changed, repaired, pruned or failed, as JSON")
 	offer(cmd, "format", fileFormats...)
 	return cmd
 }
 
-func (a *app) sync(ctx context.Context, c *atlas.Client, dir string, opts mirror.Options) error {
+func (a *app) sync(ctx context.Context, c *atlas.Client, dir string, opts mirror.Options) (mirror.Report, error) {
 	began, planned := time.Now(), false
 	progress := a.Progress(c.Transport().Stats)
 	opts.OnPlan = func(p mirror.Plan) {
@@ -75,19 +83,25 @@ func (a *app) sync(ctx context.Context, c *atlas.Client, dir string, opts mirror
 	report, err := mirror.Sync(ctx, c, dir, opts)
 	progress.Stop()
 	if !planned {
-		return err
+		return report, err
 	}
 
+	for _, path := range report.Removed {
+		a.Say("pruned %s", path)
+	}
+	if report.MeasuresErr != nil {
+		a.Say("measures.json is not up to date, and the next sync will try again: %v", report.MeasuresErr)
+	}
 	a.showFailures(ctx, c, report.Failed)
 	if len(report.Failed) > 0 && !slices.ContainsFunc(report.Failed, func(f mirror.Failure) bool { return !errors.Is(f, mirror.ErrNoMatch) }) {
-		return usagef("%s: %s", dir, summarise(report))
+		return report, usagef("%s: %s", dir, summarise(report))
 	}
 	summary := fmt.Sprintf("%s: %s in %s", dir, summarise(report), console.Duration(time.Since(began)))
 	if errors.Is(err, mirror.ErrIncomplete) {
-		return fmt.Errorf("%w: %s", mirror.ErrIncomplete, summary)
+		return report, fmt.Errorf("%w: %s", mirror.ErrIncomplete, summary)
 	}
 	a.Say("%s", summary)
-	return err
+	return report, err
 }
 
 func summarise(r mirror.Report) string {
@@ -115,11 +129,22 @@ func (a *app) showFailures(ctx context.Context, c *atlas.Client, failures []mirr
 	}
 }
 
-func (a *app) dryRun(ctx context.Context, c *atlas.Client, dir string, opts mirror.Options) error {
+func (a *app) dryRun(ctx context.Context, c *atlas.Client, dir string, opts mirror.Options, asJSON bool) error {
 	p, err := mirror.DryRun(ctx, c, dir, opts)
-	if err != nil {
-		return err
+	if err == nil && !asJSON {
+		err = a.Table(planRows(p))
 	}
+	if err == nil && len(p.Refused) > 0 {
+		a.showFailures(ctx, c, p.Refused)
+		err = exitError{error: fmt.Errorf("%d would fail", len(p.Refused)), code: exitIncomplete}
+	}
+	if asJSON {
+		return cmp.Or(err, a.JSON(newDryRunReport(p, err)))
+	}
+	return err
+}
+
+func planRows(p mirror.Plan) [][]string {
 	var rows [][]string
 	list := func(action string, files []mirror.File) {
 		for _, f := range files {
@@ -133,14 +158,9 @@ func (a *app) dryRun(ctx context.Context, c *atlas.Client, dir string, opts mirr
 	if p.Wait > 0 {
 		wait = "at least " + console.Duration(p.Wait) + " at this budget"
 	}
-	rows = append(rows, []string{fmt.Sprintf("would download %s (%s) for %s, with %s; %d to copy, %d unchanged, %d to prune",
+	return append(rows, []string{fmt.Sprintf("would download %s (%s) for %s, with %s; %d to copy, %d unchanged, %d to prune",
 		console.Count(len(p.Download), "file"), console.Bytes(p.Bytes), console.Count(p.Tokens, "token"), wait,
 		len(p.Copy), len(p.Keep), len(p.Prune))})
-	if err := a.Table(rows); err != nil || len(p.Refused) == 0 {
-		return err
-	}
-	a.showFailures(ctx, c, p.Refused)
-	return exitError{error: fmt.Errorf("%d would fail", len(p.Refused)), code: exitIncomplete}
 }
 
 func totalBytes(files []mirror.File) (n int64) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,8 @@ import (
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "verify DIR",
 		Short: "Check a mirror, offline",
 		Long: `Check the size and hash of every file in a mirror, and that its last sync
@@ -21,12 +23,21 @@ finished. Nothing is sent, and nothing is changed.`,
 		Example:           "  atlas verify ./atlas-data || atlas sync ./atlas-data",
 		Args:              exactly("DIR"),
 		ValidArgsFunction: completeFolder,
-		RunE:              a.offline(func(ctx context.Context, args []string) error { return a.verify(ctx, args[0]) }),
+		RunE: a.offline(func(ctx context.Context, args []string) error {
+			report, err := mirror.Verify(ctx, args[0])
+			err = a.showVerified(args[0], report, err)
+			if asJSON {
+				return cmp.Or(err, a.JSON(verifyReport{newOutcome(report.Release, err), failures(report.Failed), report.Unchanged}))
+			}
+			return err
+		}),
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write what is missing or damaged, as JSON")
+	return cmd
 }
 
-func (a *app) verify(ctx context.Context, dir string) error {
-	report, err := mirror.Verify(ctx, dir)
+// showVerified says what was found, and returns the command's error.
+func (a *app) showVerified(dir string, report mirror.Report, err error) error {
 	for _, f := range report.Failed {
 		a.Error(f)
 	}
