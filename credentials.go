@@ -2,32 +2,19 @@ package atlas
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/origin"
 )
 
 const apiKeyHeader = "X-Api-Key"
-
-// An origin is the scope of a credential, a budget and a release.
-type origin struct{ scheme, host, port string }
-
-func originOf(u *url.URL) origin {
-	o := origin{u.Scheme, strings.ToLower(u.Hostname()), u.Port()}
-	if o.scheme == "https" {
-		o.port = cmp.Or(o.port, "443")
-	}
-	o.port = cmp.Or(o.port, "80")
-	return o
-}
-
-func (o origin) String() string { return o.scheme + "://" + net.JoinHostPort(o.host, o.port) }
 
 // authorise gives the call the credentials that belong to its origin, and
 // takes away those that a redirect brought from another.
@@ -40,7 +27,7 @@ func (c *call) authorise() error {
 			h.Del("Referer") // it repeats the query, and so any signature
 		})
 	}
-	if c.origin != c.t.home || credential(c.req.Header) != "" {
+	if c.origin != c.t.home || c.Anonymous || credential(c.req.Header) != "" {
 		return nil
 	}
 	if c.t.apiKey != "" {
@@ -57,25 +44,57 @@ func (c *call) redirectedAway() bool {
 	for first.Response != nil && first.Response.Request != nil {
 		first = first.Response.Request
 	}
-	return first != c.req && originOf(first.URL) != c.origin
+	return first != c.req && origin.Of(first.URL) != c.origin
 }
 
 func (c *call) fetchToken() error {
-	token, err := c.t.token(c.req.Context())
-	if err != nil {
-		return fmt.Errorf("getting a bearer token: %w", err)
+	req, err := withToken(c.req, c.t.token)
+	if err == nil {
+		c.req = req
 	}
-	if token == "" || !isVisibleASCII(token) {
-		return errors.New("the bearer token is empty, or has a character that a header cannot carry")
-	}
-	c.editHeader(func(h http.Header) { h.Set("Authorization", "Bearer "+token) })
-	return nil
+	return err
 }
 
-// identity tells apart the callers that a server counts apart.
-func (c *call) identity() (id [sha256.Size]byte) {
+// withToken returns a copy of the request with a bearer token.
+func withToken(req *http.Request, fetch func(context.Context) (string, error)) (*http.Request, error) {
+	token, err := fetch(req.Context())
+	if err != nil {
+		return nil, fmt.Errorf("getting a bearer token: %w", err)
+	}
+	if token == "" || !isVisibleASCII(token) {
+		return nil, errors.New("the bearer token is empty, or has a character that a header cannot carry")
+	}
+	return editHeader(req, func(h http.Header) { h.Set("Authorization", "Bearer "+token) }), nil
+}
+
+// tokenTransport fetches the bearer token again for an attempt that comes long
+// after the first fetch.
+type tokenTransport struct {
+	next  http.RoundTripper
+	fetch func(context.Context) (string, error)
+}
+
+func (t *tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	c := callOf(req.Context())
+	if c.identity != bearerIdentity || c.attempts == 0 && time.Since(c.start) <= time.Second {
+		return t.next.RoundTrip(req)
+	}
+	renewed, err := withToken(req, t.fetch)
+	if err != nil {
+		closeBody(req)
+		return nil, unsentError{err}
+	}
+	return t.next.RoundTrip(renewed)
+}
+
+// bearerIdentity stands for every token from [WithBearerToken]: tokens change,
+// but their holder does not.
+var bearerIdentity = [sha256.Size]byte{1}
+
+// identify tells apart the callers that a server counts apart.
+func (c *call) identify() (id [sha256.Size]byte) {
 	if c.bearer {
-		id[0] = 1 // tokens change, but their holder does not
+		id = bearerIdentity
 	} else if secret := credential(c.req.Header); secret != "" {
 		id = sha256.Sum256([]byte(secret))
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atlasgo/atlas-go/internal/dialect"
+	"github.com/atlasgo/atlas-go/internal/pacer"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
@@ -124,18 +124,34 @@ func (e *Error) kind() error {
 	return nil
 }
 
+// deniedError describes a request that the pacer did not send.
+func deniedError(req *http.Request, d *pacer.Denied) *Error {
+	e := &Error{
+		Method: req.Method, URL: redact(req.URL), Status: d.Status, Detail: d.Error(),
+		RetryAfter: d.RetryAfter, limited: d.Status != http.StatusServiceUnavailable, cause: d.Cause,
+	}
+	if d.Status == 0 {
+		e.Title = "rate limited"
+	}
+	return e
+}
+
+// unsentError marks a failure before the network, which a retry would only repeat.
+type unsentError struct{ error }
+
+func (u unsentError) Unwrap() error { return u.error }
+
 const maxProblemSize = 1 << 20
 
 // responseError consumes a response and describes it.
 func responseError(req *http.Request, resp *http.Response) *Error {
 	defer resp.Body.Close()
-	now := time.Now()
 	e := &Error{
 		Method: req.Method, URL: redact(req.URL), Status: resp.StatusCode,
 		RequestID: resp.Header.Get("X-Request-Id"), Release: resp.Header.Get(releaseHeader),
 	}
-	v := judge(resp, new(dialect.Parser), now)
-	e.RetryAfter, e.limited = v.Order, v.limited()
+	v := pacer.Judge(resp, false)
+	e.RetryAfter, e.limited = v.Order, v.Limited()
 
 	// A body that is cut short, or is a proxy's page, still leaves the status.
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxProblemSize))

@@ -70,7 +70,7 @@ func (c *call) consult(key string, directives httpcache.Directives) (*http.Respo
 // cacheable is false for downloads, and for callers who ask for part of a
 // resource or keep their own copy of it.
 func (c *call) cacheable() bool {
-	if c.req.Method != http.MethodGet && c.req.Method != "" || c.bulk || hasBody(c.req) {
+	if c.req.Method != http.MethodGet && c.req.Method != "" || c.Download || hasBody(c.req) {
 		return false
 	}
 	for name := range c.req.Header {
@@ -83,12 +83,11 @@ func (c *call) cacheable() bool {
 }
 
 func (c *call) bypass() (*http.Response, error) {
-	c.prepare()
 	resp, err := c.retry(c.req.Context())
 	if err != nil {
 		return nil, err
 	}
-	if !c.safe() && resp.StatusCode < 400 {
+	if !isSafe(c.req, c.Options) && resp.StatusCode < 400 {
 		c.forget(cacheKey(c.req))
 	}
 	resp.Header.Set(CacheStatusHeader, string(CacheBypass))
@@ -128,7 +127,7 @@ func (c *call) revalidate(ctx context.Context, stale httpcache.Entry) (*http.Res
 		return resp, CacheMiss, err
 	}
 	drain(resp.Body)
-	renewed, ok := stale.Renew(plain, resp, c.tries.sent)
+	renewed, ok := stale.Renew(plain, resp, c.last.sent)
 	if !ok {
 		c.req = plain
 		return c.revalidate(ctx, httpcache.Entry{})

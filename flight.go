@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/httpcache"
+	"github.com/atlasgo/atlas-go/internal/pacer"
 )
 
 // followerPatience is how long callers wait for the rest of a body that they
@@ -43,13 +44,12 @@ type flight struct {
 }
 
 func (c *call) viaFlight(key string, stale httpcache.Entry) (*http.Response, error) {
-	c.prepare()
 	f, leads := c.t.flights.board(c, key)
 	if leads {
 		return f.lead(stale)
 	}
-	if !c.background() {
-		f.call.pacer.promote(&f.call.place)
+	if !c.Background() {
+		f.call.place.Promote()
 	}
 	return f.follow(c)
 }
@@ -113,7 +113,7 @@ func (f *flight) flyInline(ctx context.Context, stale httpcache.Entry) {
 		f.pump()
 		return
 	}
-	f.cancel = func() { f.call.tries.dog.cancel(nil) }
+	f.cancel = func() { f.spool.live.Body.Close() }
 	go f.pump()
 }
 
@@ -129,13 +129,14 @@ func (f *flight) open(ctx context.Context, stale httpcache.Entry) bool {
 		close(f.headed)
 	}()
 	c := f.call
+	ctx = c.attach(ctx)
 	live, status, err := c.revalidate(ctx, stale)
 	if f.err = err; err != nil {
 		return false
 	}
-	entry := httpcache.NewEntry(f.header, live, c.tries.sent)
+	entry := httpcache.NewEntry(f.header, live, c.last.sent)
 	f.storable, f.personal = c.t.cache != nil && entry.Storable(), live.Header["Set-Cookie"] != nil
-	if !f.storable && stale.Status != 0 && live.StatusCode < 500 && !c.tries.verdict.refused() {
+	if !f.storable && stale.Status != 0 && live.StatusCode < 500 && !c.last.refused {
 		c.t.cache.Delete(f.key)
 	}
 	f.spool.start(entry, live)
@@ -189,7 +190,7 @@ func (f *flight) follow(c *call) (*http.Response, error) {
 		return nil, errAlone
 	}
 	c.t.counters.cached.Add(1)
-	if order := f.call.tries.verdict.Order; order > 0 { // the stored form leaves it out
+	if order := f.call.last.retryAfter; order > 0 { // the stored form leaves it out
 		entry.Header.Set("Retry-After", strconv.Itoa(int((order+time.Second-1)/time.Second)))
 	}
 	return respond(c.req, entry, CacheShared), nil
@@ -201,14 +202,14 @@ func (f *flight) await(req *http.Request) error {
 	case <-f.headed:
 		return nil
 	case <-req.Context().Done():
-		return named(req, f.call.pacer.interrupted(req.Context(), &f.call.place))
+		return f.call.place.Explain(context.Cause(req.Context()))
 	}
 }
 
 // gaveUpSoonerThan reports whether the flight gave up because of its leader's
 // deadline, when a follower might do better.
 func (f *flight) gaveUpSoonerThan(c *call) bool {
-	held, ok := errors.AsType[*Error](f.err)
+	held, ok := errors.AsType[*pacer.Denied](f.err)
 	missed := f.call.tries.missed
-	return ok && held.cause != nil || !missed.IsZero() && !c.place.misses(missed)
+	return ok && held.Cause != nil || !missed.IsZero() && !c.misses(missed)
 }

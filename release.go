@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/httpcache"
+	"github.com/atlasgo/atlas-go/internal/origin"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // tell entries that are out of date from those that are merely old.
 type releases struct {
 	mu       sync.Mutex
-	byOrigin map[origin]*release
+	byOrigin map[origin.Origin]*release
 }
 
 type release struct {
@@ -32,13 +33,13 @@ type release struct {
 
 // lock returns an origin's release with the lock held. At first it is the one
 // that an earlier process left in the cache.
-func (rs *releases) lock(cache Cache, o origin) *release {
+func (rs *releases) lock(cache Cache, o origin.Origin) *release {
 	rs.mu.Lock()
 	if r := rs.byOrigin[o]; r != nil {
 		return r
 	}
 	if rs.byOrigin == nil || len(rs.byOrigin) >= maxOrigins {
-		rs.byOrigin = make(map[origin]*release)
+		rs.byOrigin = make(map[origin.Origin]*release)
 	}
 	r := new(release)
 	stored, _ := cache.Get(digest("release", o.String()))
@@ -96,9 +97,9 @@ func (rs *releases) vouch(c *call, e httpcache.Entry, d httpcache.Directives) (f
 			rs.mu.Unlock()
 			return fresh, done, nil
 		}
-		if other == nil || r.leisurely && !c.background() {
+		if other == nil || r.leisurely && !c.Background() {
 			own := make(chan struct{})
-			r.confirming, r.leisurely = own, c.background()
+			r.confirming, r.leisurely = own, c.Background()
 			rs.mu.Unlock()
 			return false, func() { rs.confirmed(r, own) }, nil
 		}

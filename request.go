@@ -12,6 +12,10 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/callopt"
+	"github.com/atlasgo/atlas-go/internal/origin"
 )
 
 // A request is a call to a route. Its methods return changed copies, and the
@@ -22,7 +26,8 @@ type request struct {
 	header   http.Header
 	body     []byte // makes it a POST
 	bulk     bool
-	anywhere bool // it may go to another origin
+	anywhere bool          // it may go to another origin, which gets no credentials
+	stall    time.Duration // the stall timeout, if it needs more than the client's
 	err      error
 }
 
@@ -79,15 +84,16 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := intentOf(ctx)
-	in.route, in.documented = documentedCost(strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), u.Query())
-	in.read, in.bulk = true, r.bulk
+	opts := callopt.From(ctx)
+	opts.Route, opts.DocumentedCost = documentedCost(strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), u.Query())
+	opts.Safe, opts.Download, opts.StallTimeout = true, r.bulk, r.stall
+	opts.Anonymous = origin.Of(u) != c.t.home
 
 	method := http.MethodGet
 	if r.body != nil {
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(in.attach(ctx), method, u.String(), bytes.NewReader(r.body))
+	req, err := http.NewRequestWithContext(callopt.With(ctx, opts), method, u.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, errBadPath
 	}
@@ -97,7 +103,7 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	}
 	if u.Query().Has("sig") { // its answer may repeat the signature
 		req.Header.Set("Cache-Control", "no-store")
-	} else if in.refresh {
+	} else if opts.Refresh {
 		req.Header.Set("Cache-Control", "no-cache")
 	}
 	maps.Copy(req.Header, r.header)
@@ -119,7 +125,7 @@ func (c *Client) resolve(r request) (*url.URL, error) {
 	if err != nil {
 		return nil, errBadPath
 	}
-	if !r.anywhere && originOf(u) != c.t.home {
+	if !r.anywhere && origin.Of(u) != c.t.home {
 		return nil, fmt.Errorf("atlas: refused a link to %s, which is not the base URL's origin", redact(u))
 	}
 	if len(r.query) > 0 || !isVisibleASCII(u.RawQuery) {
@@ -136,14 +142,18 @@ func hasScheme(link string) bool {
 	return found && !strings.ContainsAny(scheme, "/?#")
 }
 
-// unsent returns the call that a request would become, or nil if it is not
-// valid. That names its budget and its cache entry.
-func (c *Client) unsent(ctx context.Context, r request) *call {
-	req, err := c.build(ctx, r)
-	if err != nil {
-		return nil
+// costOf returns the tokens that a request is believed to take.
+func (c *Client) costOf(ctx context.Context, r request) int {
+	call := c.unsent(ctx, r)
+	if call == nil {
+		return 0 // it would never be sent
 	}
-	call := &call{t: c.t, req: req, origin: originOf(req.URL), intent: intentOf(req.Context())}
-	_ = call.authorise() // without a token it is only some other caller's
-	return call
+	return call.place.demand
+}
+
+// forget drops the cache's answer to a request.
+func (c *Client) forget(ctx context.Context, r request) {
+	if call := c.unsent(ctx, r); call != nil {
+		call.forget(cacheKey(call.req))
+	}
 }

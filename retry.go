@@ -14,6 +14,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/atlasgo/atlas-go/internal/pacer"
+	"github.com/atlasgo/atlas-go/internal/stall"
 )
 
 // tries is the state of a call's retry loop.
@@ -22,14 +25,12 @@ type tries struct {
 	failures int
 	refusals int
 	obeyed   time.Duration // waited because of refusals
-	sent     time.Time     // when the last one left
-	dog      *watchdog     // of the last one
 	missed   time.Time     // when it could have gone on, had its deadline allowed
 
 	// The last attempt, and the sleep before the next.
 	resp    *http.Response
 	err     error
-	verdict verdict
+	verdict attemptResult
 	sleep   time.Duration
 }
 
@@ -37,13 +38,10 @@ type tries struct {
 func (c *call) retry(ctx context.Context) (*http.Response, error) {
 	t := &c.tries
 	t.resp, t.verdict, t.err = c.attempt(ctx)
-	if t.made == 0 {
-		closeBody(c.req)
-	}
 	if c.again(ctx) && !c.loop(ctx) {
 		return nil, context.Cause(ctx)
 	}
-	if early, ok := errors.AsType[unsent](t.err); ok {
+	if early, ok := errors.AsType[unsentError](t.err); ok {
 		return nil, early.error
 	}
 	return t.resp, t.err
@@ -78,7 +76,7 @@ func (c *call) loop(ctx context.Context) bool {
 func (c *call) attemptAgain(ctx context.Context) bool {
 	t := &c.tries
 	resp, v, err := c.attempt(ctx)
-	if held, ok := errors.AsType[*Error](err); ok && !t.verdict.refused() && ctx.Err() == nil {
+	if held, ok := errors.AsType[*pacer.Denied](err); ok && !t.verdict.refused && ctx.Err() == nil {
 		// The last attempt may have had an effect, so its outcome stands.
 		t.missed = time.Now().Add(held.RetryAfter)
 		return false
@@ -94,11 +92,11 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 // again decides whether to make another attempt, and says why in the log.
 func (c *call) again(ctx context.Context) bool {
 	t := &c.tries
-	if ctx.Err() != nil || !t.verdict.refused() && !transient(t.verdict.status, t.err) {
+	if ctx.Err() != nil || !t.verdict.refused && !transient(t.verdict.status, t.err) {
 		return false
 	}
 	wait, objection := c.nextWait()
-	if objection == "" && c.place.misses(time.Now().Add(wait)) {
+	if objection == "" && c.misses(time.Now().Add(wait)) {
 		objection, t.missed = "the wait would pass the deadline", time.Now().Add(wait)
 	}
 	outcome := slog.Int("status", t.verdict.status)
@@ -110,16 +108,16 @@ func (c *call) again(ctx context.Context) bool {
 		return false
 	}
 	level := slog.LevelInfo
-	if _, stalled := errors.AsType[stallError](t.err); stalled {
+	if _, stalled := errors.AsType[stall.Error](t.err); stalled {
 		level = slog.LevelWarn // whoever is waiting has heard nothing for a long time
 	}
 	c.log(ctx, level, "retrying", outcome, slog.Duration("wait", wait))
 	c.t.counters.retried.Add(1)
-	if t.sleep = wait; t.verdict.ordered {
+	if t.sleep = wait; t.verdict.paused {
 		// The pacer holds it along with all the others. It then goes first,
 		// or they would spend what the wait has saved up for it.
 		t.sleep = 0
-		c.pacer.promote(&c.place)
+		c.place.Promote()
 	}
 	if t.resp != nil {
 		t.resp.Body = drain(t.resp.Body)
@@ -132,11 +130,11 @@ func (c *call) nextWait() (wait time.Duration, objection string) {
 	t := &c.tries
 	switch {
 	case hasBody(c.req) && c.req.GetBody == nil:
-		return t.verdict.Order, "its body cannot be sent again"
-	case !t.verdict.limited() && !c.idempotent():
-		return t.verdict.Order, "it is not idempotent"
-	case t.verdict.refused():
-		if wait = t.verdict.Order; !t.verdict.ordered {
+		return t.verdict.retryAfter, "its body cannot be sent again"
+	case !t.verdict.limited && !c.idempotent():
+		return t.verdict.retryAfter, "it is not idempotent"
+	case t.verdict.refused:
+		if wait = t.verdict.retryAfter; !t.verdict.paused {
 			wait = backoff(t.refusals)
 		}
 		t.refusals++
@@ -155,7 +153,7 @@ func (c *call) nextWait() (wait time.Duration, objection string) {
 // since its address is more likely wrong than its network.
 func (c *call) retriesAllowed() int {
 	op, ok := errors.AsType[*net.OpError](c.tries.err)
-	if !ok || op.Op != "dial" && op.Op != "proxyconnect" || c.pacer.everAnswered() {
+	if !ok || op.Op != "dial" && op.Op != "proxyconnect" || c.last.reached {
 		return c.t.retries
 	}
 	if _, lookup := errors.AsType[*net.DNSError](op); lookup || op.Timeout() {
@@ -166,23 +164,34 @@ func (c *call) retriesAllowed() int {
 
 func (c *call) idempotent() bool {
 	h := c.req.Header
-	return c.safe() || c.req.Method == http.MethodPut || c.req.Method == http.MethodDelete ||
+	return isSafe(c.req, c.Options) || c.req.Method == http.MethodPut || c.req.Method == http.MethodDelete ||
 		h["Idempotency-Key"] != nil || h["X-Idempotency-Key"] != nil
 }
 
-// safe reports whether the request changes nothing.
-func (c *call) safe() bool {
-	switch c.req.Method {
-	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
-		return true
+func (c *call) attempt(ctx context.Context) (*http.Response, attemptResult, error) {
+	req := c.req.WithContext(ctx)
+	if c.tries.made++; c.tries.made > 1 && hasBody(req) {
+		var err error
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, attemptResult{}, unsentError{err}
+		}
 	}
-	return c.read
+	resp, err := c.t.limiter.RoundTrip(req)
+	if err == nil {
+		if resp.Request = c.req; resp.StatusCode < 500 {
+			c.t.releases.observe(c, resp.Header, c.last.sent)
+		}
+	}
+	if _, early := errors.AsType[unsentError](err); early {
+		return nil, attemptResult{}, err
+	}
+	return resp, c.last, err
 }
 
 // transient reports whether a failure may be gone by the next attempt.
 func transient(status int, err error) bool {
 	if err != nil {
-		_, early := errors.AsType[unsent](err)
+		_, early := errors.AsType[unsentError](err)
 		_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
 		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 		op, _ := errors.AsType[*net.OpError](err)

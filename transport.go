@@ -7,10 +7,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/atlasgo/atlas-go/internal/budget"
+	"github.com/atlasgo/atlas-go/internal/origin"
+	"github.com/atlasgo/atlas-go/internal/pacer"
+	"github.com/atlasgo/atlas-go/internal/stall"
 )
 
 // Transport is an [http.RoundTripper] that caches, paces and retries. It knows
@@ -21,8 +22,8 @@ import (
 // being sent. It follows no redirect: that is for the [http.Client].
 type Transport struct {
 	*config
-	home     origin
-	pacers   pacers
+	home     origin.Origin
+	limiter  *rateLimitTransport
 	flights  flights
 	releases releases
 	counters counters
@@ -34,7 +35,9 @@ func NewTransport(opts ...Option) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Transport{config: cfg, home: originOf(cfg.baseURL)}, nil
+	t := &Transport{config: cfg, home: origin.Of(cfg.baseURL)}
+	t.limiter = newRateLimitTransport(cfg, &tokenTransport{&stall.Transport{Next: cfg.base, Timeout: cfg.stallTimeout}, cfg.token})
+	return t, nil
 }
 
 func defaultBase(maxInFlight int) http.RoundTripper {
@@ -65,12 +68,22 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		closeBody(req)
 		return nil, errors.New("atlas: the request has no URL")
 	}
-	c := &call{t: t, req: req, origin: originOf(req.URL), intent: intentOf(req.Context())}
+	c := t.newCall(req)
 	if err := cmp.Or(req.Context().Err(), c.authorise()); err != nil {
 		closeBody(req)
 		return nil, err
 	}
-	return c.viaCache()
+	c.identity = c.identify()
+	resp, err := c.viaCache()
+	if denied, ok := errors.AsType[*pacer.Denied](err); ok {
+		return nil, deniedError(req, denied)
+	}
+	return resp, err
+}
+
+func (t *Transport) newCall(req *http.Request) *call {
+	state := newCallState(req, &reporter{logger: t.logger, counters: &t.counters})
+	return &call{t: t, req: req.WithContext(state.attach(req.Context())), callState: state}
 }
 
 // CloseIdleConnections closes those of the base transport.
@@ -84,59 +97,22 @@ func (t *Transport) CloseIdleConnections() {
 type call struct {
 	t      *Transport
 	req    *http.Request // replaced by a copy, never changed
-	origin origin
-	intent
-	bearer bool // its credential comes from the token function
-
-	pacer *pacer
-	place place
-	tries tries
+	bearer bool          // its credential comes from the token function
+	tries  tries
+	*callState
 }
 
-// prepare readies the call for the network.
-func (c *call) prepare() {
-	c.pacer = c.t.pacers.get(c.t, c.origin, c.identity())
-	c.place.demand = c.t.demand(c.req, c.intent)
-	c.place.background = c.background()
-	c.place.deadline, _ = c.req.Context().Deadline()
-}
+func (c *call) editHeader(edit func(http.Header)) { c.req = editHeader(c.req, edit) }
 
-// demand describes a request to the budget model.
-func (t *Transport) demand(req *http.Request, in intent) budget.Request {
-	cost := in.cost
-	if cost <= 0 && t.costs != nil {
-		cost = t.costs(req)
+// editHeader returns a copy of a request with a changed header.
+func editHeader(req *http.Request, edit func(http.Header)) *http.Request {
+	edited := *req
+	edited.Header = req.Header.Clone()
+	if edited.Header == nil {
+		edited.Header = http.Header{}
 	}
-	if cost <= 0 {
-		cost = max(in.documented, 1)
-	}
-	if in.route == "" {
-		in.route = foldRoute(req.Method, req.URL.Path)
-	}
-	return budget.Request{Route: in.route, Cost: float64(cost)}
-}
-
-// foldRoute names the requests that are likely to cost the same: those that
-// differ only in segments that look like ids.
-func foldRoute(method, path string) string {
-	const longest = 200
-	route := append(make([]byte, 0, 64), method...)
-	for segment := range strings.SplitSeq(path[:min(len(path), longest)], "/") {
-		if strings.ContainsAny(segment, "0123456789") {
-			segment = "*"
-		}
-		route = append(append(route, '/'), segment...)
-	}
-	return string(route)
-}
-
-func (c *call) editHeader(edit func(http.Header)) {
-	req := *c.req
-	if req.Header = req.Header.Clone(); req.Header == nil {
-		req.Header = http.Header{}
-	}
-	edit(req.Header)
-	c.req = &req
+	edit(edited.Header)
+	return &edited
 }
 
 func (c *call) log(ctx context.Context, level slog.Level, message string, attrs ...slog.Attr) {

@@ -1,33 +1,10 @@
-package atlas
+package pacer
 
 import (
 	"container/heap"
-	"time"
 
 	"github.com/atlasgo/atlas-go/internal/budget"
 )
-
-// A place is a call's standing with its pacer, whose lock guards it.
-type place struct {
-	demand     budget.Request
-	background bool
-	deadline   time.Time // or zero
-
-	number uint64        // its turn, which a retry keeps
-	paused time.Duration // pause.total when it came
-	queued bool
-	index  int
-
-	// The outcome of a wait, set before ready is signalled.
-	ready  chan struct{}
-	pass   pass
-	denied *Error
-}
-
-// misses reports whether a wait that lasts until then would outlast the call.
-func (p *place) misses(until time.Time) bool {
-	return !p.deadline.IsZero() && until.After(p.deadline)
-}
 
 // A queue holds the waiting calls, first come first served within a priority.
 type queue struct {
@@ -42,19 +19,19 @@ const backgroundShare = 7
 
 func (q *queue) len() int { return len(q.fore) + len(q.back) }
 
-func (q *queue) lineOf(p *place) *line {
-	if p.background {
+func (q *queue) lineOf(p *Place) *line {
+	if p.Background {
 		return &q.back
 	}
 	return &q.fore
 }
 
-func (q *queue) add(p *place) {
+func (q *queue) add(p *Place) {
 	p.queued = true
 	heap.Push(q.lineOf(p), p)
 }
 
-func (q *queue) remove(p *place) {
+func (q *queue) remove(p *Place) {
 	p.queued = false
 	heap.Remove(q.lineOf(p), p.index)
 }
@@ -62,11 +39,11 @@ func (q *queue) remove(p *place) {
 // head returns the call whose turn it is. Nothing overtakes it, so a dear
 // request is not starved by cheap ones. It is due if it is a background call
 // that has yielded for long enough.
-func (q *queue) head(cost func(budget.Request) float64) (p *place, due bool) {
+func (q *queue) head(cost func(budget.Request) float64) (p *Place, due bool) {
 	if len(q.back) == 0 {
 		return q.fore[0], false
 	}
-	due = q.spent-q.holdback >= backgroundShare*cost(q.back[0].demand)
+	due = q.spent-q.holdback >= backgroundShare*cost(q.back[0].Demand)
 	if due || len(q.fore) == 0 {
 		return q.back[0], due
 	}
@@ -74,11 +51,11 @@ func (q *queue) head(cost func(budget.Request) float64) (p *place, due bool) {
 }
 
 // served records that a call has been let through.
-func (q *queue) served(p *place, cost float64, due bool) {
+func (q *queue) served(p *Place, cost float64, due bool) {
 	switch {
 	case due:
 		q.spent = q.holdback
-	case p.background || len(q.back) == 0:
+	case p.Background || len(q.back) == 0:
 		q.spent = 0
 	default:
 		q.spent += cost
@@ -86,7 +63,7 @@ func (q *queue) served(p *place, cost float64, due bool) {
 }
 
 // A line is a heap of places by their turn.
-type line []*place
+type line []*Place
 
 func (l line) Len() int           { return len(l) }
 func (l line) Less(i, j int) bool { return l[i].number < l[j].number }
@@ -97,7 +74,7 @@ func (l line) Swap(i, j int) {
 }
 
 func (l *line) Push(x any) {
-	p := x.(*place)
+	p := x.(*Place)
 	p.index = len(*l)
 	*l = append(*l, p)
 }

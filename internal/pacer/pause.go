@@ -1,9 +1,8 @@
-package atlas
+package pacer
 
 import (
 	"context"
 	"math/rand/v2"
-	"net/http"
 	"time"
 )
 
@@ -37,7 +36,7 @@ func (p *pause) left(now time.Time) time.Duration { return max(p.until.Sub(now),
 
 // denies returns the error for a call that cannot sit the pause out. Pauses
 // with successes between them are just a slow queue, and do not add up.
-func (p *pause) denies(now time.Time, pl *place, maxWait time.Duration) *Error {
+func (p *pause) denies(now time.Time, pl *Place, maxWait time.Duration) *Denied {
 	switch {
 	case !p.holds(now):
 		return nil
@@ -49,9 +48,6 @@ func (p *pause) denies(now time.Time, pl *place, maxWait time.Duration) *Error {
 	return nil
 }
 
-func (p *pause) error(now time.Time, cause error) *Error {
-	return &Error{
-		Status: p.status, Detail: "not sent, as the server has ordered a pause",
-		RetryAfter: max(p.comeBack.Sub(now), 1), limited: p.status != http.StatusServiceUnavailable, cause: cause,
-	}
+func (p *pause) error(now time.Time, cause error) *Denied {
+	return &Denied{Status: p.status, RetryAfter: max(p.comeBack.Sub(now), 1), Cause: cause}
 }

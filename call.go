@@ -1,0 +1,129 @@
+package atlas
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/callopt"
+	"github.com/atlasgo/atlas-go/internal/origin"
+	"github.com/atlasgo/atlas-go/internal/pacer"
+)
+
+// Priority says whether anyone is waiting for a call.
+type Priority int
+
+// Calls are in the foreground unless marked otherwise, except for downloads.
+// Background calls yield to the others, but still get an eighth of the tokens.
+const (
+	Foreground Priority = callopt.Foreground
+	Background Priority = callopt.Background
+)
+
+// ContextWithPriority sets the priority of the calls made with the context.
+func ContextWithPriority(ctx context.Context, p Priority) context.Context {
+	opts := callopt.From(ctx)
+	opts.Priority = int(p)
+	return callopt.With(ctx, opts)
+}
+
+// ContextWithCost states how many tokens each request made with the context
+// costs. It overrides [WithCosts], and what the server shows overrides it.
+func ContextWithCost(ctx context.Context, tokens int) context.Context {
+	opts := callopt.From(ctx)
+	opts.Cost = tokens
+	return callopt.With(ctx, opts)
+}
+
+// ContextWithRefresh makes a [Client]'s calls ask the server even if the cache
+// has a fresh answer, as Cache-Control: no-cache does for a bare request.
+func ContextWithRefresh(ctx context.Context) context.Context {
+	opts := callopt.From(ctx)
+	opts.Refresh = true
+	return callopt.With(ctx, opts)
+}
+
+// callState is all that passes between the layers besides the request and its
+// response. It travels in the request's context.
+type callState struct {
+	callopt.Options
+	origin      origin.Origin
+	start       time.Time
+	deadline    time.Time // or zero; the context of a shared request has none
+	reporter    *reporter
+	method, url string
+
+	identity [sha256.Size]byte // from the credentials layer: whose budget pays
+
+	// From the pacer's layer.
+	place    pacer.Place
+	attempts int
+	last     attemptResult
+}
+
+// attemptResult is how a request that left the queue ended.
+type attemptResult struct {
+	sent    time.Time
+	cost    int
+	status  int
+	err     error
+	reached bool // the server has answered this request or an earlier one
+
+	refused    bool          // it was turned away, as over the limit or by a busy server
+	limited    bool          // as over the limit, and so surely not processed
+	retryAfter time.Duration // the wait that the server asked for, or 0
+	paused     bool          // the pacer will hold the next attempt for that long
+}
+
+type callKey struct{}
+
+func newCallState(req *http.Request, r *reporter) *callState {
+	c := &callState{Options: callopt.From(req.Context()), origin: origin.Of(req.URL), start: time.Now(), reporter: r, method: req.Method, url: redact(req.URL)}
+	c.deadline, _ = req.Context().Deadline()
+	c.place.Background, c.place.Deadline = c.Background(), c.deadline
+	return c
+}
+
+func (c *callState) attach(ctx context.Context) context.Context {
+	return context.WithValue(ctx, callKey{}, c)
+}
+
+// callOf returns the state of a request that has entered a [Transport].
+func callOf(ctx context.Context) *callState { return ctx.Value(callKey{}).(*callState) }
+
+// misses reports whether a wait that lasts until then would outlast the call.
+func (c *callState) misses(until time.Time) bool {
+	return !c.deadline.IsZero() && until.After(c.deadline)
+}
+
+type reporter struct {
+	logger   *slog.Logger
+	counters *counters
+}
+
+func (c *callState) waited(ctx context.Context, reason string, d time.Duration) {
+	if d > 0 {
+		c.reporter.counters.waited.Add(int64(d))
+		c.reporter.logger.DebugContext(ctx, "waited", "method", c.method, "url", c.url, "for", reason, "time", d)
+	}
+}
+
+func (c *callState) attempted(a attemptResult) {
+	c.attempts++
+	c.last = a
+	c.reporter.counters.sent.Add(1)
+	if a.refused {
+		c.reporter.counters.refused.Add(1)
+	}
+}
+
+// isSafe reports whether a request changes nothing.
+func isSafe(req *http.Request, opts callopt.Options) bool {
+	switch req.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return opts.Safe
+}

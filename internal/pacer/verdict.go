@@ -1,0 +1,81 @@
+package pacer
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/budget"
+	"github.com/atlasgo/atlas-go/internal/dialect"
+	"github.com/atlasgo/atlas-go/internal/httpcache"
+)
+
+// A Verdict is what a response means for pacing. The zero Verdict is that of
+// a request that got no response.
+type Verdict struct {
+	budget.Answer
+	Status  int
+	Ordered bool // the server said when to come back, even if it said "now"
+}
+
+// Judge reads a response to a request that is a write or not.
+func (p *Pacer) Judge(resp *http.Response, write bool) Verdict { return judge(resp, write, &p.parser) }
+
+// Judge is [Pacer.Judge] for a response that is already on its way to the caller.
+func Judge(resp *http.Response, write bool) Verdict { return judge(resp, write, new(dialect.Parser)) }
+
+func judge(resp *http.Response, write bool, parser *dialect.Parser) Verdict {
+	v, now := Verdict{Status: resp.StatusCode}, time.Now()
+	if httpcache.Age(resp.Header) == 0 { // a proxy's copy shows an old budget
+		v.Quotas = parser.Quotas(resp.Header, now)
+	}
+	v.Unread = len(v.Quotas) == 0 && (httpcache.Age(resp.Header) > 0 || dialect.HasFields(resp.Header))
+
+	switch v.Status {
+	case http.StatusForbidden:
+		// A write may have run before it was forbidden, whatever Retry-After says.
+		if write && !slices.ContainsFunc(v.Quotas, func(q dialect.Quota) bool { return q.Remaining < 1 }) {
+			break
+		}
+		fallthrough
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		v.Order, v.Ordered = dialect.RetryAfter(resp.Header, now)
+		if !v.Ordered && v.Status != http.StatusServiceUnavailable {
+			v.Order = v.longestReset()
+			v.Ordered = v.Order > 0
+		}
+	}
+
+	switch {
+	case v.Status == http.StatusServiceUnavailable && v.Ordered:
+		v.Outcome = budget.Busy
+	case v.Status == http.StatusTooManyRequests || v.Ordered:
+		v.Outcome = budget.Refused
+	case v.Status >= 500:
+		v.Outcome = budget.Failed
+	case v.Status < 300:
+		v.Outcome = budget.Served
+	default:
+		v.Outcome = budget.Answered
+	}
+	return v
+}
+
+// longestReset returns when the quotas that have run out come back. A 429 from
+// what may be an empty bucket, whose reset is its whole window, is left to the
+// model: that refills long before its reset.
+func (v Verdict) longestReset() (longest time.Duration) {
+	for _, q := range v.Quotas {
+		bucket := q.Window > 0 && q.Limit > 0 && q.Reset >= q.Window-time.Duration(float64(q.Window)/q.Limit)-2*time.Second
+		if q.Remaining < 1 && (!bucket || v.Status == http.StatusForbidden) {
+			longest = max(longest, q.Reset)
+		}
+	}
+	return longest
+}
+
+// Limited reports whether the request was over the rate limit.
+func (v Verdict) Limited() bool { return v.Outcome == budget.Refused }
+
+// Refused reports whether it was over the limit or met a busy server.
+func (v Verdict) Refused() bool { return v.Outcome == budget.Refused || v.Outcome == budget.Busy }
