@@ -21,6 +21,48 @@ type BoundaryRelease struct {
 	Source    BoundarySource `json:"source"`
 }
 
+// BoundaryReleaseID names a [BoundaryRelease]. Where a route does not take
+// "latest", leaving the release out costs 1 token more, to look it up.
+type BoundaryReleaseID struct {
+	Geography       string `json:"geography"`
+	BoundaryRelease string `json:"boundaryRelease"` // in a query, "" means the latest
+}
+
+// area completes one of the release's areas, which an answer gives by code and name.
+func (id BoundaryReleaseID) area(a Area) Area {
+	a.Geography, a.BoundaryRelease = id.Geography, id.BoundaryRelease
+	return a
+}
+
+func (id BoundaryReleaseID) areas(list []Area) []Area {
+	for i := range list {
+		list[i] = id.area(list[i])
+	}
+	return list
+}
+
+// exact looks up the latest release if id leaves it open. The server does that
+// only in a path.
+func (c *Client) exact(ctx context.Context, id BoundaryReleaseID) (BoundaryReleaseID, error) {
+	if orLatest(id.BoundaryRelease) != "latest" {
+		return id, nil
+	}
+	latest, _, err := c.BoundaryRelease(ctx, id.Geography, "")
+	return BoundaryReleaseID{latest.Geography, latest.ID}, err
+}
+
+// withReleases sets a parameter to exact references, leaving out a zero id.
+func (c *Client) withReleases(ctx context.Context, r request, name string, ids ...BoundaryReleaseID) request {
+	var references []string
+	for _, id := range ids {
+		if r.err == nil && id != (BoundaryReleaseID{}) {
+			id, r.err = c.exact(ctx, id)
+			references = append(references, id.Geography+"/"+id.BoundaryRelease)
+		}
+	}
+	return r.with(name, references...)
+}
+
 // BoundarySource credits a [BoundaryRelease].
 type BoundarySource struct {
 	Publisher string  `json:"publisher"`

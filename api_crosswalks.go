@@ -12,14 +12,18 @@ type Crosswalk struct {
 	To          CrosswalkSide `json:"to"`
 	Method      string        `json:"method"`  // such as "official-lookup" or "area-overlap"
 	Quality     string        `json:"quality"` // "publisher-supplied" or "derived"
+	Weighting   Weighting     `json:"weighting,omitzero"`
 	RecordCount int           `json:"recordCount"`
 }
 
-// CrosswalkSide is one end of a [Crosswalk].
-type CrosswalkSide struct {
-	Geography       string `json:"geography"`
-	BoundaryRelease string `json:"boundaryRelease"`
+// Weighting says how a [Crosswalk] shares an area out between its targets.
+type Weighting struct {
+	Status string `json:"status"`          // "provided", "not-provided" or "not-applicable"
+	Basis  string `json:"basis,omitempty"` // "area" or "population"
 }
+
+// CrosswalkSide is one end of a [Crosswalk].
+type CrosswalkSide = BoundaryReleaseID
 
 // CrosswalkRecord is where one area maps to.
 type CrosswalkRecord struct {
@@ -48,11 +52,17 @@ func (c *Client) Crosswalks(ctx context.Context) ([]Crosswalk, *Response, error)
 	return fetch[[]Crosswalk](ctx, c, route("/crosswalks"))
 }
 
-// CrosswalkQuery picks the records of a crosswalk.
+// CrosswalkQuery picks a crosswalk, or some of its records.
 type CrosswalkQuery struct {
 	Crosswalk string
 	Source    string // only this area's
 	ListOptions
+}
+
+// Crosswalk describes q.Crosswalk, for 1 token. Only [Client.Crosswalks] gives
+// its RecordCount.
+func (c *Client) Crosswalk(ctx context.Context, q CrosswalkQuery) (Crosswalk, *Response, error) {
+	return fetch[Crosswalk](ctx, c, route("/crosswalks/{crosswalk}", q.Crosswalk))
 }
 
 // CrosswalkRecords lists a crosswalk's records. For all of a large one,

@@ -57,17 +57,28 @@ func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking
 	if q.Ascending {
 		r = r.with("order", "asc")
 	}
-	return sequence(func(yield func(Ranking) bool) error {
-		var page struct{ Period string }
-		opts := ListOptions{q.PageSize, func(resp *Response) {
-			_ = json.Unmarshal(resp.Data, &page) // Items reports a bad page
-			if q.OnPage != nil {
-				q.OnPage(resp)
-			}
-		}}
-		for row, err := range Items[Ranking](c.pages(ctx, r, opts, largestPage), "records") {
-			if row.Period = page.Period; err != nil || !yield(row) {
+	return records(c.pages(ctx, r, q.ListOptions, largestPage), func(row *Ranking, page struct{ Period string }) {
+		row.Period = page.Period
+	})
+}
+
+// records yields the records of pages, each completed from its page's head.
+func records[T, Head any](pages iter.Seq2[*Response, error], complete func(*T, Head)) iter.Seq2[T, error] {
+	return sequence(func(yield func(T) bool) error {
+		for page, err := range pages {
+			if err != nil {
 				return err
+			}
+			var head Head
+			rows, err := decodeRows[T](*page, "records")
+			if err := cmp.Or(err, page.decode(&head)); err != nil {
+				return err
+			}
+			for i := range rows {
+				complete(&rows[i], head)
+			}
+			if !yieldAll(rows, yield) {
+				break
 			}
 		}
 		return nil

@@ -75,7 +75,7 @@ func cover(b Box, zoom, most int) ([]Tile, error) {
 		return nil, err
 	}
 	if zoom < 0 || zoom > deepest {
-		return nil, fmt.Errorf("atlas: zoom %d is not from 0 to %d", zoom, deepest)
+		return nil, invalidf("atlas: zoom %d is not from 0 to %d", zoom, deepest)
 	}
 	across := math.Exp2(float64(zoom))
 	// span takes two fractions of the map's side. An edge that only meets a tile leaves it out.

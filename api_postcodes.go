@@ -33,7 +33,7 @@ type PostcodeResult struct {
 	Input    string
 	Status   string   // "placed", "not-placed", "invalid", "not-found" or "not-served"
 	Postcode Postcode // repeats of a postcode share its slices
-	Err      error    // nil if it was placed
+	Err      error    // nil if it was placed; it may match ErrInvalidInput or ErrNotFound
 }
 
 // Postcodes looks up any number of postcodes, 100 to a request, and yields a
@@ -48,7 +48,7 @@ func (c *Client) Postcodes(ctx context.Context, postcodes []string, scope Scope)
 			}
 		}
 		// The server drops a blank and renumbers the rest, so none is sent.
-		known := map[string]PostcodeResult{"": {Status: "invalid", Err: errors.New("not a postcode")}}
+		known := map[string]PostcodeResult{"": {Status: "invalid", Err: invalidf("not a postcode")}}
 		resolve := func(batch []string) ([]PostcodeResult, error) { return c.resolvePostcodes(ctx, batch, scope) }
 		return inBatches(keys, known, resolve, func(i int, result PostcodeResult) bool {
 			result.Input = postcodes[i]
@@ -77,6 +77,8 @@ func (c *Client) resolvePostcodes(ctx context.Context, batch []string, scope Sco
 		results[i] = PostcodeResult{Status: entry.Status, Postcode: entry.Postcode}
 		switch why := plain.Text(cmp.Or(entry.Detail, entry.Status)); entry.Status {
 		case "placed":
+		case "invalid":
+			results[i].Err = invalidf("%s", why)
 		case "not-found":
 			results[i].Err = fmt.Errorf("%w: %s", ErrNotFound, why)
 		default:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"iter"
 	"math"
 	"strconv"
@@ -20,7 +19,7 @@ func (p Point) validate() error {
 	if math.Abs(p.Lng) <= 180 && math.Abs(p.Lat) <= 90 { // false for NaN
 		return nil
 	}
-	return fmt.Errorf("atlas: longitude %v, latitude %v is not on the globe", p.Lng, p.Lat)
+	return invalidf("atlas: longitude %v, latitude %v is not on the globe", p.Lng, p.Lat)
 }
 
 // degrees writes a coordinate to about a centimetre. The server refuses an
@@ -33,9 +32,25 @@ type Box [4]float64
 func (b Box) validate() error {
 	err := cmp.Or(Point{b[0], b[1]}.validate(), Point{b[2], b[3]}.validate())
 	if err == nil && (b[0] > b[2] || b[1] > b[3]) {
-		return fmt.Errorf("atlas: the box %v is not in the order west, south, east, north", b)
+		return invalidf("atlas: the box %v is not in the order west, south, east, north", b)
 	}
 	return err
+}
+
+// text writes the box for the server, which refuses one with no width or no
+// height. Such a side is given a length of about 2 cm.
+func (b Box) text() string {
+	const least = 2e-7 // still apart once both ends are rounded
+	for low := range 2 {
+		switch high := low + 2; {
+		case b[high]-b[low] >= least:
+		case b[high] > 0: // away from the edge of the globe
+			b[low] = b[high] - least
+		default:
+			b[high] = b[low] + least
+		}
+	}
+	return degrees(b[0]) + "," + degrees(b[1]) + "," + degrees(b[2]) + "," + degrees(b[3])
 }
 
 // Scope says where to look for the areas around a point or postcode. The zero
@@ -92,12 +107,11 @@ type Intersection struct {
 	Geometry json.RawMessage `json:"geometry,omitempty"` // GeoJSON; nil if not asked for, or too small for the detail
 }
 
-// Intersects lists the areas that touch a box, in code order.
+// Intersects lists the areas that touch a box, in code order. The box may be a
+// line or a point. It costs 10 tokens for 1,000 areas.
 func (c *Client) Intersects(ctx context.Context, q BoxQuery) iter.Seq2[Intersection, error] {
 	const largest = 1000
-	b := q.Box
-	r := request{path: "/areas:intersects", err: b.validate()}.
-		with("bbox", degrees(b[0])+","+degrees(b[1])+","+degrees(b[2])+","+degrees(b[3])).
+	r := request{path: "/areas:intersects", err: q.Box.validate()}.with("bbox", q.Box.text()).
 		with("geography", q.Geography).with("release", q.BoundaryRelease).with("tier", string(q.Detail))
 	return Items[Intersection](c.pages(ctx, r, q.ListOptions, largest), "matches")
 }
