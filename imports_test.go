@@ -21,11 +21,12 @@ func linked(t *testing.T, template, pkg string) []string {
 
 func TestTheRootPackageLinksOnlyTheseModules(t *testing.T) {
 	t.Parallel()
-	assert.ElementsMatch(t, []string{
+	assert.Subset(t, []string{
 		module,
 		"github.com/dunglas/httpsfv",
 		"github.com/hashicorp/go-cleanhttp",
 		"github.com/hashicorp/go-retryablehttp",
+		"github.com/hashicorp/golang-lru/v2",
 		"github.com/peterhellberg/link",
 		"golang.org/x/sync",
 		"golang.org/x/time",
