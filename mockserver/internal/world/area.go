@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/paulmach/orb"
+	"github.com/paulmach/orb/clip"
+	"github.com/paulmach/orb/planar"
 )
 
 // An Area is one area of a geography. It never changes, so releases and worlds may share it.
@@ -18,23 +20,79 @@ type Area struct {
 	Country   *Country
 	Bound     orb.Bound
 	Parent    string // the code of its parent in Release.Above, or ""
+	Given     bool   // a fixture or a data folder added it
+
+	shape orb.MultiPolygon // nil if it is its Bound
 }
 
 // Outline returns the area's shape.
-func (a *Area) Outline() orb.Geometry { return a.Bound.ToPolygon() }
+func (a *Area) Outline() orb.Geometry {
+	switch len(a.shape) {
+	case 0:
+		return a.Bound.ToPolygon()
+	case 1:
+		return a.shape[0]
+	}
+	return a.shape
+}
+
+// Holds reports whether a point is in the area or on its border.
+func (a *Area) Holds(p orb.Point) bool {
+	return a.Bound.Contains(p) && (a.shape == nil || planar.MultiPolygonContains(a.shape, p))
+}
+
+// meets reports whether any of the area is in a box.
+func (a *Area) meets(box orb.Bound) bool {
+	if !a.Bound.Intersects(box) {
+		return false
+	}
+	if a.shape == nil || a.Holds(box.Min) {
+		return true
+	}
+	for _, polygon := range a.shape {
+		for _, ring := range polygon {
+			if len(clip.LineString(box, orb.LineString(ring))) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// InnerPoint returns a point within the area. In a rectangle it is just off
+// the centre, where the borders of smaller areas often meet.
+func (a *Area) InnerPoint() orb.Point {
+	const steps = 101
+	box := a.Bound
+	if a.shape != nil {
+		box = a.shape[0].Bound()
+	}
+	for i := range steps * steps {
+		column, row := (steps/2+i)%steps, (steps/2+i/steps)%steps
+		p := orb.Point{Between(box.Left(), box.Right(), column, steps), Between(box.Bottom(), box.Top(), row, steps)}
+		if a.Holds(p) {
+			return p
+		}
+	}
+	return a.shape[0][0][0] // too thin for the search, so a point on its border
+}
 
 // An areaIndex finds the areas of a release.
 type areaIndex struct {
-	areas    []*Area     // in code order
-	boxes    []orb.Bound // around each run of areasPerBox of them
-	children func() map[string][]*Area
+	areas     []*Area     // in code order
+	synthetic []*Area     // those that are not Given
+	boxes     []orb.Bound // around each run of areasPerBox of them
+	children  func() map[string][]*Area
 }
 
 // Areas with neighbouring codes lie close together, so a search can skip most runs of them.
 const areasPerBox = 64
 
 func newAreaIndex(areas []*Area) *areaIndex {
-	index := &areaIndex{areas: areas}
+	index := &areaIndex{areas: areas, synthetic: areas}
+	if isGiven := func(a *Area) bool { return a.Given }; slices.ContainsFunc(areas, isGiven) {
+		index.synthetic = slices.DeleteFunc(slices.Clone(areas), isGiven)
+	}
 	for run := range slices.Chunk(areas, areasPerBox) {
 		index.boxes = append(index.boxes, around(run))
 	}
@@ -60,6 +118,9 @@ func around(areas []*Area) (box orb.Bound) {
 
 // Areas returns the release's areas in code order, and builds them on first use.
 func (r *Release) Areas() []*Area { return r.index().areas }
+
+// Synthetic returns the release's built-in areas, whose positions in the list no fixture changes.
+func (r *Release) Synthetic() []*Area { return r.index().synthetic }
 
 // Extent returns the box around all of the release.
 func (r *Release) Extent() orb.Bound { return around(r.Areas()) }
@@ -92,7 +153,7 @@ func (r *Release) Touching(box orb.Bound) (found []*Area) {
 			continue
 		}
 		for _, a := range index.areas[i*areasPerBox : min((i+1)*areasPerBox, len(index.areas))] {
-			if a.Bound.Intersects(box) {
+			if a.meets(box) {
 				found = append(found, a)
 			}
 		}
@@ -101,4 +162,12 @@ func (r *Release) Touching(box orb.Bound) (found []*Area) {
 }
 
 // At returns the areas that hold a point. On a border there are several.
-func (r *Release) At(p orb.Point) []*Area { return r.Touching(p.Bound()) }
+// The shapes that fixtures add hide the synthetic ones beneath them.
+func (r *Release) At(p orb.Point) []*Area {
+	found := r.Touching(p.Bound())
+	isBeneath := func(a *Area) bool { return !a.Given && a.shape == nil }
+	if above := slices.DeleteFunc(slices.Clone(found), isBeneath); len(above) > 0 {
+		return above
+	}
+	return found
+}

@@ -25,6 +25,7 @@ type World struct {
 	datasets map[string]Dataset  // those that are not synthetic
 
 	boundaries []boundaries // derive makes the fields below from these
+	given      given        // by fixtures, beyond the areas in the boundaries
 
 	Geographies []*Geography // in order of id
 	Crosswalks  []*Crosswalk
