@@ -54,7 +54,7 @@ func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[Converte
 type CountQuery struct {
 	Crosswalk string
 	// Weighting allows a count to be split between areas, which makes it an
-	// estimate. It must be the crosswalk's Weighting.Basis.
+	// estimate. It must be the Basis of the crosswalk's [Weighting].
 	Weighting string
 	Rows      []AreaRow
 }

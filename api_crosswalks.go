@@ -12,14 +12,7 @@ type Crosswalk struct {
 	To          CrosswalkSide `json:"to"`
 	Method      string        `json:"method"`  // such as "official-lookup" or "area-overlap"
 	Quality     string        `json:"quality"` // "publisher-supplied" or "derived"
-	Weighting   Weighting     `json:"weighting,omitzero"`
 	RecordCount int           `json:"recordCount"`
-}
-
-// Weighting says how a [Crosswalk] shares an area out between its targets.
-type Weighting struct {
-	Status string `json:"status"`          // "provided", "not-provided" or "not-applicable"
-	Basis  string `json:"basis,omitempty"` // "area" or "population"
 }
 
 // CrosswalkSide is one end of a [Crosswalk].
@@ -59,10 +52,21 @@ type CrosswalkQuery struct {
 	ListOptions
 }
 
-// Crosswalk describes q.Crosswalk, for 1 token. Only [Client.Crosswalks] gives
-// its RecordCount.
-func (c *Client) Crosswalk(ctx context.Context, q CrosswalkQuery) (Crosswalk, *Response, error) {
-	return fetch[Crosswalk](ctx, c, route("/crosswalks/{crosswalk}", q.Crosswalk))
+// CrosswalkDescription is a [Crosswalk] with its weighting, but no RecordCount.
+type CrosswalkDescription struct {
+	Crosswalk
+	Weighting Weighting `json:"weighting"`
+}
+
+// Weighting says how a [Crosswalk] shares an area out between its targets.
+type Weighting struct {
+	Status string `json:"status"`          // "provided", "not-provided" or "not-applicable"
+	Basis  string `json:"basis,omitempty"` // "area" or "population"
+}
+
+// DescribeCrosswalk describes q.Crosswalk, for 1 token.
+func (c *Client) DescribeCrosswalk(ctx context.Context, q CrosswalkQuery) (CrosswalkDescription, *Response, error) {
+	return fetch[CrosswalkDescription](ctx, c, route("/crosswalks/{crosswalk}", q.Crosswalk))
 }
 
 // CrosswalkRecords lists a crosswalk's records. For all of a large one,
