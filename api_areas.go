@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
+	"strings"
 )
 
 // Area is an area of one boundary release.
@@ -65,55 +67,66 @@ func (c *Client) AreaGeometry(ctx context.Context, id AreaID, detail Detail) (js
 	return feature.Geometry, resp, err
 }
 
-// Relative is an area that lies around or within another.
-type Relative struct {
-	AreaID
-	Labels    []string `json:"labels"`
-	Relation  string   `json:"relation"`  // the area asked about is "within" it, or "contains" it
-	Crosswalk string   `json:"crosswalk"` // the id of the one that says so
+// AreaDescriptionQuery says what to tell of an area, besides its name.
+type AreaDescriptionQuery struct {
+	Area         AreaID
+	Metrics      bool
+	Dossier      bool
+	Capabilities bool
+	Citation     bool
+	Measures     []string          // to cite with the area
+	Dimensions   map[string]string // narrows them to some of their series
+	Crosswalks   []string          // to cite with the area
 }
 
-// AreaParents returns the areas that an area lies in.
-func (c *Client) AreaParents(ctx context.Context, id AreaID) ([]Relative, *Response, error) {
-	return c.relatives(ctx, id.route("/parents"))
+// AreaDescription is an area with the parts that were asked for. The service
+// gives the last three no fixed shape.
+type AreaDescription struct {
+	Area
+	Postcodes    *PostcodeCounts `json:"postcodes,omitempty"` // nil if they are not counted for its release
+	Metrics      *AreaMetrics    `json:"metrics,omitempty"`
+	Dossier      json.RawMessage `json:"dossier,omitempty"`
+	Capabilities json.RawMessage `json:"capabilities,omitempty"`
+	Citation     json.RawMessage `json:"citation,omitempty"`
 }
 
-// AreaChildren returns the areas that lie in an area: those of one geography,
-// or with "" of any.
-func (c *Client) AreaChildren(ctx context.Context, id AreaID, geography string) ([]Relative, *Response, error) {
-	return c.relatives(ctx, id.route("/children").with("childGeography", geography))
+// PostcodeCounts is how many postcodes lie in an area.
+type PostcodeCounts struct {
+	Live       int `json:"live"`
+	Terminated int `json:"terminated"`
 }
 
-func (c *Client) relatives(ctx context.Context, r request) ([]Relative, *Response, error) {
-	data, resp, err := fetch[struct {
-		Relationships []struct {
-			Relation    string
-			Counterpart Relative
-			Crosswalk   struct{ ID string }
+// AreaMetrics is measured from an area's outline.
+type AreaMetrics struct {
+	Box        Box     `json:"boundingBox"`
+	Centroid   Point   `json:"centroid"`
+	LabelPoint Point   `json:"labelPoint"` // inside the area, which the centroid may not be
+	Area       float64 `json:"areaM2"`     // in square metres
+	Perimeter  float64 `json:"perimeterM"` // in metres
+}
+
+// DescribeArea is [Client.Area] with more said of the area, for 1 token.
+func (c *Client) DescribeArea(ctx context.Context, q AreaDescriptionQuery) (AreaDescription, *Response, error) {
+	var include []string
+	for part, wanted := range map[string]bool{"metrics": q.Metrics, "dossier": q.Dossier, "capabilities": q.Capabilities, "citation": q.Citation} {
+		if wanted {
+			include = append(include, part)
 		}
-	}](ctx, c, r)
-	var relatives []Relative
-	for _, link := range data.Relationships {
-		link.Counterpart.Relation, link.Counterpart.Crosswalk = link.Relation, link.Crosswalk.ID
-		relatives = append(relatives, link.Counterpart)
 	}
-	return relatives, resp, err
-}
-
-// Place is an area, a named location or a postcode that some text may mean.
-type Place struct {
-	Reference        string   `json:"place"` // what other calls take as a place
-	Kind             string   `json:"kind"`  // "area", "named-location" or "postcode"
-	Name             string   `json:"name"`
-	Geography        string   `json:"geography"`
-	Code             string   `json:"code"`
-	Match            string   `json:"match"`                      // such as "exact" or "prefix"
-	BoundaryReleases []string `json:"boundaryReleases,omitempty"` // newest first
-}
-
-// SearchPlaces finds places by name, code or postcode, the best first. A limit
-// of 0 is the server's, which is 10.
-func (c *Client) SearchPlaces(ctx context.Context, text string, limit int) ([]Place, *Response, error) {
-	data, resp, err := fetch[struct{ Candidates []Place }](ctx, c, route("/places").with("q", text).withInt("limit", limit))
-	return data.Candidates, resp, err
+	slices.Sort(include) // for one cache entry
+	data, resp, err := fetch[struct {
+		AreaDescription
+		Metrics *struct {
+			BoundingBox          Box
+			Centroid, LabelPoint [2]float64
+			Area                 struct{ M2 float64 }
+			Perimeter            struct{ M float64 }
+		} `json:"metrics"`
+	}](ctx, c, q.Area.route("").with("include", strings.Join(include, ",")).
+		with("measure", q.Measures...).withSeries("", 0, q.Dimensions).with("crosswalk", q.Crosswalks...))
+	d := data.AreaDescription
+	if m := data.Metrics; m != nil {
+		d.Metrics = &AreaMetrics{m.BoundingBox, Point{m.Centroid[0], m.Centroid[1]}, Point{m.LabelPoint[0], m.LabelPoint[1]}, m.Area.M2, m.Perimeter.M}
+	}
+	return d, resp, err
 }

@@ -41,17 +41,28 @@ func (id BoundaryReleaseID) areas(list []Area) []Area {
 	return list
 }
 
+func (id BoundaryReleaseID) isLatest() bool { return orLatest(id.BoundaryRelease) == "latest" }
+
 // exact looks up the latest release if id leaves it open. The server does that
 // only in a path.
 func (c *Client) exact(ctx context.Context, id BoundaryReleaseID) (BoundaryReleaseID, error) {
-	if orLatest(id.BoundaryRelease) != "latest" {
+	if !id.isLatest() {
 		return id, nil
 	}
 	latest, _, err := c.BoundaryRelease(ctx, id.Geography, "")
 	return BoundaryReleaseID{latest.Geography, latest.ID}, err
 }
 
-// withReleases sets a parameter to exact references, leaving out a zero id.
+// withRelease sets a parameter to the bare id of an exact release.
+func (c *Client) withRelease(ctx context.Context, r request, name string, id BoundaryReleaseID) request {
+	if r.err == nil {
+		id, r.err = c.exact(ctx, id)
+	}
+	return r.with(name, id.BoundaryRelease)
+}
+
+// withReleases sets a parameter to exact releases, each as "geography/release".
+// It leaves out a zero id.
 func (c *Client) withReleases(ctx context.Context, r request, name string, ids ...BoundaryReleaseID) request {
 	var references []string
 	for _, id := range ids {

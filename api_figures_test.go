@@ -49,9 +49,10 @@ func TestClientValueAtAPostcode(t *testing.T) {
 
 func TestClientValueOfAnAggregate(t *testing.T) {
 	q := atlas.ValueQuery{Measure: "m", Place: "Kent"}
-	v, _, err := rigSaying(t, `{"measure":{"unit":"people"},"period":"2022","location":{"name":"Kent"},"record":{"value":7,"status":"derived"}}`).Value(t.Context(), q)
+	kent := atlas.Place{Reference: "location/kent", Kind: "named-location", Name: "Kent", Geography: "named-location", Code: "kent"}
+	v, _, err := rigSaying(t, `{"measure":{"unit":"people"},"period":"2022","breakdown":null,"location":{"id":"kent","label":"Kent"},"record":{"value":7,"status":"derived"}}`).Value(t.Context(), q)
 	require.NoError(t, err)
-	assert.Equal(t, atlas.Value{Place: atlas.Place{Name: "Kent"}, Period: "2022", Value: 7, Unit: "people", Status: "derived"}, v)
+	assert.Equal(t, atlas.Value{Place: kent, Period: "2022", Value: 7, Unit: "people", Status: "derived"}, v)
 
 	assert.ErrorContains(t, rigError(rigSaying(t, "{}").Value(t.Context(), q)), "no figure")
 }

@@ -19,9 +19,6 @@ type PointResult struct {
 // and yields a result for each in order. Repeats are sent once. The iterator's
 // own error is for a request that failed, and ends it.
 func (c *Client) Locate(ctx context.Context, points []Point, scope Scope) iter.Seq2[PointResult, error] {
-	if len(scope.Geographies)+len(scope.Releases) == 0 { // this route has no default of its own
-		scope.Geographies = []string{"localAuthority", "ward", "constituency"}
-	}
 	return sequence(func(yield func(PointResult) bool) error {
 		keys, known := make([]string, len(points)), make(map[string]PointResult)
 		for i, p := range points {
@@ -31,7 +28,7 @@ func (c *Client) Locate(ctx context.Context, points []Point, scope Scope) iter.S
 				known[keys[i]] = PointResult{Err: err}
 			}
 		}
-		l := locator{c: c, scope: scope}
+		l := locator{c: c, scope: scope.orDefault()}
 		resolve := func(batch []string) ([]PointResult, error) { return l.locate(ctx, batch) }
 		return inBatches(keys, known, resolve, func(i int, result PointResult) bool {
 			result.Input = points[i]

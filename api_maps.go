@@ -126,34 +126,3 @@ func (c *Client) Tile(ctx context.Context, id MapID, z, x, y int) (Tile, *Respon
 	}
 	return Tile{z, x, y, resp.Body}, resp, nil
 }
-
-// JoinQuery picks the values to colour a map with.
-type JoinQuery struct {
-	Measure    string
-	Period     string
-	Geography  string // of the measure's source, if it has several that fit
-	CodeYear   int
-	Dimensions map[string]string
-}
-
-// JoinTable holds a measure's values by tile feature.
-type JoinTable struct {
-	Period            string      `json:"period"`
-	Layer             string      `json:"layer"`
-	AreasWithoutValue int         `json:"areasWithoutValue"`
-	Values            []JoinValue `json:"values"`
-}
-
-// JoinValue is a row of a [JoinTable].
-type JoinValue struct {
-	FeatureID int     `json:"id"`
-	AreaCode  string  `json:"code"`
-	Value     float64 `json:"value"`
-	Status    string  `json:"status"`
-}
-
-// JoinTable returns a measure's values for the features of a map's tiles.
-func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
-	r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period", q.Period)
-	return fetch[JoinTable](ctx, c, r)
-}

@@ -62,6 +62,14 @@ type Scope struct {
 	Date        string   // YYYY-MM or YYYY-MM-DD: use the boundaries of that time
 }
 
+// orDefault is for the routes that have no default of their own.
+func (s Scope) orDefault() Scope {
+	if len(s.Geographies)+len(s.Releases) == 0 {
+		s.Geographies = []string{"localAuthority", "ward", "constituency"}
+	}
+	return s
+}
+
 func (r request) within(s Scope) request {
 	return r.with("geography", s.Geographies...).with("release", s.Releases...).with("date", s.Date)
 }
@@ -84,9 +92,7 @@ type Match struct {
 // Contains returns the areas that cover a point, with a [Placement] for each
 // geography. For many points, [Client.Locate] is cheaper.
 func (c *Client) Contains(ctx context.Context, p Point, scope Scope) ([]Placement, *Response, error) {
-	r := request{path: "/areas:contains", err: p.validate()}.with("lng", degrees(p.Lng)).with("lat", degrees(p.Lat))
-	data, resp, err := fetch[struct{ Results []Placement }](ctx, c, r.within(scope))
-	return data.Results, resp, err
+	return c.FindContaining(ctx, ContainsQuery{Position{Point: p}, scope})
 }
 
 // BoxQuery picks the areas of a geography that touch a box.
