@@ -78,7 +78,7 @@ func TestAMirrorWithNoDocumentsGainsThem(t *testing.T) {
 	f.write(f.path("atlas-mirror.json"), string(text))
 	f.requireMirrored()
 	_, err = mirror.NewClient(t.Context(), f.dir)
-	require.EqualError(t, err, "exports.json: the mirror lacks it; sync it again")
+	require.EqualError(t, err, "exports.json: not found in the mirror; sync it again")
 
 	assert.Equal(t, mirror.Report{Release: f.Release(), Unchanged: 3}, f.mustSync(mirror.Options{}))
 	assert.Len(t, f.manifest().Documents, 3)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
@@ -17,8 +18,8 @@ var (
 	// Options.NoLock.
 	ErrCannotLock = errors.New("locking the folder failed")
 	// ErrMissing means that a client from [NewClient] needed something that the
-	// mirror does not hold.
-	ErrMissing = errors.New("the mirror lacks it")
+	// mirror does not hold. It matches [atlas.ErrNotFound].
+	ErrMissing = fmt.Errorf("%w in the mirror", atlas.ErrNotFound)
 	// ErrForeign means that the folder mirrors another origin, or has a
 	// manifest that this version cannot read. Nothing in it was changed.
 	ErrForeign = errors.New("refusing to use this folder")

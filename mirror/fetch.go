@@ -63,7 +63,10 @@ func (r *run) fetch(ctx context.Context, f File, g *group) error {
 	copied := g.held != nil
 	if copied {
 		err = r.dir.duplicate(ctx, *g.held, f)
-	} else if release, err = r.download(ctx, f); err == nil {
+	} else {
+		release, err = r.download(ctx, f)
+	}
+	if err == nil {
 		g.held = &f
 	}
 	if err != nil && (ctx.Err() != nil || errors.Is(err, atlas.ErrReleaseChanged)) {

@@ -15,7 +15,8 @@ import (
 const cacheSize = 1 << 30
 
 func openCache() (cache *diskcache.Cache, dir string, err error) {
-	if dir, err = os.UserCacheDir(); err != nil {
+	dir, err = os.UserCacheDir()
+	if err != nil {
 		return nil, "", err
 	}
 	dir = filepath.Join(dir, "atlas-go")

@@ -14,7 +14,8 @@ type catalogue struct {
 }
 
 func readCatalogue(ctx context.Context, c *atlas.Client) (all catalogue, err error) {
-	if all.exports, _, err = c.Exports(ctx); err == nil {
+	all.exports, _, err = c.Exports(ctx)
+	if err == nil {
 		all.lookups, _, err = c.Lookups(ctx)
 	}
 	return all, err

@@ -74,7 +74,8 @@ func (a *app) getAll(ctx context.Context, c *atlas.Client, path string, query ur
 		body := page.Body
 		switch {
 		case strings.HasPrefix(page.Header.Get("Content-Type"), "text/csv"):
-			if body = bytes.TrimPrefix(body, header); header == nil {
+			body = bytes.TrimPrefix(body, header)
+			if header == nil {
 				header = body[:bytes.IndexByte(body, '\n')+1]
 			}
 		case page.Data != nil:

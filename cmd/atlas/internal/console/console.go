@@ -1,4 +1,4 @@
-// Package console is how the command talks: data on standard output, messages
+// Package console writes the command's output: data on standard output, messages
 // and progress on standard error, and never a control character to a terminal.
 package console
 
@@ -43,7 +43,7 @@ func New(stdin io.Reader, stdout, stderr io.Writer) *Console {
 	c := &Console{In: stdin, Out: pipe{stdout}, stderr: stderr, OutIsTerminal: isTerminal(stdout)}
 	c.errIsTerminal = isTerminal(stderr) && os.Getenv("TERM") != "dumb"
 	if c.OutIsTerminal {
-		c.Out = harmless(c.Out)
+		c.Out = sanitised(c.Out)
 	}
 	return c
 }
@@ -53,9 +53,9 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// harmless returns a writer that keeps lines and tabs, and replaces whatever
+// sanitised returns a writer that keeps lines and tabs, and replaces whatever
 // else a terminal would act on.
-func harmless(w io.Writer) io.Writer {
+func sanitised(w io.Writer) io.Writer {
 	return transform.NewWriter(w, transform.Chain(
 		runes.Remove(runes.Predicate(func(r rune) bool { return r == '\r' })),
 		runes.Map(func(r rune) rune {
@@ -114,7 +114,8 @@ func (l logLines) Write(record []byte) (int, error) {
 func (c *Console) line(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text = plain.Text(text) + "\n"; c.overlay != nil {
+	text = plain.Text(text) + "\n"
+	if c.overlay != nil {
 		c.overlay.paint(text)
 	} else {
 		fmt.Fprint(c.stderr, text)

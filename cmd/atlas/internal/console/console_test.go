@@ -20,7 +20,7 @@ import (
 
 func TestATerminalGetsNoControlCharacter(t *testing.T) {
 	var screen strings.Builder
-	w := harmless(&screen)
+	w := sanitised(&screen)
 	for _, b := range []byte("é\t\x1b[2J\u009b\u202e\x9b\r\n") { // a character may be split between writes
 		_, err := w.Write([]byte{b})
 		require.NoError(t, err)

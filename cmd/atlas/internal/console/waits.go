@@ -45,7 +45,8 @@ func waiting(b atlas.Budget) string {
 	var why string
 	switch b.Waiting {
 	case "tokens":
-		if why = "for tokens"; b.Refill > 0 {
+		why = "for tokens"
+		if b.Refill > 0 {
 			why = fmt.Sprintf("for tokens, %.4g a second", b.Refill)
 		}
 	case "pause":
