@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/plain"
@@ -52,8 +54,54 @@ func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return strings.Join(c.values, "|") }
 
 func (c choice) Set(text string) error {
-	if *c.value = strings.ToLower(text); !slices.Contains(c.values, *c.value) {
+	*c.value = strings.ToLower(text)
+	if !slices.Contains(c.values, *c.value) {
 		return fmt.Errorf("choose from %s", strings.Join(c.values, ", "))
+	}
+	return nil
+}
+
+// A once is a flag that refuses a second value, which would hide the first.
+type once struct {
+	pflag.Value
+	first *string
+	hint  string
+}
+
+func onlyOnce(cmd *cobra.Command, hint string, flags ...string) {
+	for _, name := range flags {
+		flag := cmd.Flag(name)
+		flag.Value = &once{Value: flag.Value, hint: hint}
+	}
+}
+
+func (o *once) Set(text string) error {
+	if o.first != nil && !strings.EqualFold(*o.first, text) {
+		return fmt.Errorf("it takes one value, and has %q already\n%s", *o.first, o.hint)
+	}
+	o.first = &text
+	return o.Value.Set(text)
+}
+
+// members is the flag --dimension NAME=MEMBER,..., which may be repeated.
+type members map[string][]string
+
+func (members) String() string { return "" }
+func (members) Type() string   { return "members" }
+
+func (m members) Set(text string) error {
+	var name string
+	for item := range strings.SplitSeq(text, ",") {
+		item = strings.Trim(item, ` "`)
+		if before, after, ok := strings.Cut(item, "="); ok {
+			name, item = before, after
+		}
+		if name == "" {
+			return errors.New("it must look like NAME=MEMBER")
+		}
+		if item != "" && !slices.Contains(m[name], item) {
+			m[name] = append(m[name], item)
+		}
 	}
 	return nil
 }

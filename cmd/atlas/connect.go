@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,15 +19,36 @@ import (
 // serverFlags say which server to use, and how.
 type serverFlags struct {
 	baseURL, apiKey, redisURL string
-	mock, noCache             bool
+	mock                      mockFlag
+	noCache                   bool
 	maxWait, timeout          time.Duration
+}
+
+// A mockFlag is the mock's catalogue, or "" for no mock. It also takes true and false.
+type mockFlag mockserver.Catalogue
+
+func (m *mockFlag) String() string { return string(*m) }
+func (m *mockFlag) Type() string   { return "sample|service" }
+
+func (m *mockFlag) Set(text string) error {
+	catalogue := mockserver.Catalogue(strings.ToLower(text))
+	switch on, err := strconv.ParseBool(text); {
+	case on:
+		catalogue = mockserver.Sample
+	case err == nil:
+		catalogue = ""
+	case catalogue != mockserver.Sample && catalogue != mockserver.Service:
+		return errors.New("choose from sample, service")
+	}
+	*m = mockFlag(catalogue)
+	return nil
 }
 
 // connect returns the client that the flags and the environment describe.
 func (a *app) connect() (*atlas.Client, error) {
-	if a.server.mock {
+	if a.server.mock != "" {
 		// With no disk cache, synthetic rows can never pass for real ones.
-		srv, err := mockserver.New()
+		srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Catalogue(a.server.mock)))
 		if err != nil {
 			return nil, err
 		}

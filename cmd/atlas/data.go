@@ -6,9 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,11 +19,14 @@ import (
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
+const useTable = "'atlas table' reads several series, periods or places, and labels each row."
+
 func (a *app) dataCommand() *cobra.Command {
 	var (
-		q      atlas.ObservationQuery
-		format = "csv"
-		style  sheet.Style
+		q          atlas.ObservationQuery
+		dimensions = members{}
+		format     = "csv"
+		style      sheet.Style
 	)
 	cmd := &cobra.Command{
 		Use:   "data MEASURE",
@@ -30,14 +35,23 @@ func (a *app) dataCommand() *cobra.Command {
 
 It reads pages or the measure's export, whichever costs fewer tokens. The
 geography and the period may be left out where there is only one; otherwise
-the valid ones are listed.`,
-		Example: `  atlas data population --geography lsoa --period 2022 > lsoa.csv
+the valid ones are listed. 'atlas table' reads several series or periods.`,
+		Example: `  atlas data imd-rank --geography lsoa --period 2025 > imd.csv
   atlas data population --geography ward --period latest --format ndjson
-  atlas data recorded-crimes --period latest --dimension offence=burglary`,
+  atlas data usual-residents -g lsoa -p latest --dimension ethnic-group=indian`,
 		Args:              exactly("MEASURE"),
 		ValidArgsFunction: a.completeFrom(measureIDs),
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
-			q.Measure = args[0]
+			q.Measure, q.Dimensions = args[0], make(map[string]string)
+			for name, list := range dimensions {
+				if len(list) > 1 || list[0] == atlas.AllMembers {
+					return usageError(fmt.Errorf("data takes one member of %s", name), useTable)
+				}
+				q.Dimensions[name] = list[0]
+			}
+			if q.Period == "all" || strings.Contains(q.Period, ",") {
+				return usageError(errors.New("data takes one period"), useTable)
+			}
 			if a.verbose {
 				q.OnVia = func(via atlas.Via) { a.Logger().Info("reading", "via", via) }
 			}
@@ -53,11 +67,12 @@ the valid ones are listed.`,
 	flags.StringVarP(&q.Geography, "geography", "g", "", "the `KIND` of area, such as ward")
 	flags.StringVarP(&q.Period, "period", "p", "", "the `PERIOD`, such as 2022, or latest")
 	flags.IntVar(&q.CodeYear, "code-year", 0, "the `YEAR` of the area codes (default the newest that has the period)")
-	flags.StringToStringVarP(&q.Dimensions, "dimension", "d", nil, "a member of a dimension, as `NAME=MEMBER`; may be repeated")
+	flags.VarP(dimensions, "dimension", "d", "a member of a dimension, as `NAME=MEMBER`; once for each dimension")
 	flags.StringVar(&q.Place, "place", "", "only the `AREA` with this code or name")
 	choiceFlag(cmd, &format, "format", "how to write the rows", "csv", "ndjson")
 	choiceFlag(cmd, (*string)(&q.Via), "via", "how to read them (default the cheaper)", "pages", "export")
 	styleFlags(cmd, &style)
+	onlyOnce(cmd, useTable, "geography", "period", "code-year", "place")
 	return cmd
 }
 
@@ -68,8 +83,9 @@ func styleFlags(cmd *cobra.Command, style *sheet.Style) {
 
 // data spends a token on the measure's description only if the query needs it.
 func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, write func(iter.Seq2[atlas.Observation, error]) error) (err error) {
-	if q.Geography == "" || q.Period == "" || q.Period == latest {
-		if q, err = settle(ctx, c, q); err != nil {
+	if q.Geography == "" || q.Period == "" {
+		q, err = c.Settle(ctx, q)
+		if err != nil {
 			return err
 		}
 	}
@@ -80,7 +96,7 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 	}
 	switch problem.Status {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
-		_, why := settle(ctx, c, q)
+		_, why := c.Settle(ctx, q)
 		if why == nil && problem.Status == http.StatusNotFound && q.Place == "" {
 			return err // all that was typed is valid
 		}

@@ -55,6 +55,7 @@ arrive, so only the exit code says whether they were sound.`,
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", ".", "the `DIR` to save in, or - for standard output")
 	choiceFlag(cmd, &format, "format", "by default json for an export and csv for a lookup", fileFormats...)
+	onlyOnce(cmd, "", "format")
 	cobra.CheckErr(cmd.MarkFlagDirname("output"))
 	return cmd
 }

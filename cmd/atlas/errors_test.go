@@ -34,15 +34,3 @@ func TestAFailedLockOffersTheFlag(t *testing.T) {
 	assert.Equal(t, exitFailed, exitCode(err))
 	assert.Contains(t, hintsFor(err)[0], "--no-lock")
 }
-
-func TestSuggest(t *testing.T) {
-	ids := []string{"population-density", "population", "total-jobs", "turnout"}
-	for typed, want := range map[string][]string{
-		"populaton": {"Did you mean population or population-density?"},
-		"TURNOUT":   {"Did you mean turnout?"},
-		"jobs":      {"Did you mean total-jobs?"},
-		"weather":   nil,
-	} {
-		assert.Equal(t, want, suggest(typed, ids), typed)
-	}
-}

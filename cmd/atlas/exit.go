@@ -44,6 +44,15 @@ func usageError(err error, hints ...string) error { return exitError{err, exitUs
 
 func usagef(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
 
+// blameInput makes a usage error of one that says the input can never succeed.
+// It is not the rule for every command, as get and postcodes exit 1 for a 400.
+func blameInput(err error) error {
+	if errors.Is(err, atlas.ErrInvalidInput) || errors.Is(err, atlas.ErrAmbiguous) {
+		return usageError(err)
+	}
+	return err
+}
+
 func exitCode(err error) int {
 	if e, ok := errors.AsType[exitError](err); ok {
 		return e.code

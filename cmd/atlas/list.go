@@ -20,7 +20,7 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "List or search the exports, lookups or measures",
 		Long:  "List the exports, lookups or measures. With words, list those that match them all.",
 		Example: `  atlas list measures
-  atlas list exports population lsoa
+  atlas list exports usual-residents lsoa
   atlas list lookups --json | jq -r '.[].id'`,
 		ValidArgs: kinds,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -33,7 +33,7 @@ func (a *app) listCommand() *cobra.Command {
 			words := strings.Fields(strings.ToLower(strings.Join(args[1:], " ")))
 			switch args[0] {
 			case "exports":
-				exports, _, err := c.Exports(ctx)
+				exports, err := listExports(ctx, c)
 				return show(a, exportListing, exportListing.search(exports, words), err, asJSON)
 			case "lookups":
 				lookups, _, err := c.Lookups(ctx)
@@ -54,13 +54,40 @@ type listing[T any] struct {
 	text   func(T) []string // to search; nil if the server does that
 }
 
-var exportListing = listing[atlas.Export]{
+// A listedExport is an export with its public measure, which the index does not give.
+type listedExport struct {
+	atlas.Export
+	Measure    string            `json:"measure,omitempty"`
+	Dimensions map[string]string `json:"dimensions,omitempty"`
+}
+
+func listExports(ctx context.Context, c *atlas.Client) ([]listedExport, error) {
+	exports, _, err := c.Exports(ctx)
+	if err != nil {
+		return nil, err
+	}
+	measures, _, _ := c.Measures(ctx) // without them, the index's own ids are still found
+	matches := atlas.MatchExports(exports, measures)
+	return mapped(exports, func(e atlas.Export) listedExport {
+		match := matches[e.ID]
+		if match.Series == nil || !match.Certain {
+			return listedExport{e, match.Measure, nil}
+		}
+		return listedExport{e, match.Measure, match.Series.Dimensions}
+	}), nil
+}
+
+var exportListing = listing[listedExport]{
 	header: []string{"ID", "PERIODS", "ROWS", "SIZE", "FORMATS"},
-	row: func(e atlas.Export) []string {
+	row: func(e listedExport) []string {
 		return append([]string{e.ID, span(e.Periods), console.Number(e.RecordCount)}, describeFiles(e.Files)...)
 	},
-	text: func(e atlas.Export) []string {
-		return append([]string{e.ID, e.MeasureID, e.DatasetID, e.Geography.Type}, e.Periods...)
+	text: func(e listedExport) []string {
+		text := append([]string{e.ID, e.Measure, e.MeasureID, e.DatasetID, e.Geography.Type}, e.Periods...)
+		for dimension, member := range e.Dimensions {
+			text = append(text, dimension+"="+member)
+		}
+		return text
 	},
 }
 
@@ -75,7 +102,9 @@ var lookupListing = listing[atlas.Lookup]{
 var measureListing = listing[atlas.Measure]{
 	header: []string{"ID", "UNIT", "GEOGRAPHIES", "LABEL"},
 	row: func(m atlas.Measure) []string {
-		return []string{m.ID, m.Unit, strings.Join(geographiesOf(m.Sources), ","), m.Label}
+		geographies := mapped(m.Sources, func(s atlas.Source) string { return s.Geography.Type })
+		slices.Sort(geographies)
+		return []string{m.ID, m.Unit, strings.Join(slices.Compact(geographies), ","), m.Label}
 	},
 }
 

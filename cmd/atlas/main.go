@@ -22,9 +22,17 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and we can tidy up
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
-		stop()                      // a second signal ends the process at once
-		time.Sleep(3 * time.Second) // and a blocked stream cannot hold it for long
-		os.Exit(exitInterrupted)
+		stop() // a second signal ends the process at once
+		if !drains(os.Args[1:]) {
+			time.Sleep(3 * time.Second) // and a blocked stream cannot hold it for long
+			os.Exit(exitInterrupted)
+		}
 	})
 	os.Exit(run(ctx, os.Args[1:], console.New(os.Stdin, os.Stdout, os.Stderr)))
+}
+
+// drains reports whether a command finishes its work after a signal, however long that takes.
+func drains(args []string) bool {
+	cmd, _, err := (&app{Console: new(console.Console)}).rootCommand().Find(args)
+	return err == nil && cmd.Annotations["drains"] != ""
 }

@@ -5,23 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/postcode"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
-	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
 func (a *app) postcodesCommand() *cobra.Command {
 	var (
-		read  sheet.ReadOptions
-		style sheet.Style
+		file  sheetFlags
 		scope atlas.Scope
 	)
 	cmd := &cobra.Command{
@@ -34,122 +30,70 @@ why not. The file may be as a spreadsheet saved it, or - for standard input.
 Only the postcodes are sent, 100 to a request.`,
 		Example: `  atlas postcodes customers.csv > placed.csv
   atlas postcodes customers.csv --geography lsoa,ward --bom > for-excel.csv
-  atlas postcodes old.csv --column 'Delivery postcode' --encoding windows-1252`,
+  atlas postcodes old.csv --column 'Delivery address' --encoding windows-1252`,
 		Args: exactly("FILE"),
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
-			s, err := a.readSheet(args[0], read)
-			if err != nil {
-				return err
-			}
 			scope.Geographies = withoutRepeats(scope.Geographies)
-			results, err := a.place(ctx, c, s, scope)
-			if err != nil {
-				return cmp.Or(checkGeographies(ctx, c, scope.Geographies, err), err)
-			}
-			if err := writePlaced(sheet.NewWriter(a.Out, style), s, results, scope.Geographies); err != nil {
-				return err
-			}
-			a.Say("%s", summarisePlaced(s, results))
-			return nil
+			return a.withSheet(args[0], sheet.Postcodes(), file.read, func(s *sheet.Sheet) error {
+				return a.postcodes(ctx, c, s, scope, file.style)
+			})
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&read.Column, "column", "c", "", "the `HEADING` or number of the column of postcodes (default found from the file)")
-	flags.StringVar(&read.Encoding, "encoding", "", "the file's `ENCODING`, such as windows-1252 (default UTF-8, or as its byte order mark says)")
 	flags.StringSliceVarP(&scope.Geographies, "geography", "g", []string{"localAuthority", "ward", "constituency"}, "up to four `KINDS` of area to add")
 	flags.StringVar(&scope.Date, "date", "", "use the boundaries of this `YYYY-MM` (default the latest)")
-	styleFlags(cmd, &style)
+	file.register(cmd, "postcodes")
+	onlyOnce(cmd, "", "date")
 	return cmd
 }
 
-func (a *app) readSheet(name string, opts sheet.ReadOptions) (sheet.Sheet, error) {
-	source := io.NopCloser(a.In)
-	if name != "-" {
-		var err error
-		if source, err = os.Open(name); err != nil {
-			return sheet.Sheet{}, usageError(err)
-		}
+func (a *app) postcodes(ctx context.Context, c *atlas.Client, s *sheet.Sheet, scope atlas.Scope, style sheet.Style) error {
+	n := annotator[postcode.Code]{
+		key: func(row []string) (postcode.Code, bool) {
+			code, _, err := postcode.Read(sheet.Cell(row, s.Column))
+			return code, err == nil
+		},
+		lookUp: func(codes []postcode.Code) (results []annotation, err error) {
+			for result, err := range c.Postcodes(ctx, mapped(codes, postcode.Code.String), scope) {
+				if err != nil {
+					return nil, explainGeographies(ctx, c, err, scope.Geographies...)
+				}
+				results = append(results, placed(result, scope.Geographies))
+			}
+			return results, nil
+		},
+		batchSize: 1000, // a whole number of requests
 	}
-	defer source.Close()
-	s, err := sheet.Read(source, opts)
+	if err := n.resolve(ctx, s, a.Progress(c.Transport().Stats)); err != nil {
+		return err
+	}
+	if s.Count > 0 && len(n.annotations) == 0 {
+		return usageError(fmt.Errorf("no row has a postcode in %s", describeColumn(s)), "Name another with --column.", separatorHint)
+	}
+
+	var headings []string
+	for _, g := range scope.Geographies {
+		headings = append(headings, g+"_code", g+"_name")
+	}
+	headings = append(headings, "postcode_status", "postcode_note")
+	found, err := writeAnnotated(ctx, sheet.NewWriter(a.Out, style), s, headings, func(row []string) (annotation, error) {
+		code, repair, err := postcode.Read(sheet.Cell(row, s.Column))
+		switch {
+		case errors.Is(err, postcode.ErrMissing):
+			return placed(atlas.PostcodeResult{Status: "missing", Err: err}, scope.Geographies), nil
+		case err != nil:
+			return placed(atlas.PostcodeResult{Status: "invalid", Err: err}, scope.Geographies), nil
+		}
+		result, err := n.annotation(code)
+		return result.withNote(repair), err
+	})
 	if err == nil {
-		return s, nil
+		a.sayFound(s, "placed", found, "postcode_status")
 	}
-	var hints []string
-	if e, ok := errors.AsType[*sheet.ColumnError](err); ok && e.Headings != nil {
-		hints = append(hints, fmt.Sprintf("Name one with --column: %.300s", strings.Join(e.Headings, ", ")))
-	} else if errors.Is(err, sheet.ErrNotUTF8) {
-		hints = append(hints, "Name its encoding, as in --encoding windows-1252, or save it as CSV UTF-8.")
-	}
-	return s, usageError(fmt.Errorf("%s: %w", name, err), hints...)
+	return err
 }
 
-// place returns a result for each row. All are fetched before any is written,
-// so that a failure cannot leave a file that only looks whole.
-func (a *app) place(ctx context.Context, c *atlas.Client, s sheet.Sheet, scope atlas.Scope) ([]atlas.PostcodeResult, error) {
-	postcodes := make([]string, len(s.Rows))
-	for i, row := range s.Rows {
-		if s.Column < len(row) {
-			postcodes[i] = row[s.Column]
-		}
-	}
-	progress := a.Progress(c.Transport().Stats)
-	defer progress.Stop()
-	progress.Plan(len(postcodes), "row", 0)
-	results := make([]atlas.PostcodeResult, 0, len(postcodes))
-	for result, err := range c.Postcodes(ctx, postcodes, scope) {
-		if err != nil {
-			return nil, err
-		}
-		if strings.TrimSpace(result.Input) == "" {
-			result.Status, result.Err = "missing", errors.New("no postcode")
-		}
-		results = append(results, result)
-		progress.Step()
-	}
-	return results, nil
-}
-
-func writePlaced(w *sheet.Writer, s sheet.Sheet, results []atlas.PostcodeResult, geographies []string) error {
-	// The new columns go after the longest row, so that no cell is lost.
-	width := max(len(s.Header), s.Column+1)
-	for _, row := range s.Rows {
-		width = max(width, len(row))
-	}
-	extend := func(row, added []string) []string { return slices.Concat(row, make([]string, width-len(row)), added) }
-
-	headings := newHeadings(s.Header, geographies)
-	for _, row := range append(slices.Clip(s.Above), extend(s.Header, headings)) {
-		_ = w.Write(row) // Flush reports it
-	}
-	for i, row := range s.Rows {
-		added := make([]string, len(headings))
-		if !sheet.Blank(row) {
-			added = newCells(results[i], geographies)
-		}
-		if err := w.Write(extend(row, added)); err != nil {
-			return err
-		}
-	}
-	return w.Flush()
-}
-
-// newHeadings names the added columns, apart from any that the file has.
-func newHeadings(header, geographies []string) []string {
-	var names []string
-	for _, g := range geographies {
-		names = append(names, g+"_code", g+"_name")
-	}
-	names = append(names, "postcode_status", "postcode_note")
-	for i, name := range names {
-		for n := 2; slices.Contains(header, names[i]); n++ {
-			names[i] = fmt.Sprintf("%s_%d", name, n)
-		}
-	}
-	return names
-}
-
-func newCells(r atlas.PostcodeResult, geographies []string) []string {
+func placed(r atlas.PostcodeResult, geographies []string) annotation {
 	var cells, notes []string
 	if r.Err != nil {
 		notes = append(notes, r.Err.Error())
@@ -171,29 +115,5 @@ func newCells(r atlas.PostcodeResult, geographies []string) []string {
 		}
 		cells = append(cells, strings.Join(codes, " | "), strings.Join(names, " | "))
 	}
-	cells = append(cells, r.Status, strings.Join(notes, "; "))
-	for i, cell := range cells {
-		cells[i] = plain.Text(cell)
-	}
-	return cells
-}
-
-func summarisePlaced(s sheet.Sheet, results []atlas.PostcodeResult) string {
-	var rows, placed int
-	for i, row := range s.Rows {
-		if !sheet.Blank(row) {
-			rows++
-		}
-		if results[i].Err == nil {
-			placed++
-		}
-	}
-	summary := fmt.Sprintf("placed %s of %s by column %d", console.Number(placed), console.Count(rows, "row"), s.Column+1)
-	if s.Column < len(s.Header) {
-		summary += fmt.Sprintf(", %q", s.Header[s.Column])
-	}
-	if placed < rows {
-		summary += "; postcode_status marks the rest"
-	}
-	return summary
+	return newAnnotation(r.Err == nil, append(cells, r.Status, strings.Join(notes, "; "))...)
 }

@@ -12,6 +12,7 @@ import (
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+	"github.com/atlasgo/atlas-go/mockserver"
 )
 
 // An app is one run of the command.
@@ -39,6 +40,9 @@ func run(ctx context.Context, args []string, con *console.Console) int {
 		lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
 		err = usageError(errors.New(lines[0]), append(lines[1:], "Run '"+cmd.CommandPath()+" --help' for usage.")...)
 	}
+	if choice, ok := errors.AsType[*atlas.ChoiceError](err); ok {
+		err = explainChoice(choice)
+	}
 	a.Error(err, hintsFor(err)...)
 	return exitCode(err)
 }
@@ -54,7 +58,7 @@ Data goes to standard output, and messages to standard error.
 ` + exitCodeHelp,
 		Example: `  atlas --mock sync ./atlas-data
   atlas list measures population
-  atlas data population --geography lsoa --period 2022 > lsoa.csv
+  atlas data imd-rank --geography lsoa --period 2025 > imd.csv
   atlas postcodes customers.csv > placed.csv`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -64,7 +68,8 @@ Data goes to standard output, and messages to standard error.
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.server.baseURL, "base-url", "", "the API's `URL`, with its /v1 (default $ATLAS_BASE_URL, or the public service)")
 	flags.StringVar(&a.server.apiKey, "api-key", "", "the `KEY` to send (default $ATLAS_API_KEY, which other users cannot see)")
-	flags.BoolVar(&a.server.mock, "mock", false, "use a mock server in this process, with synthetic data")
+	flags.Var(&a.server.mock, "mock", "use a mock in this process, with synthetic figures; --mock=service has the real ids")
+	flags.Lookup("mock").NoOptDefVal = string(mockserver.Sample)
 	flags.StringVar(&a.server.redisURL, "redis", "", "share the budget with other processes through the Redis at this `URL`")
 	flags.BoolVar(&a.server.noCache, "no-cache", false, "neither read nor write the disk cache")
 	flags.DurationVar(&a.server.maxWait, "max-wait", 2*time.Minute, "the longest that one request may wait on the server's refusals")
@@ -76,7 +81,7 @@ Data goes to standard output, and messages to standard error.
 
 	root.AddCommand(
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
-		a.postcodesCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
+		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil { // which would succeed for any topic

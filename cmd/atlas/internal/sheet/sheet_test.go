@@ -2,6 +2,7 @@ package sheet_test
 
 import (
 	"encoding/csv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +16,31 @@ import (
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
 )
 
-func read(text string, opts sheet.ReadOptions) (sheet.Sheet, error) {
-	return sheet.Read(strings.NewReader(text), opts)
+// A table is a sheet with all its rows.
+type table struct {
+	Above  [][]string
+	Header []string
+	Rows   [][]string
+	Column int
+}
+
+func read(text string, opts sheet.ReadOptions) (table, error) {
+	return readContent(text, sheet.Postcodes(), opts)
+}
+
+func readContent(text string, content sheet.Content, opts sheet.ReadOptions) (table, error) {
+	s, err := sheet.Read(strings.NewReader(text), content, opts)
+	if err != nil {
+		return table{}, err
+	}
+	all := table{Above: s.Above, Header: s.Header, Column: s.Column}
+	for row, err := range s.Rows() {
+		if err != nil {
+			return table{}, err
+		}
+		all.Rows = append(all.Rows, row)
+	}
+	return all, nil
 }
 
 func TestReadAsSpreadsheetsSave(t *testing.T) {
@@ -26,7 +50,7 @@ func TestReadAsSpreadsheetsSave(t *testing.T) {
 		require.NoError(t, err)
 		return text
 	}
-	want := sheet.Sheet{Above: [][]string{}, Header: []string{"name", "postcode"}, Rows: [][]string{{"Zoë, £", "M1 1AE"}}, Column: 1}
+	want := table{Above: [][]string{}, Header: []string{"name", "postcode"}, Rows: [][]string{{"Zoë, £", "M1 1AE"}}, Column: 1}
 	for name, file := range map[string]struct{ text, encoding string }{
 		"plain":            {text: plain},
 		"no final newline": {text: strings.TrimSpace(plain)},
@@ -38,6 +62,7 @@ func TestReadAsSpreadsheetsSave(t *testing.T) {
 		"CR":               {text: strings.ReplaceAll(plain, "\n", "\r")},
 		"semicolons":       {text: "name;postcode\nZoë, £;M1 1AE\n"},
 		"tabs":             {text: "name\tpostcode\nZoë, £\tM1 1AE\n"},
+		"not signs":        {text: "name¬postcode\nZoë, £¬M1 1AE\n"},
 		"Excel's hint":     {text: "sep=;\r\nname;postcode\nZoë, £;M1 1AE\n"},
 	} {
 		got, err := read(file.text, sheet.ReadOptions{Encoding: file.encoding})
@@ -75,6 +100,14 @@ func TestReadFindsTheHeaderAndTheColumn(t *testing.T) {
 		"by its content":            {text: "id,where\n1,unknown\n2,M1 1AE\n", column: 1, heading: "where"},
 		"an empty first value":      {text: ",where\n1,\n2,M1 1AE\n", column: 1, heading: "where"},
 		"no header":                 {text: "1,M1 1AE\n2,B33 8TH\n", column: 1},
+		"no header, a blank first":  {text: `"{A1}","95000","","O"` + "\n" + `"{B2}","80000","M1 1AE","T"`, column: 2},
+		"no header, a bad first":    {text: "1,unknown\n2,\n3,M1 1AE\n", column: 1},
+		"no header, only words":     {text: "Al,\nBo,M1 1AE\n", column: 1},
+		"no header, a title":        {text: "Sales\n\n1,\n2,M1 1AE\n", above: 2, column: 1},
+		"years as headings":         {text: "where,2021,2022\nM1 1AE,1500,1600\n", heading: "where"},
+		"addresses, named":          {text: "Who;Address\nAl;2 Low Road, Manchester, M1 1AE\n", option: "address", column: 1, heading: "Address"},
+		"addresses alone":           {text: "Who,Address\nAl,\"2 Low Road, M1 1AE\"\n", column: 1, heading: "Address"},
+		"addresses and postcodes":   {text: "Address,Where\n2 Low Road M1 1AE,M1 1AE\n", column: 1, heading: "Where"},
 		"no rows":                   {text: "id;postcode\n", column: 1, heading: "postcode"},
 		"no valid postcode":         {text: "id;home postcode\n1;M1\n", column: 1, heading: "home postcode"},
 		"named":                     {text: "Home,Work PC\nM1 1AE,B33 8TH\n", option: "work pc", column: 1, heading: "Work PC"},
@@ -100,7 +133,68 @@ func TestReadFindsTheHeaderAndTheColumn(t *testing.T) {
 func TestReadKeepsOddRows(t *testing.T) {
 	s, err := read("item,postcode\n\n5\" nail,M1 1AE,more\n\"two\nlines\"\n,\n1, \"Baker, Tom\", B33 8TH\n", sheet.ReadOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, [][]string{nil, {`5" nail`, "M1 1AE", "more"}, {"two\nlines"}, {"", ""}, {"1", "Baker, Tom", "B33 8TH"}}, s.Rows)
+	assert.Equal(t, [][]string{nil, {`5" nail`, "M1 1AE", "more"}, {"two\nlines"}, {"", ""}, {"1", "Baker, Tom", " B33 8TH"}}, s.Rows)
+}
+
+func TestReadTakesStrayQuotesAsText(t *testing.T) {
+	for name, rows := range map[string][][]string{
+		"text after a quote":    {{"1", `"THE ARK" PLAYGROUP`, "M1 1AE"}},
+		"never closed":          {{"1", `"Al`, "M1 1AE"}, {"2", "Bo", "M2 1AE"}},
+		"closed in a later row": {{"1", `"We help`, "M1 1AE"}, {"2", "Bo", ""}, {"3", `12"`, "M3 1AE"}},
+	} {
+		for _, separator := range []string{"\t", "|", ","} {
+			text := strings.Join([]string{"id", "name", "postcode"}, separator)
+			for _, row := range rows {
+				text += "\n" + strings.Join(row, separator)
+			}
+			got, err := read(text, sheet.ReadOptions{})
+			require.NoError(t, err, name)
+			assert.Equal(t, rows, got.Rows, "%s, with %q", name, separator)
+		}
+	}
+	got, err := read("a\tpostcode\tb\n\"We\tM1 1AE\t12\"\n1\tM2 1AE\t2\n", sheet.ReadOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{`"We`, "M1 1AE", `12"`}, got.Rows[0], "closed in a later cell")
+}
+
+func TestReadPointsOutACellThatMayHideRows(t *testing.T) {
+	const text = "id,name,postcode\n0,Al,M1 1AE\n1,\"We help,\n2,12\",M2 1AE\n"
+	s, err := sheet.Read(strings.NewReader(text), sheet.Postcodes(), sheet.ReadOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 3}, []int{s.Count, s.DoubtfulLine})
+	s, err = sheet.Read(strings.NewReader(text), sheet.Postcodes(), sheet.ReadOptions{NoQuotes: true})
+	require.NoError(t, err)
+	assert.Equal(t, []int{3, 0}, []int{s.Count, s.DoubtfulLine})
+}
+
+func TestReadFindsAColumnOfNames(t *testing.T) {
+	for name, test := range map[string]struct {
+		text          string
+		opts          sheet.ReadOptions
+		header, first []string
+		column        int
+	}{
+		"the geography's own": {text: "Name,Council\nAl,Leeds\n", header: []string{"Name", "Council"}, first: []string{"Al", "Leeds"}, column: 1},
+		"below a title":       {text: "Councils\n\nn;LAD23NM\n1;Leeds\n", header: []string{"n", "LAD23NM"}, first: []string{"1", "Leeds"}, column: 1},
+		"one column":          {text: "Area\nBristol, City of\nYork\n", header: []string{"Area"}, first: []string{"Bristol, City of"}},
+		"a plain list":        {text: "Bristol, City of\nYork\nHull\n", first: []string{"Bristol, City of"}},
+		"numbered":            {text: "Leeds,5\nYork,6\n", opts: sheet.ReadOptions{Column: "1"}, first: []string{"Leeds", "5"}},
+		"numbered and headed": {text: "Who,n\nYork,6\n", opts: sheet.ReadOptions{Column: "1"}, header: []string{"Who", "n"}, first: []string{"York", "6"}},
+		"said to have none":   {text: "Leeds,a\nYork,b\n", opts: sheet.ReadOptions{Column: "1", NoHeader: true}, first: []string{"Leeds", "a"}},
+	} {
+		got, err := readContent(test.text, sheet.AreaNames("localAuthority"), test.opts)
+		require.NoError(t, err, name)
+		assert.Equal(t, []any{test.header, test.first, test.column}, []any{got.Header, got.Rows[0], got.Column}, name)
+	}
+	_, err := readContent("Where,Kind\nLeeds,Council\n", sheet.AreaNames("localAuthority"), sheet.ReadOptions{})
+	assert.EqualError(t, err, "no column looks like area names")
+}
+
+func TestReadCrossesItsBuffers(t *testing.T) {
+	cell := strings.Repeat("x", 40_000) + "\r\n" + strings.Repeat("y", 20_001)
+	got, err := read("note,postcode\r\n"+strings.Repeat(`"`+cell+`",M1 1AE`+"\r\n", 40), sheet.ReadOptions{Separator: ","})
+	require.NoError(t, err)
+	assert.True(t, assert.ObjectsAreEqual(slices.Repeat([][]string{{strings.ReplaceAll(cell, "\r", ""), "M1 1AE"}}, 40), got.Rows))
 }
 
 func TestReadNamesWhatIsWrong(t *testing.T) {
@@ -115,8 +209,8 @@ func TestReadNamesWhatIsWrong(t *testing.T) {
 		"more than one column":    {text: "a,b\nM1 1AE,B33 8TH\n"},
 		"line 2: it is not UTF-8": {text: "name,postcode\nZo\xeb,M1 1AE\n"},
 		`"ebcdic" is unknown`:     {"postcode\n", sheet.ReadOptions{Encoding: "ebcdic"}},
-		"line 2: a quoted cell":   {text: "name,postcode\n\"Al,M1 1AE\nBo,B33 8TH\n"},
-		"line 3: a quoted cell":   {text: "name,postcode\nAl,M1 1AE\n5\",\"B33 8TH\nCy,M1 1AE\n"},
+		"line 2: a quoted cell":   {text: "name,postcode\n\"Al \"Bo\", Cy\",M1 1AE\nDi,B33 8TH\n"},
+		"cannot be the separator": {"postcode\n", sheet.ReadOptions{Separator: "||"}},
 	} {
 		_, err := read(test.text, test.opts)
 		assert.ErrorContains(t, err, complaint)
@@ -131,6 +225,9 @@ func TestReadLosesNoCell(t *testing.T) {
 		rows := [][]string{{"note", "postcode"}}
 		for _, note := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aé ,;\t|\"\n="))), 1, 5).Draw(t, "notes") {
 			rows = append(rows, []string{note, "M1 1AE"})
+		}
+		if w.Comma == '\t' && slices.ContainsFunc(rows, func(row []string) bool { return strings.Contains(row[0], "\t") && strings.Contains(row[0], "\n") }) {
+			t.Skip("that may read as unquoted rows")
 		}
 		require.NoError(t, w.WriteAll(rows))
 		s, err := read(text.String(), sheet.ReadOptions{})
