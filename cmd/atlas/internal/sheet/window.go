@@ -45,13 +45,14 @@ func (w *window) fill() error {
 		text := w.text + w.partial + lineEnds.Replace(chunk.String())
 		end := strings.LastIndexByte(text, '\n') + 1
 		w.text, w.partial = text[:end], text[end:]
-		switch {
+		lineAt := func(offset int) int { return w.line + strings.Count(text[:offset], "\n") }
+		switch nul := strings.IndexByte(text, 0); {
 		case errors.Is(err, encoding.ErrInvalidUTF8):
-			return fmt.Errorf("line %d: %w", w.line+strings.Count(text, "\n"), ErrNotUTF8)
-		case strings.Contains(chunk.String(), "\x00"):
-			return fmt.Errorf("%w, but perhaps utf-16le", ErrNotUTF8)
+			return fmt.Errorf("line %d: %w", lineAt(end), ErrNotUTF8)
+		case nul >= 0:
+			return fmt.Errorf("line %d has a NUL byte, so %w, but perhaps utf-16le", lineAt(nul), ErrNotUTF8)
 		case len(w.partial) > longestLine:
-			return fmt.Errorf("line %d is longer than %d MiB", w.line+strings.Count(text, "\n"), longestLine>>20)
+			return fmt.Errorf("line %d is longer than %d MiB", lineAt(end), longestLine>>20)
 		case errors.Is(err, io.EOF):
 			if w.partial != "" {
 				w.text = text + "\n"
