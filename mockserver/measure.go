@@ -119,7 +119,7 @@ func compileMeasures(specs []Measure) ([]*world.Measure, error) {
 func (m Measure) compile() *world.Measure {
 	spec := world.Measure{ID: m.ID, Label: m.Label, Unit: m.Unit, ValueKind: m.ValueKind, Aliases: m.Aliases}
 	for _, d := range m.Dimensions {
-		spec.Dimensions = append(spec.Dimensions, world.Dimension{ID: d.ID, Members: d.Members, Total: d.Total})
+		spec.Dimensions = append(spec.Dimensions, world.NewDimension(d.ID, d.Total, d.Members...))
 	}
 	compiled := world.NewMeasure(spec)
 	for _, s := range m.Sources {

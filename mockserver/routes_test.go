@@ -22,7 +22,6 @@ func TestRouteOutcomes(t *testing.T) {
 	for target, want := range map[string]string{
 		"/v2/measures":                         "404",
 		"geographies":                          "308",
-		"themes":                               "501",
 		"locations/x/members?release=y":        "501",
 		"areas/ward/E05000001/similar":         "501",
 		"data/turnout/series?place=x&to=y":     "501",
@@ -53,9 +52,9 @@ func TestRouteOutcomes(t *testing.T) {
 		"data/turnout/value?place=E06000001":   "422 place_not_served",
 		"data/turnout/value?postcode=ZY11AA":   "422",
 
-		"data/population/series?place=" + ambiguous:                                 "409 ambiguous_place",
-		"data/population/series?geography=ward&place=" + ambiguous:                  "200",
-		"map-resources/ward/latest/join/turnout?period=2024&geography=constituency": "422 incompatible_geometry",
+		"data/population/series?place=" + ambiguous:                "409 ambiguous_place",
+		"data/population/series?geography=ward&place=" + ambiguous: "200",
+		"map-resources/ward/latest/join/turnout?period=2024":       "422 incompatible_geometry",
 
 		"boundary-releases/parish/latest":             "404 unsupported_geography",
 		"boundary-releases/ward/1999":                 "404 unknown_release",
@@ -207,7 +206,7 @@ func TestTilesAgreeWithGeometryAndTheJoinTable(t *testing.T) {
 	assert.Equal(t, orb.CCW, layers[0].Features[0].Geometry.(orb.Polygon)[0].Orientation(), "an outer ring has positive area")
 	layers.ProjectToWGS84(tile)
 
-	join := m.ok("map-resources/localAuthority/latest/join/population?period=2022")
+	join := m.ok("map-resources/localAuthority/latest/join/population?period=2021")
 	for _, f := range layers[0].Features {
 		code := f.Properties.MustString("code")
 		assert.Equal(t, code, join.at(fmt.Sprintf("data.values.%d.code", int(f.ID.(float64))-1)))
@@ -224,7 +223,7 @@ func TestTilesAgreeWithGeometryAndTheJoinTable(t *testing.T) {
 	empty := m.get("map-resources/localAuthority/latest/tiles/8/0/0.mvt")
 	assert.Empty(t, empty.Header.Get("ETag"))
 	assert.Contains(t, empty.Header.Get("Cache-Control"), "max-age=300")
-	assert.Contains(t, string(m.ok("map-resources/localAuthority/latest/join/population?period=2022&format=parquet").body), "uk-data-atlas")
+	assert.Contains(t, string(m.ok("map-resources/localAuthority/latest/join/population?period=2021&format=parquet").body), "uk-data-atlas")
 }
 
 func TestMapFilesAreDescribed(t *testing.T) {

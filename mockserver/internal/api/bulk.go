@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
@@ -49,10 +50,10 @@ type exportFormat struct {
 }
 
 func exportEntryOf(e *world.Export) exportEntry {
-	p, main := e.Partition, e.Files["json"]()
+	p, main := e.Partition, e.Listing("json")
 	entry := exportEntry{
-		ID: p.ExportID, MeasureID: p.Measure.ID, DatasetID: p.Dataset, Periods: p.Periods, SourceGeography: p.Geography,
-		Format: "json", Artifact: p.ExportID, ContentHash: main.ContentHash, Bytes: main.Size,
+		ID: p.ExportID, MeasureID: p.SeriesID, DatasetID: p.Dataset, Periods: p.Periods, SourceGeography: p.Geography,
+		Format: "json", Artifact: p.Artifact, ContentHash: main.ContentHash, Bytes: main.Size,
 		Href: "/v1/exports/" + url.PathEscape(p.ExportID), RecordCount: p.RecordCount(), RecordCountByPeriod: map[string]int{},
 	}
 	for i, n := range p.Counts() {
@@ -66,18 +67,66 @@ func exportEntryOf(e *world.Export) exportEntry {
 	}
 	schema.Fields = []world.Column{world.TextColumn("areaCode"), figure, world.TextColumn("status")}
 
-	entry.Provenance.Measure = measureHref(p.Measure)
+	entry.Provenance.Measure = "/v1/measures/" + url.PathEscape(p.SeriesID)
 	entry.Provenance.Datasets = []datasetRole{{p.Dataset, "source"}}
 	for _, id := range e.DerivedFrom {
 		entry.Provenance.Datasets = append(entry.Provenance.Datasets, datasetRole{id, "derived-from"})
 	}
+	entry.Formats = flatFormats(e, entry.Href)
+	return entry
+}
+
+// flatFormats lists an export's files other than its JSON.
+func flatFormats(e *world.Export, href string) (formats []exportFormat) {
 	for _, format := range world.SortedKeys(e.Files) {
 		if format != "json" {
-			f := e.Files[format]()
-			entry.Formats = append(entry.Formats, exportFormat{format, p.ExportID + "." + format, entry.Href + "?format=" + format, f.Size, f.ContentHash})
+			f := e.Listing(format)
+			formats = append(formats, exportFormat{format, e.Partition.ExportID + "." + format, href + "?format=" + format, f.Size, f.ContentHash})
 		}
 	}
-	return entry
+	return formats
+}
+
+type measureExport struct {
+	MeasureID string         `json:"measureId"`
+	Formats   []exportFormat `json:"formats"`
+}
+
+// measureExports lists the whole-series files whose hashes cost nothing more to
+// know: those of a series with one export. As on the service, each is listed under
+// its series' id, which is not always one that the route takes.
+func (c *Call) measureExports() (entries []measureExport) {
+	for _, m := range world.SortedValues(c.world.Measures) {
+		for _, s := range m.Series() {
+			id := s[0].SeriesID
+			if len(narrow(m.Partitions, func(p *world.Partition) bool { return p.SeriesID == id })) > 1 {
+				continue
+			}
+			if formats := flatFormats(s[0].Export, "/v1/data/"+url.PathEscape(id)+"/export"); formats != nil {
+				entries = append(entries, measureExport{id, formats})
+			}
+		}
+	}
+	return entries
+}
+
+func (c *Call) downloadSeries() (*Reply, error) {
+	s, seriesErr := c.oneSeries(c.vars["measure"])
+	format, formatErr := c.choice("format", "parquet", "csv")
+	if err := cmp.Or(seriesErr, formatErr); err != nil {
+		return nil, err
+	}
+	if len(c.query["format"]) > 1 || len(c.query["hash"]) > 1 {
+		return nil, invalidQuery("format and hash may each be given once.")
+	}
+	file, err := s.File(format)
+	if err != nil {
+		return nil, err
+	}
+	if c.query.Has("hash") && "sha256:"+c.query.Get("hash") != file.ContentHash {
+		return nil, notFound("The file has another hash.")
+	}
+	return &Reply{Body: file.Body, Filename: s[0].SeriesID + "." + format}, nil
 }
 
 func (c *Call) listExports() (*Reply, error) {
@@ -108,10 +157,11 @@ func (c *Call) listExports() (*Reply, error) {
 		Fields          map[string]string `json:"fields"`
 		Datasets        map[string]credit `json:"datasets"`
 		Exports         []exportEntry     `json:"exports"`
+		MeasureExports  []measureExport   `json:"measureExports,omitempty"`
 	}{
 		1, content.HashOf(content.CompactJSON(entries)).String(), c.world.ReleaseID, world.Note,
 		map[string]string{"areaCode": "The area's code.", "value": "Its figure.", "status": "Observed or derived."},
-		credits, entries,
+		credits, entries, c.measureExports(),
 	})
 }
 
@@ -122,59 +172,6 @@ func (c *Call) downloadExport() (*Reply, error) {
 			return nil, notFound("There is no export %q.", c.vars["id"])
 		}
 		return c.download(e.Files, world.FolderFormats["exports"])
-	})
-}
-
-func (c *Call) listLookups() (*Reply, error) {
-	if err := c.refresh(); err != nil {
-		return nil, err
-	}
-	type format struct {
-		ContentType string `json:"contentType"`
-		Bytes       int64  `json:"bytes"`
-		ContentHash string `json:"contentHash"`
-		Href        string `json:"href"`
-	}
-	type source struct {
-		Artifact    string `json:"artifact"`
-		ContentHash string `json:"contentHash"`
-	}
-	type entry struct {
-		ID       string            `json:"id"`
-		Kind     string            `json:"kind"`
-		Title    string            `json:"title"`
-		RowCount int               `json:"rowCount"`
-		Source   source            `json:"source"`
-		Columns  []world.Column    `json:"columns"`
-		Formats  map[string]format `json:"formats"`
-	}
-	entries := []entry{}
-	for _, l := range world.SortedValues(c.world.Lookups) {
-		e := entry{ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns, Formats: map[string]format{}}
-		for _, name := range world.SortedKeys(l.Files) {
-			f := l.Files[name]()
-			e.Formats[name] = format{f.MediaType, f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
-			if e.Source.Artifact == "" {
-				e.Source = source{l.ID, f.ContentHash}
-			}
-		}
-		entries = append(entries, e)
-	}
-	return c.ok(struct {
-		SchemaVersion int     `json:"schemaVersion"`
-		ContentHash   string  `json:"contentHash"`
-		Note          string  `json:"note"`
-		Lookups       []entry `json:"lookups"`
-	}{1, content.HashOf(content.CompactJSON(entries)).String(), world.Note, entries})
-}
-
-func (c *Call) downloadLookup() (*Reply, error) {
-	return c.afresh(func() (*Reply, error) {
-		l := c.world.Lookups[c.vars["id"]]
-		if l == nil {
-			return nil, notFound("There is no lookup %q.", c.vars["id"])
-		}
-		return c.download(l.Files, world.FolderFormats["lookups"])
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 type datasetEntry struct {
 	world.Dataset
+	filing
 	Label            string     `json:"label"`
 	TemporalCoverage string     `json:"temporalCoverage"`
 	Inputs           []struct{} `json:"inputs"`
@@ -26,13 +27,13 @@ type datasetEntry struct {
 }
 
 // datasetEntries summarises the exports by dataset.
-func datasetEntries(c *world.World) map[string]*datasetEntry {
+func datasetEntries(w *world.World) map[string]*datasetEntry {
 	entries := map[string]*datasetEntry{}
-	for _, e := range c.Exports {
+	for _, e := range w.Exports {
 		p := e.Partition
 		for _, id := range append([]string{p.Dataset}, e.DerivedFrom...) {
 			if entries[id] == nil {
-				entries[id] = &datasetEntry{Dataset: c.Dataset(id), Label: id, Inputs: []struct{}{}}
+				entries[id] = &datasetEntry{Dataset: w.Dataset(id), filing: statedFiling(w, id), Label: id, Inputs: []struct{}{}}
 			}
 			entry := entries[id]
 			entry.periods = append(entry.periods, p.Periods...)
@@ -55,23 +56,13 @@ func datasetEntries(c *world.World) map[string]*datasetEntry {
 	return entries
 }
 
-// checkThemes refuses every filter by theme, since the mock's data has none.
-func (c *Call) checkThemes() error {
-	for _, name := range []string{"theme", "topic", "module"} {
-		if c.query.Has(name) {
-			p := invalidQuery("The mock's data has no %s.", name).WithCode("unknown_filter_value")
-			p.Parameter, p.Members = name, []string{}
-			return p
-		}
-	}
-	return nil
-}
-
 func (c *Call) listDatasets() (*Reply, error) {
-	if err := c.checkThemes(); err != nil {
+	filed, err := c.themeFilter()
+	if err != nil {
 		return nil, err
 	}
-	return c.ok(world.SortedValues(datasetEntries(c.world)))
+	entries := narrow(world.SortedValues(datasetEntries(c.world)), func(e *datasetEntry) bool { return filed(e.Dataset) })
+	return c.ok(append([]*datasetEntry{}, entries...))
 }
 
 func (c *Call) getDataset() (*Reply, error) {

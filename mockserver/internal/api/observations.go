@@ -40,22 +40,23 @@ type geometryJoin struct {
 
 type observationPage struct {
 	dataHead
-	Conversion  *struct{}          `json:"conversion"`
-	Aggregation *struct{}          `json:"aggregation"`
-	Geometry    *geometryJoin      `json:"geometry,omitempty"`
-	Records     []namedObservation `json:"records"`
+	Conversion          *struct{}            `json:"conversion"`
+	Aggregation         *struct{}            `json:"aggregation"`
+	Geometry            *geometryJoin        `json:"geometry,omitempty"`
+	ValueRepresentation *valueRepresentation `json:"valueRepresentation,omitempty"`
+	Records             []namedObservation   `json:"records"`
 }
 
 func (c *Call) listObservations() (*Reply, error) {
 	format, formatErr := c.choice("format", "json", "csv", "ndjson")
 	units, unitsErr := c.choice("units", "source", "canonical")
 	_, includeErr := c.choice("include", "area")
-	s, seriesErr := c.oneSeries()
+	s, seriesErr := c.oneSeries(c.vars["measure"])
 	if err := cmp.Or(seriesErr, formatErr, unitsErr, includeErr, c.refuseUnsupported()); err != nil {
 		return nil, err
 	}
-	if units == "canonical" {
-		return nil, notMocked("units=canonical")
+	if units == "canonical" && (format != "json" || s[0].Categorical) {
+		return nil, unsupported("Canonical units are offered only for numbers, as JSON.")
 	}
 	if c.query.Has("include") && !c.query.Has("release") {
 		return nil, invalidQuery("include=area needs release.")
@@ -64,14 +65,11 @@ func (c *Call) listObservations() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	sel, err := c.selectPartition(s, place.geography)
+	sel, err := c.selectTable(s, place.geography)
 	if err != nil {
 		return nil, err
 	}
-	period, records, err := sel.period(c)
-	if err != nil {
-		return nil, err
-	}
+	period, records := sel.period, sel.records
 	if sel.Categorical && format != "json" {
 		return nil, unsupported("A categorical measure is served only as JSON.")
 	}
@@ -88,16 +86,19 @@ func (c *Call) listObservations() (*Reply, error) {
 		page.Records[i].Observation = records[i].Observation()
 	}
 	if c.query.Has("release") {
-		if err := c.joinPage(&page, c.query.Get("release"), c.query.Has("include")); err != nil {
+		if err := c.joinPage(&page, sel.selection); err != nil {
 			return nil, err
 		}
 	}
+	if units == "canonical" {
+		page.canonicalise()
+	}
 	switch format {
 	case "csv":
-		body := world.CSVTable(observationColumns, page.rows(sel), func(string) bool { return true })
+		body := world.CSVTable(observationColumns, page.rows(sel.Partition), func(string) bool { return true })
 		return &Reply{Body: content.New(content.CSV, body), Header: c.nextLink(next)}, nil
 	case "ndjson":
-		return &Reply{Body: content.New(content.NDJSON, world.NDJSONTable(observationColumns, page.rows(sel))), Header: c.nextLink(next)}, nil
+		return &Reply{Body: content.New(content.NDJSON, world.NDJSONTable(observationColumns, page.rows(sel.Partition))), Header: c.nextLink(next)}, nil
 	}
 	return c.okPage(page, next)
 }
@@ -109,27 +110,25 @@ func recordsOf(records []world.Record, code string) []world.Record {
 	return nil
 }
 
-// joinPage ties the page to a boundary release, and names its areas if asked.
-func (c *Call) joinPage(p *observationPage, id string, withNames bool) error {
-	r, err := c.findRelease(p.SourceGeography.Type, strings.TrimPrefix(id, p.SourceGeography.Type+"/"))
+// joinPage ties the page to the query's boundary release, and names its areas if asked.
+func (c *Call) joinPage(p *observationPage, sel *selection) error {
+	r, err := c.findRelease(sel.Geography.Type, strings.TrimPrefix(c.query.Get("release"), sel.Geography.Type+"/"))
 	if err != nil {
 		return err
 	}
-	p.Geometry = &geometryJoin{r.ID, "caller-specified", "exact-code-set", r.Ref() + "/{areaCode}", world.Note}
-	for i, record := range p.Records {
-		a := r.Find(record.AreaCode)
-		if a == nil {
-			return incompatible(r, record.AreaCode)
-		}
-		if withNames {
+	compatibility, err := c.compatibility(sel, r)
+	if err != nil {
+		return err
+	}
+	p.Geometry = &geometryJoin{r.ID, "caller-specified", compatibility, r.Ref() + "/{areaCode}", world.Note}
+	if c.query.Has("include") {
+		for i, record := range p.Records {
+			a := r.Find(record.AreaCode)
 			p.Records[i].Area = new(areaNameOf(r, a))
+			c.useArea(a)
 		}
 	}
 	return nil
-}
-
-func incompatible(r *world.Release, code string) *Problem {
-	return unsupported("%s has no area %q.", r.Ref(), code).WithCode("incompatible_geometry")
 }
 
 var observationColumns = strings.Split("atlasRelease,measureId,unit,datasetId,period,geography,boundaryYear,boundaryRelease,"+
@@ -137,7 +136,7 @@ var observationColumns = strings.Split("atlasRelease,measureId,unit,datasetId,pe
 	"sourceAreaCode,dimensions", ",")
 
 // rows flattens the page for CSV and NDJSON, where anything absent is an empty string.
-func (p *observationPage) rows(sel *selection) [][]any {
+func (p *observationPage) rows(sel *world.Partition) [][]any {
 	geometry, dimensions := cmp.Or(p.Geometry, &geometryJoin{}), string(content.CompactJSON(sel.Members))
 	rows := make([][]any, len(p.Records))
 	for i, r := range p.Records {
@@ -147,69 +146,10 @@ func (p *observationPage) rows(sel *selection) [][]any {
 			lower, upper = r.Interval.Lower, r.Interval.Upper
 		}
 		rows[i] = []any{
-			p.Provenance.AtlasRelease.ID, sel.Measure.ID, sel.Measure.Unit, sel.Dataset, p.Period, sel.Geography.Type,
+			p.Provenance.AtlasRelease.ID, sel.Measure.ID, sel.Unit, sel.Dataset, p.Period, sel.Geography.Type,
 			float64(sel.Geography.CodeYear), geometry.BoundaryRelease, geometry.Compatibility, "not-applied", r.AreaCode,
 			area.ID, area.Name, world.CellText(area.Aliases), *cmp.Or(r.Value, new(0.0)), r.Status, lower, upper, r.SourceAreaCode, dimensions,
 		}
 	}
 	return rows
-}
-
-func (c *Call) rankings() (*Reply, error) {
-	order, orderErr := c.choice("order", "desc", "asc")
-	s, seriesErr := c.oneSeries()
-	if err := cmp.Or(seriesErr, orderErr, c.refuseUnsupported("release")); err != nil {
-		return nil, err
-	}
-	sel, err := c.selectPartition(s, "")
-	if err != nil {
-		return nil, err
-	}
-	period, records, err := sel.period(c)
-	if err != nil {
-		return nil, err
-	}
-	if sel.Categorical {
-		return nil, unsupported("A categorical measure cannot be ranked.")
-	}
-	page, next, err := paginate(c, rank(records, order == "desc"), usualPage)
-	if err != nil {
-		return nil, err
-	}
-	return c.okPage(struct {
-		dataHead
-		Ranking map[string]string   `json:"ranking"`
-		Records []rankedObservation `json:"records"`
-	}{sel.head(c, period), map[string]string{"order": order, "method": "competition", "note": world.Note}, page}, next)
-}
-
-type rankedObservation struct {
-	world.Observation
-	Rank     int `json:"rank"`
-	TieCount int `json:"tieCount"`
-}
-
-// rank orders records by value, then code. Equal values share a rank and leave a gap: 1, 1, 3.
-func rank(records []world.Record, descending bool) []rankedObservation {
-	sign := 1
-	if descending {
-		sign = -1
-	}
-	order := make([]*world.Record, len(records))
-	for i := range records {
-		order[i] = &records[i]
-	}
-	slices.SortFunc(order, func(a, b *world.Record) int {
-		return cmp.Or(sign*cmp.Compare(a.Value, b.Value), cmp.Compare(a.AreaCode, b.AreaCode))
-	})
-	ranked := make([]rankedObservation, len(order))
-	for start, end := 0, 0; start < len(order); start = end {
-		for end < len(order) && order[end].Value == order[start].Value {
-			end++
-		}
-		for i := start; i < end; i++ {
-			ranked[i] = rankedObservation{order[i].Observation(), start + 1, end - start}
-		}
-	}
-	return ranked
 }

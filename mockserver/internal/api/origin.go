@@ -9,14 +9,30 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
-// synthetic reports whether the answer was made from synthetic data. A data
-// folder holds figures and lookups, but no map or postcodes.
+// synthetic reports whether all of a route's answers are made from synthetic data.
+// A data folder holds figures and lookups, but no map or postcodes.
 func (c *Call) synthetic() bool {
-	if !c.world.FromFolder {
-		return true
-	}
 	section, _, _ := strings.Cut(c.route.pattern[1:], "/")
-	return !slices.Contains([]string{"", "atlas-release", "datasets", "measures", "data", "exports", "lookups"}, section)
+	fromFiles := []string{"", "atlas-release", "datasets", "measures", "themes", "modules", "attribution", "data", "exports", "lookups"}
+	return !c.world.FromFolder || !(slices.Contains(fromFiles, section) || strings.HasSuffix(c.route.pattern, "/similar"))
+}
+
+// useMap marks an answer that rests on the synthetic map, whatever its figures are.
+func (c *Call) useMap() { c.header.Set("Atlas-Mock-Data", "synthetic") }
+
+// useArea marks an answer that rests on an area's name, unless a lookup or a fixture gave it.
+func (c *Call) useArea(a *world.Area) {
+	if !a.Given {
+		c.useMap()
+	}
+}
+
+// needJSONExports explains a data folder that has exports but can serve no measure.
+func (c *Call) needJSONExports() error {
+	if !c.world.FlatExportsOnly || len(c.world.Measures) > 0 {
+		return nil
+	}
+	return NewProblem(http.StatusNotFound, "No JSON Exports", "%s", world.FlatExportsAdvice)
 }
 
 // worldProblem gives the world's errors a status, and returns any other as it is.

@@ -26,6 +26,7 @@ type Problem struct {
 	Choices           any               `json:"choices,omitempty"` // the shape depends on Code
 	Candidates        any               `json:"candidates,omitempty"`
 	Breakdown         any               `json:"breakdown,omitempty"`
+	Alternatives      any               `json:"alternatives,omitempty"`
 	Maximum           float64           `json:"maximum,omitempty"`
 	Tier              string            `json:"tier,omitempty"`
 	RequestID         string            `json:"requestId,omitempty"`

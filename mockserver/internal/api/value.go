@@ -14,7 +14,7 @@ import (
 // eachSeries answers for the one series that the filters match, or with a
 // breakdown if they match several.
 func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error) {
-	matching, err := c.matchingSeries()
+	matching, err := c.matchingSeries(c.vars["measure"])
 	if err = cmp.Or(err, c.refuseUnsupported("release")); err != nil {
 		return nil, err
 	}
@@ -111,24 +111,21 @@ func (c *Call) valueOf(s world.Series, where candidate) (valueHead, error) {
 	if !slices.ContainsFunc(s, func(p *world.Partition) bool { return p.Geography.Type == where.Geography }) {
 		return valueHead{}, notServed([]candidate{where})
 	}
-	sel, err := c.selectPartition(s, where.Geography)
+	sel, err := c.selectTable(s, where.Geography)
 	if err != nil {
 		return valueHead{}, err
 	}
-	period, records, err := sel.period(c)
-	if err != nil {
-		return valueHead{}, err
-	}
+	period, records := sel.period, sel.records
 	found := recordsOf(records, where.Code)
 	if found == nil {
 		return valueHead{}, notServed([]candidate{where})
 	}
 	head := valueHead{
 		assumptions: sel.assumed, Measure: measureHeadOf(sel.Measure), Note: world.Note, codeYear: sel.Geography.CodeYear,
-		Via: fmt.Sprintf("%s/series?place=%s&%s", dataHref(sel.Measure), url.QueryEscape(where.Code), sourceQueries(world.Series{sel.Partition})),
+		Via: fmt.Sprintf("%s/series?place=%s&%s", dataHref(sel.Measure), url.QueryEscape(where.Code), sourceQueries(sel.Partition)),
 	}
 	o, a := found[0].Observation(), &head.Answer
-	a.Period, a.PeriodDefaulted, a.Unit = period, c.query.Get("period") == "", sel.Measure.Unit
+	a.Period, a.PeriodDefaulted, a.Unit = period, c.query.Get("period") == "", sel.Unit
 	a.Status, a.Value, a.Category, a.Interval = o.Status, o.Value, o.Category, o.Interval
 	return head, nil
 }

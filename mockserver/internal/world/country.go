@@ -73,3 +73,13 @@ func townName(i int) string {
 	n := len(nameStarts)
 	return nameStarts[i%n] + nameEnds[(i/n+i)%n]
 }
+
+const cityTitle = ", City of"
+
+// authorityName names a local authority. Some names need quoting in CSV, and have aliases.
+func authorityName(i int) (name string, aliases []string) {
+	if i%40 == 7 {
+		return townName(i) + cityTitle, []string{townName(i), "Dinas " + townName(i) + " â'r Fro"}
+	}
+	return townName(i), nil
+}

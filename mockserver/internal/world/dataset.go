@@ -1,5 +1,6 @@
 package world
 
+// A Licence is the terms on which data may be used.
 type Licence struct {
 	Name string `json:"name"`
 	URL  string `json:"url,omitempty"`
@@ -11,6 +12,8 @@ type Dataset struct {
 	Publisher string  `json:"publisher"`
 	SourceURL string  `json:"sourceUrl"`
 	Licence   Licence `json:"licence"`
+	Theme     string  `json:"-"`
+	Topic     string  `json:"-"`
 }
 
 // SyntheticCredit is the credit for everything that the mock makes up.
@@ -20,6 +23,9 @@ var SyntheticCredit = Dataset{
 	Licence:   Licence{"CC0 1.0", "https://creativecommons.org/publicdomain/zero/1.0/"},
 }
 
+const notRecorded = "Not recorded"
+
+// Dataset returns the credit for a dataset, which is the mock's own unless another is known.
 func (w *World) Dataset(id string) Dataset {
 	d, ok := w.datasets[id]
 	if !ok {

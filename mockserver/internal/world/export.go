@@ -1,26 +1,56 @@
 package world
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/parquet-go/parquet-go"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
 // An Export is a partition as whole files.
 type Export struct {
-	Partition *Partition
-	Measures  []string                // the columns, if it is a table
-	Files     map[string]func() *File // by format; each is made on first use
+	Partition   *Partition
+	Measures    []string                // the columns, if it is a table
+	Files       map[string]func() *File // by format; each is made on first use
+	DerivedFrom []string                // other datasets that it credits
 
-	DerivedFrom []string // other datasets that it credits
+	listings map[string]func() Listing // by format; they outlive the files
+}
+
+// A Listing is what an index says of a file.
+type Listing struct {
+	Size        int64
+	ContentHash string
+}
+
+// Listing describes one of the export's files.
+func (e *Export) Listing(format string) Listing { return e.listings[format]() }
+
+// A fileRecipe gives a file and its listing, each made on first use.
+type fileRecipe struct {
+	file    func() *File
+	listing func() Listing
+}
+
+func newFileRecipe(build func() *File, transient bool) fileRecipe {
+	file := sync.OnceValue(build)
+	if transient {
+		file = whileInUse(build)
+	}
+	return fileRecipe{file, sync.OnceValue(func() Listing {
+		f := file()
+		return Listing{f.Size, f.ContentHash}
+	})}
+}
+
+func newExport(p *Partition) *Export {
+	return &Export{Partition: p, Files: map[string]func() *File{}, listings: map[string]func() Listing{}}
+}
+
+func (e *Export) offer(format string, r fileRecipe) {
+	e.Files[format], e.listings[format] = r.file, r.listing
 }
 
 // A File is a download, with the hash that its index declares.
@@ -36,28 +66,43 @@ func wholeFile(mediaType string, data []byte) *File {
 
 // AttachExports gives each partition its export. Columns of one table share a JSON file.
 func AttachExports(measures []*Measure) {
-	tables := map[string][]*Partition{}
+	var partitions []*Partition
 	for _, m := range measures {
-		for _, p := range m.Partitions {
-			p.Export = &Export{Partition: p, Files: map[string]func() *File{
-				"json":    sync.OnceValue(p.periodsFile),
-				"csv":     sync.OnceValue(p.csvFile),
-				"parquet": sync.OnceValue(p.parquetFile),
-			}}
-			if p.Layout == LayoutTable {
-				id := cmp.Or(p.table, p.ExportID+"-table")
-				tables[id] = append(tables[id], p)
-			}
+		partitions = append(partitions, m.Partitions...)
+	}
+	attachExports(partitions)
+}
+
+func attachExports(partitions []*Partition) {
+	tables := map[string][]*Partition{}
+	for _, p := range partitions {
+		e := newExport(p)
+		if p.Export != nil {
+			e.DerivedFrom = p.Export.DerivedFrom
+		}
+		p.Export = e
+		if p.Layout == LayoutTable {
+			id := cmp.Or(p.table, p.ExportID+"-table")
+			tables[id] = append(tables[id], p)
+		} else {
+			e.offer("json", newFileRecipe(p.periodsFile, p.transient))
+		}
+		if p.transient && p.RecordCount() > maxFlatRecords {
+			continue
+		}
+		for _, format := range []string{"csv", "parquet"} {
+			e.offer(format, newFileRecipe(func() *File { return flatFile(format, p.flatRows(p.cells())) }, p.transient))
 		}
 	}
 	for id, columns := range tables {
-		var measures []string
+		var names []string
 		for _, p := range columns {
-			measures = append(measures, p.Measure.ID)
+			names = append(names, p.nameInFiles)
 		}
-		shared := sync.OnceValue(func() *File { return tableFile(id, measures, columns) })
+		shared := newFileRecipe(func() *File { return tableFile(id, names, columns) }, columns[0].transient)
 		for _, p := range columns {
-			p.Export.Measures, p.Export.Files["json"] = measures, shared
+			p.Export.Measures = names
+			p.Export.offer("json", shared)
 		}
 	}
 }
@@ -72,6 +117,7 @@ type Observation struct {
 	Interval       *Interval `json:"confidenceInterval,omitempty"`
 }
 
+// Observation returns the record as the service writes it.
 func (r *Record) Observation() Observation {
 	o := Observation{r.AreaCode, r.SourceAreaCode, &r.Value, r.Category, cmp.Or(r.Status, Observed), r.Interval}
 	if r.Category != "" {
@@ -106,7 +152,7 @@ func (p *Partition) periodsFile() *File {
 		SourceGeography fileGeography `json:"sourceGeography"`
 		Periods         []period      `json:"periods,omitzero"`
 		period
-	}{SchemaVersion: 1, MeasureID: p.Measure.ID, SourceGeography: fileGeography(p.Geography)}
+	}{SchemaVersion: 1, MeasureID: p.nameInFiles, SourceGeography: fileGeography(p.Geography)}
 
 	rows, _ := p.Rows() // only a file on disk can fail
 	for i, records := range rows {
@@ -118,19 +164,8 @@ func (p *Partition) periodsFile() *File {
 	return seal(content.CompactJSON(doc), len(`{"schemaVersion":1`))
 }
 
-func tableFile(id string, measures []string, columns []*Partition) *File {
+func tableFile(id string, names []string, columns []*Partition) *File {
 	first := columns[0]
-	rows := make([][]any, len(first.cells()[0]))
-	for i, r := range first.cells()[0] {
-		rows[i] = append(make([]any, 0, 1+len(columns)), r.AreaCode)
-		for _, column := range columns {
-			if cell := column.cells()[0][i]; cell.Null {
-				rows[i] = append(rows[i], nil)
-			} else {
-				rows[i] = append(rows[i], cell.Value)
-			}
-		}
-	}
 	body := content.CompactJSON(struct {
 		SchemaVersion   int           `json:"schemaVersion"`
 		Kind            string        `json:"kind"`
@@ -139,9 +174,60 @@ func tableFile(id string, measures []string, columns []*Partition) *File {
 		SourceGeography fileGeography `json:"sourceGeography"`
 		Period          string        `json:"period"`
 		Measures        []string      `json:"measures"`
-		Records         [][]any       `json:"records"`
-	}{1, "measure-table", id, first.Dataset, fileGeography(first.Geography), first.Periods[0], measures, rows})
+	}{1, "measure-table", id, first.Dataset, fileGeography(first.Geography), first.Periods[0], names})
+
+	// The records are appended by hand, as there may be a million cells.
+	body = append(body[:len(body)-1], `,"records":[`...)
+	codes, values := tableCells(columns)
+	for i, code := range codes {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = appendJSONCell(append(body, '['), code)
+		for _, column := range values {
+			body = append(body, ',')
+			if math.IsNaN(column[i]) {
+				body = append(body, "null"...)
+			} else {
+				body = appendNumber(body, column[i])
+			}
+		}
+		body = append(body, ']')
+	}
+	body = append(body, "]}"...)
 	return seal(body, len(body)-1)
+}
+
+// tableCells lines columns up, with NaN for an empty cell. If they do not have
+// the same areas in the same order, the rows are all their areas in code order.
+func tableCells(columns []*Partition) (codes []string, values [][]float64) {
+	aligned := true
+	own := make([][]string, len(columns))
+	for i, p := range columns {
+		cells := p.cells()[0]
+		column := make([]float64, len(cells))
+		own[i] = make([]string, len(cells))
+		for j, r := range cells {
+			own[i][j], column[j] = r.AreaCode, r.Value
+			if r.Null {
+				column[j] = math.NaN()
+			}
+		}
+		values = append(values, column)
+		aligned = aligned && slices.Equal(own[i], own[0])
+	}
+	if aligned {
+		return own[0], values
+	}
+	codes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(own...))))
+	for i, column := range values {
+		values[i] = slices.Repeat([]float64{math.NaN()}, len(codes))
+		for j, code := range own[i] {
+			row, _ := slices.BinarySearch(codes, code)
+			values[i][row] = column[j]
+		}
+	}
+	return codes, values
 }
 
 // seal hashes a JSON object, and then inserts that hash as a member at an offset.
@@ -149,92 +235,4 @@ func seal(object []byte, at int) *File {
 	hash := content.HashOf(object).String()
 	data := slices.Concat(object[:at], []byte(`,"contentHash":"`+hash+`"`), object[at:], []byte("\n"))
 	return &File{content.New(content.JSON, data), hash}
-}
-
-// A flatRow is a row of a CSV or Parquet export.
-type flatRow struct {
-	MeasureID      string   `parquet:"measureId,dict"`
-	Unit           string   `parquet:"unit,dict"`
-	DatasetID      string   `parquet:"datasetId,dict"`
-	Geography      string   `parquet:"geography,dict"`
-	BoundaryYear   int32    `parquet:"boundaryYear,dict"`
-	Period         string   `parquet:"period,dict"`
-	AreaCode       string   `parquet:"areaCode"`
-	SourceAreaCode string   `parquet:"sourceAreaCode,optional"`
-	Value          *float64 `parquet:"value"`
-	Category       string   `parquet:"category,optional"`
-	Status         string   `parquet:"status,dict"`
-	LowerBound     *float64 `parquet:"lowerBound"`
-	UpperBound     *float64 `parquet:"upperBound"`
-}
-
-const flatHeader = "measureId,unit,datasetId,geography,boundaryYear,period,areaCode,sourceAreaCode,value,category,status,lowerBound,upperBound"
-
-func (p *Partition) flatRows() []flatRow {
-	flat := make([]flatRow, 0, p.RecordCount())
-	rows, _ := p.Rows() // only a file on disk can fail
-	for i, records := range rows {
-		for _, o := range observations(records) {
-			row := flatRow{
-				MeasureID: p.Measure.ID, Unit: p.Measure.Unit, DatasetID: p.Dataset,
-				Geography: p.Geography.Type, BoundaryYear: int32(p.Geography.CodeYear), Period: p.Periods[i],
-				AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Value: o.Value, Category: o.Category, Status: o.Status,
-			}
-			if o.Interval != nil {
-				row.LowerBound, row.UpperBound = &o.Interval.Lower, &o.Interval.Upper
-			}
-			flat = append(flat, row)
-		}
-	}
-	return flat
-}
-
-// csvFile quotes every cell that is not null, and ends lines in CRLF.
-func (p *Partition) csvFile() *File {
-	data := []byte(flatHeader + "\r\n")
-	for _, r := range p.flatRows() {
-		for i, cell := range [...]string{
-			r.MeasureID, r.Unit, r.DatasetID, r.Geography, strconv.Itoa(int(r.BoundaryYear)), r.Period, r.AreaCode,
-			r.SourceAreaCode, numberCell(r.Value), r.Category, r.Status, numberCell(r.LowerBound), numberCell(r.UpperBound),
-		} {
-			if i > 0 {
-				data = append(data, ',')
-			}
-			if cell != "" {
-				data = appendQuoted(data, cell)
-			}
-		}
-		data = append(data, "\r\n"...)
-	}
-	return wholeFile(content.CSV, data)
-}
-
-func appendQuoted(b []byte, cell string) []byte {
-	return append(append(append(b, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
-}
-
-// numberCell writes a number as JSON does, and nil as nothing.
-func numberCell(f *float64) string {
-	if f == nil {
-		return ""
-	}
-	if size := max(*f, -*f); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return string(content.CompactJSON(f))
-	}
-	return strconv.FormatFloat(*f, 'f', -1, 64)
-}
-
-func (p *Partition) parquetFile() *File {
-	return wholeFile(content.Parquet, EncodeParquet(p.flatRows()))
-}
-
-func EncodeParquet[Row any](rows []Row, opts ...parquet.WriterOption) []byte {
-	// A fixed author and small buffers: the bytes stay the same from build to
-	// build, and a small table is quick to write.
-	opts = append(opts, parquet.CreatedBy("atlas-mock", "1", "synthetic"), parquet.PageBufferSize(32<<10))
-	var buf bytes.Buffer
-	if err := parquet.Write(&buf, rows, opts...); err != nil {
-		panic(fmt.Sprintf("mockserver: encoding Parquet: %v", err)) // the schema is fixed, and memory does not fail
-	}
-	return buf.Bytes()
 }

@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/csv"
 	"errors"
@@ -29,10 +30,10 @@ const (
 // A Folder is a folder of exports and lookups, and what was last seen of it.
 // It is not safe for concurrent use.
 type Folder struct {
-	path     string
-	logger   *slog.Logger
-	files    map[string]*diskFile // by path within the folder, with slashes
-	manifest os.FileInfo          // nil if there is none
+	path               string
+	logger             *slog.Logger
+	files              map[string]*diskFile // by path within the folder, with slashes
+	manifest, measures os.FileInfo          // nil if there is none
 }
 
 // NewFolder returns a folder that has not been read yet.
@@ -45,11 +46,12 @@ func (d *Folder) Rescan(base *World, previous string, publish func(*World) error
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(filepath.Join(d.path, manifestName))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	info, infoErr := d.stat(manifestName)
+	measures, measuresErr := d.stat(measuresName)
+	if err := cmp.Or(infoErr, measuresErr); err != nil {
 		return err
 	}
-	if !changed && content.Unchanged(d.manifest, info) {
+	if !changed && content.Unchanged(d.manifest, info) && content.Unchanged(d.measures, measures) {
 		return nil
 	}
 	var m manifest
@@ -58,11 +60,24 @@ func (d *Folder) Rescan(base *World, previous string, publish func(*World) error
 			return err
 		}
 	}
-	if err := publish(d.index(base, files, m, previous)); err != nil {
+	names, err := newNamer(d.path)
+	if err != nil {
 		return err
 	}
-	d.files, d.manifest = files, info
+	if err := publish(d.index(base, files, m, names, previous)); err != nil {
+		return err
+	}
+	d.files, d.manifest, d.measures = files, info, measures
 	return nil
+}
+
+// stat describes a file at the top of the folder, or returns nil if there is none.
+func (d *Folder) stat(name string) (os.FileInfo, error) {
+	info, err := os.Stat(filepath.Join(d.path, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return info, err
 }
 
 // A diskFile is what one pass over a file found.

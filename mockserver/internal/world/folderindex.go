@@ -2,11 +2,8 @@ package world
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,19 +12,14 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
-// maxDecoded is the largest export that the data routes will hold in memory.
-const maxDecoded = 128 << 20
-
-// Why an export on disk cannot be read as rows.
-var (
-	ErrTooLarge = errors.New("the export is too large to hold in memory")
-	ErrChanged  = errors.New("the export's file has changed")
-)
-
 var validRelease = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
+// FlatExportsAdvice is what to say of a folder that has [World.FlatExportsOnly] set.
+const FlatExportsAdvice = "The data folder has no JSON exports, and its CSV and Parquet files cannot be served without them. " +
+	"Sync it again with --format json."
+
 // index builds the catalogue of a data folder. The previous release is "" at first.
-func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, previous string) *World {
+func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, names *namer, previous string) *World {
 	listed := map[string]manifestFile{}
 	for _, entry := range m.Files {
 		listed[entry.Path] = entry
@@ -59,15 +51,17 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, prev
 		siblings[stem][f.format] = func() *File { return served }
 	}
 
+	var ignored []string
+	exports := folderExports{world: w, names: names, columns: map[string][]*Partition{}}
 	for _, name := range SortedKeys(files) {
 		f := files[name]
 		formats := siblings[strings.TrimSuffix(name, f.format)]
 		switch {
 		case f.export != nil:
-			w.addDiskExport(f, listed[name], formats)
+			exports.add(f, listed[name], formats)
 		case strings.HasPrefix(name, "exports/"):
 			if formats["json"] == nil {
-				d.logger.Warn("export ignored: it has no .json file", slog.String("file", name))
+				ignored = append(ignored, name)
 			}
 		case w.Lookups[f.id] == nil: // CSV sorts first, and has the columns
 			w.Lookups[f.id] = &Lookup{
@@ -77,28 +71,94 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, prev
 		}
 	}
 
-	if w.ReleaseID = content.HashOf(fingerprint).String(); previous == "" && asSynced && validRelease.MatchString(m.Release) {
+	w.FlatExportsOnly = ignored != nil && len(w.Exports) == 0
+	switch {
+	case w.FlatExportsOnly:
+		d.logger.Warn(FlatExportsAdvice)
+	case ignored != nil:
+		d.logger.Warn("exports with no .json file are ignored", slog.Int("files", len(ignored)), slog.String("first", ignored[0]))
+	}
+
+	w.ReleaseID = content.HashOf(fingerprint).String()
+	if previous == "" && asSynced && validRelease.MatchString(m.Release) {
 		w.ReleaseID = m.Release
 	}
 	return w
 }
 
-func (w *World) addDiskExport(f *diskFile, entry manifestFile, formats map[string]func() *File) {
-	doc := f.export
-	id, column := doc.MeasureID, 0
-	if doc.layout() == LayoutTable {
-		column = tableColumn(doc.Measures, entry.Measure, f.id)
-		id = doc.Measures[column-1]
-	}
-	if w.Measures[id] == nil {
-		w.Measures[id] = NewMeasure(Measure{ID: id, Unit: "unknown", ValueKind: "quantity"})
-	}
-	m := w.Measures[id]
+// folderExports adds the JSON exports of a folder to a world.
+type folderExports struct {
+	world   *World
+	names   *namer
+	columns map[string][]*Partition // of each table so far, by its hash
+}
 
+// add lists an export. The first export of a table brings all of its columns, since
+// the file names those exactly, but does not say which of them an export stands for.
+func (x folderExports) add(f *diskFile, entry manifestFile, formats map[string]func() *File) {
+	doc := f.export
+	var p *Partition
+	if doc.layout() != LayoutTable {
+		p = x.addPartition(f, entry, x.names.series(doc.MeasureID, f.id), 0)
+	} else {
+		if x.columns[doc.ContentHash] == nil {
+			for i, name := range doc.Measures {
+				column := x.addPartition(f, entry, x.names.series(name, ""), i+1)
+				x.columns[doc.ContentHash] = append(x.columns[doc.ContentHash], column)
+				column.ExportID = column.SeriesID + "-" + cmp.Or(doc.ID, f.id) // until its export is found
+				column.Export.offer("json", newFileRecipe(formats["json"], false))
+			}
+		}
+		p = x.column(f, entry)
+	}
+	p.ExportID = f.id
+	if _, keyed := parseSeriesKey(entry.Measure); entry.Measure != "" && !keyed {
+		p.SeriesID = entry.Measure
+	}
+	if p.Artifact == "" {
+		p.Artifact = f.id
+	}
+	for format, file := range formats {
+		p.Export.offer(format, newFileRecipe(file, false))
+	}
+	x.world.Exports[f.id] = p.Export
+}
+
+// column returns the column that an export of a table stands for. If that cannot
+// be told, it returns a stand-in that lists the file and serves no series.
+func (x folderExports) column(f *diskFile, entry manifestFile) *Partition {
+	columns := x.columns[f.export.ContentHash]
+	id := cmp.Or(entry.Measure, strings.TrimSuffix(f.id, fmt.Sprintf("-%s-%d", columns[0].Geography.Type, columns[0].Geography.CodeYear)))
+	key := x.names.series(id, f.id).String()
+	for _, p := range columns {
+		if (p.key == key || p.nameInFiles == id || len(columns) == 1) && x.world.Exports[p.ExportID] == nil {
+			return p
+		}
+	}
+	standIn := new(*columns[0])
+	standIn.SeriesID, standIn.Export = id, newExport(standIn)
+	standIn.Export.Measures = f.export.Measures
+	return standIn
+}
+
+// addPartition adds a file's only series, or a column of its table, counted from 1.
+func (x folderExports) addPartition(f *diskFile, entry manifestFile, key SeriesKey, column int) *Partition {
+	w, doc := x.world, f.export
+	if w.Measures[key.Measure] == nil {
+		w.Measures[key.Measure] = x.names.measure(key.Measure, f.id)
+	}
 	p := &Partition{
-		Measure: m, Members: map[string]string{}, Layout: doc.layout(), ExportID: f.id, Periods: []string{},
+		Measure: w.Measures[key.Measure], nameInFiles: doc.MeasureID, Layout: doc.layout(), Periods: []string{},
 		Geography: SourceGeography{doc.SourceGeography.Type, cmp.Or(doc.SourceGeography.CodeYear, doc.SourceGeography.BoundaryYear)},
 	}
+	if column > 0 {
+		p.nameInFiles, p.table, p.Artifact = doc.Measures[column-1], cmp.Or(doc.ID, f.id), doc.ID
+	}
+	p.setSeries(copyOf(key.Members), key.Dataset)
+	p.Measure.admit(p.Members)
+	known := x.names.describe(p)
+	p.SeriesID, p.Unit, p.Countries = known.SeriesID, cmp.Or(known.Unit, p.Measure.Unit), known.Countries
+
 	var counts []int
 	for _, period := range doc.periods() {
 		t := period.Records
@@ -108,99 +168,43 @@ func (w *World) addDiskExport(f *diskFile, entry manifestFile, formats map[strin
 		p.Periods, counts = append(p.Periods, period.Period), append(counts, t.Records)
 		p.Categorical = p.Categorical || t.Categorical
 	}
-	if p.Categorical {
-		m.ValueKind = "categorical"
-	}
 	p.Counts = func() []int { return counts }
 	p.Rows = sync.OnceValues(func() ([][]Record, error) { return f.decode(column) })
-	p.Export = &Export{Partition: p, Measures: doc.Measures, Files: formats}
+	p.Export = newExport(p)
+	p.Export.Measures = doc.Measures
+	x.credit(p, entry, cmp.Or(doc.DatasetID, known.Dataset, p.SeriesID))
+	p.Measure.add(p)
+	return p
+}
 
+// credit gives a partition the datasets that the manifest names, or else a fallback.
+func (x folderExports) credit(p *Partition, entry manifestFile, fallback string) {
+	datasets := x.world.datasets
 	for _, credit := range entry.Attribution {
-		w.datasets[credit.Dataset] = Dataset{credit.Dataset, credit.Publisher, credit.SourceURL, credit.Licence}
+		d := x.names.dataset(credit.Dataset)
+		d.Publisher, d.SourceURL, d.Licence = credit.Publisher, credit.SourceURL, credit.Licence
+		datasets[d.ID] = d
 		if p.Dataset == "" {
-			p.Dataset = credit.Dataset
+			p.Dataset = d.ID
 		} else {
-			p.Export.DerivedFrom = append(p.Export.DerivedFrom, credit.Dataset)
+			p.Export.DerivedFrom = append(p.Export.DerivedFrom, d.ID)
 		}
 	}
-	p.Dataset = cmp.Or(p.Dataset, doc.DatasetID, id)
-	if _, credited := w.datasets[p.Dataset]; !credited {
-		w.datasets[p.Dataset] = Dataset{ID: p.Dataset, Publisher: "Not recorded", Licence: Licence{Name: "Not recorded"}}
+	p.Dataset = cmp.Or(p.Dataset, fallback)
+	if _, credited := datasets[p.Dataset]; !credited {
+		datasets[p.Dataset] = x.names.dataset(p.Dataset)
 	}
-	m.Partitions, w.Exports[f.id] = append(m.Partitions, p), p.Export
 }
 
-// tableColumn returns the column, from 1, that an export of a table stands for: that of
-// the manifest's measure, or of the longest measure in the export's id, or the first.
-func tableColumn(measures []string, listed, exportID string) int {
-	if i := slices.Index(measures, listed); i >= 0 {
-		return i + 1
-	}
-	column, longest := 1, 0
-	for i, id := range measures {
-		if len(id) > longest && strings.Contains(exportID, id) {
-			column, longest = i+1, len(id)
+// admit adds any of a series' dimensions and members that the measure lacks.
+func (m *Measure) admit(members map[string]string) {
+	for _, id := range SortedKeys(members) {
+		i := slices.IndexFunc(m.Dimensions, func(d Dimension) bool { return d.ID == id })
+		if i < 0 {
+			i, m.Dimensions = len(m.Dimensions), append(m.Dimensions, NewDimension(id, ""))
+		}
+		if d, code := &m.Dimensions[i], members[id]; !slices.Contains(d.Codes(), code) {
+			d.Members = append(slices.Clip(d.Members), Member{Code: code, Label: code})
 		}
 	}
-	return column
-}
-
-// decode reads an export's records, by period. A column above 0 is that of a table.
-func (f *diskFile) decode(column int) ([][]Record, error) {
-	if f.content.Size > maxDecoded {
-		return nil, ErrTooLarge
-	}
-	data, err := os.ReadFile(f.content.Path)
-	if err != nil || content.HashOf(data) != f.content.Hash {
-		return nil, ErrChanged
-	}
-	var rows [][]Record
-	if column > 0 {
-		rows, err = decodeTable(data, column)
-	} else {
-		rows, err = decodePeriods(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.content.Path, err)
-	}
-	return rows, nil
-}
-
-func decodePeriods(data []byte) (rows [][]Record, err error) {
-	var doc exportDocument[[]Observation]
-	if err := json.Unmarshal(data, &doc); err != nil {
-		return nil, err
-	}
-	for _, period := range doc.periods() {
-		var records []Record
-		for _, o := range period.Records {
-			r := Record{AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Category: o.Category, Status: o.Status, Interval: o.Interval}
-			if o.Value != nil {
-				r.Value = *o.Value
-			} else if o.Category == "" {
-				continue
-			}
-			records = append(records, r)
-		}
-		rows = append(rows, records)
-	}
-	return rows, nil
-}
-
-func decodeTable(data []byte, column int) ([][]Record, error) {
-	var doc exportDocument[[][]any]
-	if err := json.Unmarshal(data, &doc); err != nil {
-		return nil, err
-	}
-	var records []Record
-	for _, row := range doc.Records {
-		if len(row) <= column {
-			return nil, errors.New("a row of the table is too short")
-		}
-		code, _ := row[0].(string)
-		if value, ok := row[column].(float64); ok {
-			records = append(records, Record{AreaCode: code, Value: value})
-		}
-	}
-	return [][]Record{records}, nil
 }

@@ -57,15 +57,22 @@ func (l *Lookup) Kind() string {
 
 // newLookup makes a lookup from rows whose cells are string, []string, float64 or nil.
 func newLookup(id, title string, names []string, makeRows func() [][]any) *Lookup {
-	rows := sync.OnceValue(makeRows)
+	type table struct {
+		rows        int
+		csv, ndjson *File
+	}
+	build := sync.OnceValue(func() table { // the rows take more room than both files, so they are not kept
+		rows := makeRows()
+		return table{len(rows), wholeFile(content.CSV, lookupCSV(names, rows)), wholeFile(content.NDJSON, NDJSONTable(names, rows))}
+	})
 	return &Lookup{
 		ID:       id,
 		Title:    title,
 		Columns:  lookupColumns(names...),
-		RowCount: func() int { return len(rows()) },
+		RowCount: func() int { return build().rows },
 		Files: map[string]func() *File{
-			"csv":    sync.OnceValue(func() *File { return wholeFile(content.CSV, lookupCSV(names, rows())) }),
-			"ndjson": sync.OnceValue(func() *File { return wholeFile(content.NDJSON, NDJSONTable(names, rows())) }),
+			"csv":    func() *File { return build().csv },
+			"ndjson": func() *File { return build().ndjson },
 		},
 	}
 }

@@ -2,124 +2,172 @@ package world
 
 import (
 	"cmp"
-	"maps"
+	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+	"unicode/utf8"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
-// A Measure is a statistic.
+// A Measure is a statistic. It decodes from an entry of the service's /measures.
 type Measure struct {
-	ID, Label, Unit, ValueKind string
-	Aliases                    []string
-	Dimensions                 []Dimension
-	Partitions                 []*Partition
+	ID, Label, Description string
+	Unit, ValueKind        string
+	Aliases                []string
+	Aggregation            Aggregation
+	Uncertainty            *Uncertainty
+	Dimensions             []Dimension
+	Defaults               map[string]string // the members meant when a query names none
+	Partitions             []*Partition      `json:"-"`
 }
 
-// A Partition is one series on one geography and code year.
-type Partition struct {
-	Measure     *Measure
-	Dataset     string
-	Members     map[string]string
-	Geography   SourceGeography
-	Periods     []string
-	Countries   []string // nil if they are not known
-	Categorical bool
-	Layout      Layout
-	table       string
-	ExportID    string
-	Export      *Export
-
-	Counts func() []int               // of the records in each period
-	Rows   func() ([][]Record, error) // by period, with no empty cells
-	cells  func() [][]Record          // with them; nil for a file on disk
+// A Dimension splits a measure into series, such as crimes by offence.
+type Dimension struct {
+	ID      string   `json:"id"`
+	Label   string   `json:"label"`
+	Total   string   `json:"total,omitempty"` // the member that holds all the others
+	Members []Member `json:"members"`
 }
 
-type SourceGeography struct {
-	Type     string `json:"type"`
-	CodeYear int    `json:"codeYear"`
+// A Member is one value of a dimension.
+type Member struct {
+	Code   string `json:"code"`
+	Label  string `json:"label"`
+	Parent string `json:"parent,omitempty"`
 }
 
-const Observed = "observed"
+// NewDimension returns a dimension whose members are all parts of its total, if it has one.
+func NewDimension(id, total string, codes ...string) Dimension {
+	d := Dimension{ID: id, Label: id, Total: total}
+	for _, code := range codes {
+		member := Member{Code: code, Label: code}
+		if code != total {
+			member.Parent = total
+		}
+		d.Members = append(d.Members, member)
+	}
+	return d
+}
 
-// NewMeasure copies spec, and fills in its defaults.
+// Codes returns the codes of the members.
+func (d Dimension) Codes() (codes []string) {
+	for _, member := range d.Members {
+		codes = append(codes, member.Code)
+	}
+	return codes
+}
+
+// The kinds of aggregation that can combine areas.
+const (
+	Extensive = "extensive" // by a sum
+	Intensive = "intensive" // by a weighted mean
+)
+
+// An Aggregation says how a measure's areas can be combined.
+type Aggregation struct {
+	Kind      string  `json:"kind"`
+	Operation string  `json:"operation,omitempty"`
+	Weight    *Weight `json:"weight,omitempty"`
+	Statistic string  `json:"statistic,omitempty"`
+	Note      string  `json:"note,omitempty"`
+	Available bool    `json:"available"`
+}
+
+// A Weight is what a mean is weighted by.
+type Weight struct {
+	Description  string `json:"description"`
+	DatasetField string `json:"datasetField"`
+	MeasureID    string `json:"measureId,omitempty"`
+}
+
+// Uncertainty describes a measure's intervals.
+type Uncertainty struct {
+	Kind  string  `json:"kind"`
+	Level float64 `json:"level"`
+	Note  string  `json:"note"`
+}
+
+// newAggregation describes a kind of aggregation. A mean needs a measure to weight it.
+func newAggregation(kind, measure, weight string) Aggregation {
+	switch kind {
+	case Extensive:
+		return Aggregation{Kind: kind, Operation: "sum", Available: true}
+	case Intensive:
+		return Aggregation{Kind: kind, Operation: "weighted-mean", Weight: &Weight{Note, cmp.Or(weight, "weight"), weight}, Available: weight != ""}
+	case "categorical":
+		return Aggregation{Kind: kind, Note: "Categories cannot be added."}
+	}
+	a := Aggregation{Kind: "non-aggregatable", Statistic: "median", Note: "These figures cannot be added."}
+	for _, statistic := range []string{"rank", "decile", "life-expectancy"} {
+		if strings.HasSuffix(measure, statistic) {
+			a.Statistic = statistic
+		}
+	}
+	return a
+}
+
+// NewMeasure copies spec, but for its partitions, and fills in its defaults.
 func NewMeasure(spec Measure) *Measure {
-	m := &Measure{
-		ID:        spec.ID,
-		Label:     cmp.Or(spec.Label, spec.ID),
-		Unit:      cmp.Or(spec.Unit, "count"),
-		ValueKind: cmp.Or(spec.ValueKind, "count"),
-		Aliases:   slices.Clone(spec.Aliases),
-	}
-	for _, d := range spec.Dimensions {
-		d.Members = slices.Clone(d.Members)
-		m.Dimensions = append(m.Dimensions, d)
-	}
-	return m
-}
-
-// A Source describes a partition. Only Geography and Periods are required.
-type Source struct {
-	Geography                string
-	CodeYear                 int
-	Members                  map[string]string
-	Periods                  []string
-	Countries                []string
-	Layout                   Layout
-	Dataset, ExportID, Table string
-}
-
-// AddPartition adds a source whose records, by period, come from cells when first needed.
-func (m *Measure) AddPartition(s Source, categorical bool, cells func() [][]Record) {
-	p := &Partition{
-		Measure:     m,
-		Dataset:     cmp.Or(s.Dataset, m.ID),
-		Members:     copyOf(s.Members),
-		Geography:   SourceGeography{s.Geography, cmp.Or(s.CodeYear, 2021)},
-		Periods:     s.Periods,
-		Countries:   s.Countries,
-		Categorical: categorical,
-		Layout:      cmp.Or(s.Layout, LayoutPeriods),
-		cells:       sync.OnceValue(cells),
-	}
-	name := []string{m.ID}
-	for _, d := range m.Dimensions {
-		name = append(name, p.Members[d.ID])
-	}
-	name = append(name, kebab(s.Geography), strconv.Itoa(p.Geography.CodeYear))
-	p.ExportID = cmp.Or(s.ExportID, strings.Join(name, "-"))
-	p.table = s.Table
-
-	rows := sync.OnceValue(func() (rows [][]Record) {
-		for _, records := range p.cells() {
-			if slices.ContainsFunc(records, isNull) {
-				records = slices.DeleteFunc(slices.Clone(records), isNull)
-			}
-			rows = append(rows, records)
+	m := spec
+	m.Label, m.Description = cmp.Or(m.Label, m.ID), cmp.Or(m.Description, Note)
+	m.Unit, m.ValueKind = cmp.Or(m.Unit, "count"), cmp.Or(m.ValueKind, "count")
+	m.Aliases, m.Dimensions, m.Partitions = slices.Clone(m.Aliases), append([]Dimension{}, m.Dimensions...), nil
+	if m.Aggregation.Kind == "" {
+		kind := m.ValueKind
+		if kind == "count" || kind == "quantity" {
+			kind = Extensive
 		}
-		return rows
-	})
-	p.Rows = func() ([][]Record, error) { return rows(), nil }
-	p.Counts = func() (counts []int) {
-		for _, records := range rows() {
-			counts = append(counts, len(records))
-		}
-		return counts
+		m.Aggregation = newAggregation(kind, m.ID, "")
 	}
-	if categorical {
-		m.ValueKind = "categorical"
-	}
-	m.Partitions = append(m.Partitions, p)
+	return &m
 }
 
-func isNull(r Record) bool { return r.Null }
+// A Series is the partitions of a measure that have the same key.
+type Series []*Partition
 
-func (p *Partition) RecordCount() (total int) {
-	for _, n := range p.Counts() {
-		total += n
+// Series returns the measure's series.
+func (m *Measure) Series() (all []Series) {
+	for _, p := range m.Partitions {
+		i := slices.IndexFunc(all, func(s Series) bool { return s[0].key == p.key })
+		if i < 0 {
+			i, all = len(all), append(all, nil)
+		}
+		all[i] = append(all[i], p)
 	}
-	return total
+	return all
+}
+
+// A SeriesKey identifies a series.
+type SeriesKey struct {
+	Measure string            `json:"measure"`
+	Members map[string]string `json:"dimensions,omitempty"`
+	Dataset string            `json:"datasetId,omitempty"` // only where the members do not tell series apart
+}
+
+// String writes the key as the service's files do.
+func (k SeriesKey) String() string {
+	members := [][2]string{}
+	for _, dimension := range SortedKeys(k.Members) {
+		members = append(members, [2]string{dimension, k.Members[dimension]})
+	}
+	var dataset *string
+	if k.Dataset != "" {
+		dataset = &k.Dataset
+	}
+	return string(content.CompactJSON([]any{k.Measure, members, dataset}))
+}
+
+func parseSeriesKey(text string) (k SeriesKey, ok bool) {
+	var members [][2]string
+	if json.Unmarshal([]byte(text), &[]any{&k.Measure, &members, &k.Dataset}) != nil || k.Measure == "" {
+		return k, false
+	}
+	k.Members = map[string]string{}
+	for _, member := range members {
+		k.Members[member[0]] = member[1]
+	}
+	return k, true
 }
 
 // kebab turns localAuthority into local-authority.
@@ -134,52 +182,8 @@ func kebab(camel string) string {
 	return strings.ToLower(b.String())
 }
 
-// A Dimension splits a measure into series, such as crimes by offence.
-type Dimension struct {
-	ID      string
-	Members []string
-	Total   string // the member meant when a query names none; optional
-}
-
-// A Layout is the shape of a JSON export.
-type Layout string
-
-const (
-	// LayoutPeriods holds any number of periods. It is the default.
-	LayoutPeriods Layout = "periods"
-	// LayoutSinglePeriod holds one period.
-	LayoutSinglePeriod Layout = "single-period"
-	// LayoutTable holds one period of bare numbers, in a column for each measure.
-	LayoutTable Layout = "table"
-)
-
-// A Record is one area's figure.
-type Record struct {
-	AreaCode       string
-	SourceAreaCode string
-	Value          float64
-	Category       string // in place of Value, for every record of the source or none
-	Status         string // "observed" by default
-	Interval       *Interval
-	Null           bool // an empty cell: null in a table, and absent everywhere else
-}
-
-// An Interval is a confidence interval.
-type Interval struct {
-	Lower float64 `json:"lower"`
-	Upper float64 `json:"upper"`
-}
-
-// A Series is the partitions of a measure that have the same members.
-type Series []*Partition
-
-func (m *Measure) Series() (all []Series) {
-	for _, p := range m.Partitions {
-		i := slices.IndexFunc(all, func(s Series) bool { return maps.Equal(s[0].Members, p.Members) })
-		if i < 0 {
-			i, all = len(all), append(all, nil)
-		}
-		all[i] = append(all[i], p)
-	}
-	return all
+// Sentence turns an id such as second-homes into the label "Second homes".
+func Sentence(id string) string {
+	first, size := utf8.DecodeRuneInString(id)
+	return strings.ToUpper(string(first)) + strings.ReplaceAll(id[size:], "-", " ")
 }

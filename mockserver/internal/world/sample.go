@@ -71,12 +71,13 @@ func (w *World) sampleMeasures() []*Measure {
 	m = define(Measure{ID: "turnout", Label: "Turnout", Unit: "percent", ValueKind: "ratio"})
 	w.generate(m, on(Constituency, 2024, LayoutSinglePeriod, "2024"), figures(m.ID, 45, 78, 1))
 
-	offences := Dimension{ID: "offence", Total: "all", Members: []string{"all", "burglary", "robbery", "shoplifting", "vehicle"}}
+	offences := NewDimension("offence", "all", "all", "burglary", "robbery", "shoplifting", "vehicle")
 	m = define(Measure{ID: "recorded-crimes", Label: "Recorded crimes", Unit: "offences", Dimensions: []Dimension{offences}})
-	for _, offence := range offences.Members {
+	for _, offence := range offences.Codes() {
 		s, parts := byAuthority("year-ending-2025-03", "year-ending-2026-03"), []string{offence}
-		if s.Members = map[string]string{"offence": offence}; offence == offences.Total {
-			parts = offences.Members[1:]
+		s.Members = map[string]string{"offence": offence}
+		if offence == offences.Total {
+			parts = offences.Codes()[1:]
 		}
 		w.generate(m, s, func(a *Area, period int) (sum Record) {
 			for _, part := range parts {
@@ -85,16 +86,16 @@ func (w *World) sampleMeasures() []*Measure {
 			return sum
 		})
 	}
-	parties := Dimension{ID: "party", Members: []string{"amber", "indigo", "teal"}} // with no total
+	parties := NewDimension("party", "", "amber", "indigo", "teal") // with no total
 	m = define(Measure{ID: "party-vote-share", Label: "Party vote share", Unit: "percent", ValueKind: "ratio", Dimensions: []Dimension{parties}})
-	for _, party := range parties.Members {
+	for _, party := range parties.Codes() {
 		s := on(Constituency, 2024, LayoutSinglePeriod, "2024")
 		s.Members = map[string]string{"party": party}
 		w.generate(m, s, figures(party, 5, 33, 1))
 	}
 
 	for i, id := range []string{"households", "dwellings", "second-homes", "communal-residents"} {
-		m = define(Measure{ID: id, Label: strings.ToUpper(id[:1]) + strings.ReplaceAll(id[1:], "-", " ")})
+		m = define(Measure{ID: id, Label: Sentence(id)})
 		s, count := on(LocalAuthority, 2023, LayoutTable, "2021"), figures(id, 20_000/math.Pow10(i/2*2), 400_000/math.Pow10(i/2*2), 0)
 		s.Table, s.Dataset = "census-housing", "census-housing"
 		w.generate(m, s, func(a *Area, period int) Record {
@@ -103,7 +104,28 @@ func (w *World) sampleMeasures() []*Measure {
 			return r
 		})
 	}
+	w.fileSampleDatasets()
 	return measures
+}
+
+// fileSampleDatasets puts the sample's datasets under themes and topics.
+func (w *World) fileSampleDatasets() {
+	for path, ids := range map[string]string{
+		"economy/labour-market":            "total-jobs unemployed-people unemployment-rate",
+		"environment/emissions":            "ghg-emissions",
+		"health/life-expectancy":           "life-expectancy",
+		"housing/housing-stock":            "band-d-council-tax census-housing",
+		"housing/prices-and-affordability": "house-price-median",
+		"politics/general-elections":       "party-vote-share turnout winning-party",
+		"population/population-estimates":  "population population-density rural-urban-class",
+		"society/crime-and-justice":        "recorded-crimes",
+	} {
+		for id := range strings.FieldsSeq(ids) {
+			d := w.Dataset(id)
+			d.Theme, d.Topic, _ = strings.Cut(path, "/")
+			w.datasets[id] = d
+		}
+	}
 }
 
 // generate adds a source that has a record for every area of its geography.

@@ -47,11 +47,8 @@ func makeAuthorities(uk []*Country) []*Area {
 	list := areaList{geography: LocalAuthority}
 	for _, c := range uk {
 		for _, bound := range c.cut(c.authorities) {
-			i := len(list.areas)
-			a := list.add(c.prefixes[0], townName(i), c, bound, "")
-			if i%40 == 7 { // some names need quoting in CSV, and have aliases
-				a.Name, a.Aliases = townName(i)+", City of", []string{townName(i), "Dinas " + townName(i) + " â'r Fro"}
-			}
+			name, aliases := authorityName(len(list.areas))
+			list.add(c.prefixes[0], name, c, bound, "").Aliases = aliases
 		}
 	}
 	return list.areas

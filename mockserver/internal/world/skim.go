@@ -115,6 +115,7 @@ func (s *skimmer) count(p []byte) int {
 // exportDocument is a JSON export in any layout, with R standing for its records.
 type exportDocument[R any] struct {
 	ContentHash     string
+	ID              string // of a table
 	MeasureID       string
 	DatasetID       string
 	Measures        []string // only in a table

@@ -17,12 +17,15 @@ type World struct {
 	Catalogue  Catalogue // whose map it has
 	FromFolder bool      // its measures, exports and lookups are files, and not synthetic
 
+	// FlatExportsOnly is set for a folder whose exports are all CSV or Parquet, which cannot be indexed.
+	FlatExportsOnly bool
+
 	Measures map[string]*Measure
 	Exports  map[string]*Export
 	Lookups  map[string]*Lookup
 	MapFiles map[MapFileKey]*content.Body
 	Added    map[string]*Measure // by a test; they outlive a rescan of the data folder
-	datasets map[string]Dataset  // those that are not synthetic
+	datasets map[string]Dataset  // by id; any other is credited to the mock
 
 	boundaries []boundaries // derive makes the fields below from these
 	given      given        // by fixtures, beyond the areas in the boundaries
@@ -43,9 +46,13 @@ const (
 // New returns the first release of a catalogue. It holds only recipes; areas,
 // rows and files are made when first asked for.
 func New(c Catalogue) *World {
-	w := (&World{ReleaseID: "synthetic", Catalogue: c, boundaries: sampleBoundaries()}).Successor()
+	seed, draw, define := "synthetic", sampleBoundaries, (*World).sampleMeasures
+	if c == Service {
+		seed, draw, define = "service", serviceBoundaries, (*World).serviceMeasures
+	}
+	w := (&World{ReleaseID: seed, Catalogue: c, boundaries: draw()}).Successor()
 	w.derive()
-	measures := w.sampleMeasures()
+	measures := define(w)
 	AttachExports(measures)
 	if err := w.Add(measures); err != nil {
 		panic(err) // the built-in ids are distinct
@@ -92,13 +99,15 @@ func (w *World) Add(measures []*Measure) error {
 	return nil
 }
 
-// FindMeasure looks a measure up by its id or an alias.
+// FindMeasure looks a measure up by its id or an alias. In a data folder, the id
+// that the index of exports gives to one of its series is an alias too.
 func (w *World) FindMeasure(id string) *Measure {
 	if m := w.Measures[id]; m != nil {
 		return m
 	}
+	named := func(p *Partition) bool { return w.FromFolder && p.SeriesID == id }
 	for _, m := range SortedValues(w.Measures) {
-		if slices.Contains(m.Aliases, id) {
+		if slices.Contains(m.Aliases, id) || slices.ContainsFunc(m.Partitions, named) {
 			return m
 		}
 	}
