@@ -16,7 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,15 +34,16 @@ type Cache struct {
 	maxBlocks int64
 	tally     tally
 
-	evicting sync.Mutex
-	clock    clock
+	evictions atomic.Int64 // asked for and not yet made
+	clock     clock
 }
 
 // Open returns the cache in dir, making the folder if need be. Its entries are
 // in a subfolder that only the user can read, and nothing else in dir is touched.
 //
 // Entries are counted in blocks of 4 KiB, as most disks store them. When they
-// pass maxBytes, those used longest ago go until a tenth of it is free.
+// pass maxBytes, those used longest ago go until a tenth of it is free. In a
+// large cache that happens in the background, or else at the next Open.
 func Open(dir string, maxBytes int64) (*Cache, error) {
 	if dir == "" {
 		return nil, errors.New("diskcache: no folder was named")
@@ -119,7 +120,7 @@ func (c *Cache) SetFile(key string, content io.Reader, size int64) {
 		return
 	}
 	if total, ok := c.tally.add(blocks); !ok || total > c.maxBlocks {
-		c.evict()
+		c.makeRoom()
 	}
 }
 
@@ -133,7 +134,8 @@ func (c *Cache) write(path string, content io.Reader, size int64) error {
 		return err
 	}
 	// There is no Sync, as the checksum finds what a power cut spoils.
-	if err = errors.Join(writeEntry(f, path, content, size), f.Close()); err == nil {
+	err = errors.Join(writeEntry(f, path, content, size), f.Close())
+	if err == nil {
 		_ = os.Chtimes(f.Name(), time.Time{}, c.clock.next())
 		err = os.Rename(f.Name(), path)
 	}
@@ -173,7 +175,8 @@ func (c *Cache) Clear() error {
 	for _, e := range entries {
 		err = errors.Join(err, remove(e.path))
 	}
-	if err = errors.Join(err, c.sweep(0), remove(string(c.tally))); err != nil {
+	err = errors.Join(err, c.sweep(0), remove(string(c.tally)))
+	if err != nil {
 		return fmt.Errorf("diskcache: %w", err)
 	}
 	return nil

@@ -344,3 +344,17 @@ func BenchmarkSetWhenFull(b *testing.B) {
 		})
 	}
 }
+
+func TestALargeCacheEvictsInTheBackground(t *testing.T) {
+	const entries = 1000
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that the evictor waits its turn
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		c := open(t, dir, entries)
+		fill(c, 0, entries+1)
+		stacks := make([]byte, 1<<20)
+		assert.Contains(t, string(stacks[:runtime.Stack(stacks, true)]), "makeRoom", "Set has returned first")
+		synctest.Wait()
+		assert.Equal(t, entries*9/10, usage(t, c).Entries)
+	})
+}

@@ -15,6 +15,7 @@ import (
 const (
 	tempSuffix     = ".part"
 	abandonedAfter = 10 * time.Minute // since a temporary file was last written to
+	manyFiles      = 1000             // fewer are read in a few milliseconds
 )
 
 type entry struct {
@@ -23,13 +24,39 @@ type entry struct {
 	used   time.Time
 }
 
+// makeRoom evicts without making its caller late. Reading a large folder takes
+// seconds, so that is left to a goroutine, and nobody waits for another's turn.
+func (c *Cache) makeRoom() {
+	if c.evictions.Add(1) > 1 {
+		return // whoever is evicting will look again
+	}
+	run := func() {
+		for pending := int64(1); pending > 0; pending = c.evictions.Add(-pending) {
+			c.evict()
+		}
+	}
+	if holdsAtLeast(c.dir, manyFiles) {
+		go run()
+	} else {
+		run()
+	}
+}
+
+func holdsAtLeast(dir string, files int) bool {
+	f, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(files)
+	return len(names) == files
+}
+
 // evict frees a tenth of the bound, so that the folder is read only once for
 // each tenth that is written.
 func (c *Cache) evict() {
-	c.evicting.Lock()
-	defer c.evicting.Unlock()
 	if blocks, ok := c.tally.read(); ok && blocks > 0 && blocks <= c.maxBlocks {
-		return // done while we waited
+		return // done meanwhile
 	}
 	_ = c.sweep(abandonedAfter)
 	c.tally.recount(func() int64 {
