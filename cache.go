@@ -1,9 +1,9 @@
 package atlas
 
 import (
-	"container/list"
 	"io"
-	"sync"
+
+	"github.com/atlasgo/atlas-go/internal/httpcache"
 )
 
 // Cache keeps responses as bytes. It may forget anything at any time, so its
@@ -27,63 +27,25 @@ type FileCache interface {
 
 // NewMemoryCache returns a cache that holds at most maxBytes, and forgets what
 // was used longest ago.
-func NewMemoryCache(maxBytes int64) Cache {
-	return &memoryCache{room: maxBytes, most: maxBytes, byKey: make(map[string]*list.Element)}
-}
+func NewMemoryCache(maxBytes int64) Cache { return httpcache.NewMemory(maxBytes) }
 
-type memoryCache struct {
-	mu         sync.Mutex
-	room, most int64
-	byKey      map[string]*list.Element
-	recent     list.List // of *memoryEntry, the last used first
-}
+// CacheStatus says where an answer came from.
+type CacheStatus string
 
-type memoryEntry struct {
-	key   string
-	value []byte
-}
+// CacheStatusHeader is the response header in which a [Transport] gives the
+// [CacheStatus].
+const CacheStatusHeader = "Atlas-Cache"
 
-func (e *memoryEntry) size() int64 {
-	const bookkeeping = 160
-	return int64(len(e.key) + cap(e.value) + bookkeeping)
-}
+// The cache statuses. A hit and a shared answer cost no token.
+const (
+	CacheMiss        CacheStatus = "miss"        // from the server
+	CacheHit         CacheStatus = "hit"         // from the cache, with no request
+	CacheRevalidated CacheStatus = "revalidated" // from the cache, after a 304
+	CacheShared      CacheStatus = "shared"      // from another call's request
+	CacheBypass      CacheStatus = "bypass"      // from the server, and not for the cache
+	CacheStale       CacheStatus = "stale"       // from the cache, past its time: see [WithStaleIfError]
+)
 
-func (c *memoryCache) Get(key string) ([]byte, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e := c.byKey[key]
-	if e == nil {
-		return nil, false
-	}
-	c.recent.MoveToFront(e)
-	return e.Value.(*memoryEntry).value, true
-}
+const releaseHeader = httpcache.ReleaseHeader
 
-func (c *memoryCache) Set(key string, value []byte) {
-	entry := &memoryEntry{key, value}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.remove(c.byKey[key])
-	if entry.size() > c.most {
-		return
-	}
-	for c.room < entry.size() {
-		c.remove(c.recent.Back())
-	}
-	c.room -= entry.size()
-	c.byKey[key] = c.recent.PushFront(entry)
-}
-
-func (c *memoryCache) Delete(key string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.remove(c.byKey[key])
-}
-
-func (c *memoryCache) remove(e *list.Element) {
-	if e != nil {
-		entry := c.recent.Remove(e).(*memoryEntry)
-		delete(c.byKey, entry.key)
-		c.room += entry.size()
-	}
-}
+func digest(parts ...string) string { return httpcache.Digest(parts...) }

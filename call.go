@@ -1,9 +1,9 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"log/slog"
 	"net/http"
 	"time"
 
@@ -48,15 +48,22 @@ func ContextWithRefresh(ctx context.Context) context.Context {
 // callState is all that passes between the layers besides the request and its
 // response. It travels in the request's context.
 type callState struct {
+	// Fixed when the call begins.
 	callopt.Options
-	origin      origin.Origin
-	start       time.Time
-	deadline    time.Time // or zero; the context of a shared request has none
-	reporter    *reporter
-	method, url string
+	url      string
+	method   string
+	origin   origin.Origin
+	start    time.Time
+	deadline time.Time // for its waits, or zero; the context of a shared request has none
+	reporter *reporter
+	trace    *trace // or nil
 
-	identity [sha256.Size]byte // from the credentials layer: whose budget pays
-
+	// From the credentials layer: whose budget pays.
+	identity [sha256.Size]byte
+	// From the cache: it only tests whether the server is back, and is not retried.
+	probe bool
+	// From the retry layer: when it would have tried again, but for the deadline.
+	retryAt time.Time
 	// From the pacer's layer.
 	place    pacer.Place
 	attempts int
@@ -80,14 +87,16 @@ type attemptResult struct {
 type callKey struct{}
 
 func newCallState(req *http.Request, r *reporter) *callState {
-	c := &callState{Options: callopt.From(req.Context()), origin: origin.Of(req.URL), start: time.Now(), reporter: r, method: req.Method, url: redact(req.URL)}
+	c := &callState{
+		Options: callopt.From(req.Context()), method: cmp.Or(req.Method, http.MethodGet),
+		origin: origin.Of(req.URL), url: redact(req.URL), start: time.Now(), reporter: r,
+	}
 	c.deadline, _ = req.Context().Deadline()
+	if !c.SendBy.IsZero() && !c.misses(c.SendBy) {
+		c.deadline = c.SendBy
+	}
 	c.place.Background, c.place.Deadline = c.Background(), c.deadline
 	return c
-}
-
-func (c *callState) attach(ctx context.Context) context.Context {
-	return context.WithValue(ctx, callKey{}, c)
 }
 
 // callOf returns the state of a request that has entered a [Transport].
@@ -96,27 +105,6 @@ func callOf(ctx context.Context) *callState { return ctx.Value(callKey{}).(*call
 // misses reports whether a wait that lasts until then would outlast the call.
 func (c *callState) misses(until time.Time) bool {
 	return !c.deadline.IsZero() && until.After(c.deadline)
-}
-
-type reporter struct {
-	logger   *slog.Logger
-	counters *counters
-}
-
-func (c *callState) waited(ctx context.Context, reason string, d time.Duration) {
-	if d > 0 {
-		c.reporter.counters.waited.Add(int64(d))
-		c.reporter.logger.DebugContext(ctx, "waited", "method", c.method, "url", c.url, "for", reason, "time", d)
-	}
-}
-
-func (c *callState) attempted(a attemptResult) {
-	c.attempts++
-	c.last = a
-	c.reporter.counters.sent.Add(1)
-	if a.refused {
-		c.reporter.counters.refused.Add(1)
-	}
 }
 
 // isSafe reports whether a request changes nothing.

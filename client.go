@@ -11,6 +11,9 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/callopt"
 )
 
 // Client calls the Atlas API through a [Transport].
@@ -27,11 +30,13 @@ type Client struct {
 
 // NewClient returns a Client, or an error for a bad option.
 func NewClient(opts ...Option) (*Client, error) {
-	t, err := NewTransport(opts...)
+	cfg, err := newConfig(opts)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{t: t, http: &http.Client{Transport: t}}, nil
+	c := &Client{t: newTransport(cfg)}
+	c.http = &http.Client{Transport: c.t, CheckRedirect: c.checkRedirect}
+	return c, nil
 }
 
 // Transport returns the client's transport: for its [Transport.Stats], or to
@@ -48,10 +53,17 @@ func (c *Client) Get(ctx context.Context, path string, query url.Values, out any
 	return c.call(ctx, request{path: path, query: query}, out)
 }
 
-// Post is [Client.Get] for the routes that take their input as a JSON body.
-// They change nothing, so they are retried as a GET is.
+// Post is [Client.Get] for the routes that take their input as a body, which is
+// sent as JSON unless it is a [RawBody]. They change nothing, so they are
+// retried as a GET is.
 func (c *Client) Post(ctx context.Context, path string, query url.Values, body, out any) (*Response, error) {
 	return c.call(ctx, request{path: path, query: query}.post(body), out)
+}
+
+// RawBody is a body that [Client.Post] sends as it is, such as CSV.
+type RawBody struct {
+	ContentType string
+	Data        []byte
 }
 
 // fetch is call for a typed result.
@@ -67,23 +79,71 @@ func fetch[T any](ctx context.Context, c *Client, r request) (T, *Response, erro
 // call gets a whole answer. The transport retries only until the headers come,
 // so a body that breaks off is asked for again here.
 func (c *Client) call(ctx context.Context, r request, out any) (*Response, error) {
+	ctx, retries := c.withRetries(ctx, r)
 	resp, err := c.read(ctx, r)
-	for failures := 0; failures < c.t.retries && ctx.Err() == nil; failures++ {
-		if _, broke := errors.AsType[breakage](err); !broke {
+	for {
+		broken, ok := errors.AsType[brokenBodyError](err)
+		if !ok || !retries.Retry(broken.error) {
 			break
-		}
-		if err := sleep(ctx, backoff(failures)); err != nil {
-			return nil, err
 		}
 		resp, err = c.read(ctx, r)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if resp.unwrap(); out != nil {
+	resp.unwrap()
+	if out != nil {
 		err = resp.decode(out)
 	}
 	return resp, err
+}
+
+// A brokenBodyError is a body that ended early.
+type brokenBodyError struct{ error }
+
+func (e brokenBodyError) Unwrap() error { return e.error }
+
+// retries is the one allowance of a call that asks again when a body breaks
+// off. The transport's own retries come out of it too.
+type retries struct {
+	c    *Client
+	ctx  context.Context
+	r    request
+	used atomic.Int64
+}
+
+// withRetries returns a new allowance, and the context that spends from it.
+func (c *Client) withRetries(ctx context.Context, r request) (context.Context, *retries) {
+	rs, opts := &retries{c: c, ctx: ctx, r: r}, callopt.From(ctx)
+	opts.RetriesUsed = &rs.used
+	return callopt.With(ctx, opts), rs
+}
+
+// Retry backs off, and reports false if no retry is left or the call had ended.
+func (rs *retries) Retry(cause error) bool {
+	if rs.ctx.Err() != nil || rs.used.Load() >= int64(rs.c.t.retries) {
+		return false
+	}
+	wait := backoff(int(rs.used.Add(1) - 1))
+	rs.report(cause, wait)
+	select {
+	case <-time.After(wait):
+	case <-rs.ctx.Done(): // which the next request will report
+	}
+	return true
+}
+
+// Resume is Retry for a download that has made progress, which restores the
+// allowance and needs no wait.
+func (rs *retries) Resume(cause error) {
+	rs.used.Store(0)
+	rs.report(cause, 0)
+}
+
+func (rs *retries) report(cause error, wait time.Duration) {
+	if req, err := rs.c.build(rs.ctx, rs.r); err == nil {
+		newCallState(req, rs.c.t.reporter).retrying(rs.ctx, nil, cause, wait)
+	}
 }
 
 func (c *Client) read(ctx context.Context, r request) (*Response, error) {
@@ -96,7 +156,7 @@ func (c *Client) read(ctx context.Context, r request) (*Response, error) {
 	resp := newResponse(raw)
 	resp.request = cmp.Or(raw.Request, req) // after any redirect
 	if resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1)); err != nil {
-		return nil, resp.fault(fmt.Errorf("reading the answer: %w", breakage{err}))
+		return nil, resp.fault(fmt.Errorf("reading the answer: %w", brokenBodyError{err}))
 	}
 	if int64(len(resp.Body)) > c.t.maxJSONSize {
 		return nil, resp.fault(fmt.Errorf("the answer is %w: over %d bytes", ErrTooLarge, c.t.maxJSONSize))

@@ -218,3 +218,59 @@ func TestClientHidesASecretThatTheServerEchoes(t *testing.T) {
 	require.ErrorContains(t, err, "may not read")
 	assert.NotContains(t, err.Error(), "secret")
 }
+
+func TestClientResolvesLinksBelowItsBaseURL(t *testing.T) {
+	for _, c := range []struct{ base, link, want string }{
+		{"/v1", "/v1/exports/a", "/v1/exports/a"},
+		{"/atlas/v1", "/v1/exports/a", "/atlas/v1/exports/a"},
+		{"/atlas/v1", "/atlas/v1/exports/a", "/atlas/v1/exports/a"},
+		{"/v1/atlas", "/v1/exports/a", "/v1/atlas/exports/a"},
+		{"/data", "/v1/data/a", "/data/data/a"},
+		{"", "/v1/exports/a", "/v1/exports/a"},
+	} {
+		s := fakeScript(fakeStatus(308, "Location: "+c.link+"?moved"), fakeStatus(200))
+		_, err := fakeClient(t, s, atlas.WithBaseURL("http://api.invalid"+c.base)).Get(t.Context(), c.link, nil, nil)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, s.log()[0].URL.RequestURI(), c)
+		assert.Equal(t, c.want+"?moved", s.log()[1].URL.RequestURI(), c)
+	}
+}
+
+func TestClientTypesBadAndAmbiguousInput(t *testing.T) {
+	for _, c := range []struct {
+		status             int
+		problem            string
+		invalid, ambiguous bool
+	}{
+		{400, `{"title":"Invalid Postcode"}`, true, false},
+		{400, `{"code":"limit_exceeded"}`, true, false},
+		{413, `<html>`, true, false},
+		{400, `{"title":"Ambiguous Source"}`, true, true},
+		{409, `{"title":"Ambiguous Children"}`, false, true},
+		{409, `{"code":"ambiguous_dimension"}`, false, true},
+		{409, `{"title":"Conflict"}`, false, false},
+		{422, `{"code":"partial_coverage"}`, false, false},
+	} {
+		_, err := fakeClient(t, fakeScript(fakeReply{status: c.status, body: c.problem})).Get(t.Context(), "/x", nil, nil)
+		assert.Equal(t, c.invalid, errors.Is(err, atlas.ErrInvalidInput), c)
+		assert.Equal(t, c.ambiguous, errors.Is(err, atlas.ErrAmbiguous), c)
+	}
+	assert.ErrorIs(t, rigError(fakeClient(t, fakeScript()).Measure(t.Context(), "..")), atlas.ErrInvalidInput)
+}
+
+func TestClientPostsARawBody(t *testing.T) {
+	s := fakeScript(fakeStatus(200))
+	_, err := fakeClient(t, s).Post(t.Context(), "/x", nil, atlas.RawBody{ContentType: "text/csv", Data: []byte("a,b")}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "text/csv", s.log()[0].Header.Get("Content-Type"))
+	assert.Equal(t, "a,b", s.log()[0].body)
+}
+
+func TestClientWaitsLongerForAFileBuiltOnRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := fakeClient(t, fakeScript(fakeReply{delay: time.Minute}), atlas.WithRetries(0))
+		_, err := c.Get(t.Context(), "/map-resources/lsoa/2021/features", nil, nil)
+		require.NoError(t, err)
+		assert.ErrorIs(t, rigError(c.Release(t.Context())), atlas.ErrUnreachable)
+	})
+}

@@ -1,58 +1,121 @@
 package atlas
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/callopt"
+	"github.com/atlasgo/atlas-go/internal/httpcache"
 	"github.com/atlasgo/atlas-go/internal/origin"
 )
 
 const apiKeyHeader = "X-Api-Key"
 
-// authorise gives the call the credentials that belong to its origin, and
-// takes away those that a redirect brought from another.
-func (c *call) authorise() error {
-	if c.redirectedAway() {
-		c.editHeader(func(h http.Header) {
-			maps.DeleteFunc(h, func(name string, _ []string) bool {
-				return strings.EqualFold(name, apiKeyHeader) || strings.EqualFold(name, "Authorization")
-			})
-			h.Del("Referer") // it repeats the query, and so any signature
-		})
-	}
-	if c.origin != c.t.home || c.Anonymous || credential(c.req.Header) != "" {
-		return nil
-	}
-	if c.t.apiKey != "" {
-		c.editHeader(func(h http.Header) { h.Set(apiKeyHeader, c.t.apiKey) })
-	}
-	if c.bearer = c.t.token != nil; c.bearer {
-		return c.fetchToken()
-	}
-	return nil
+// bearerIdentity stands for every token from [WithBearerToken]: tokens change,
+// but their holder does not.
+var bearerIdentity = [sha256.Size]byte{1}
+
+// credentialsTransport gives a request the credentials that belong to its
+// origin, and takes away those that a redirect brought from another.
+type credentialsTransport struct {
+	next   http.RoundTripper
+	home   origin.Origin
+	apiKey string
+	token  func(context.Context) (string, error) // or nil
+
+	warnedUnused sync.Once
 }
 
-func (c *call) redirectedAway() bool {
-	first := c.req
+func newCredentialsTransport(cfg *config, next http.RoundTripper) *credentialsTransport {
+	return &credentialsTransport{next: next, home: origin.Of(cfg.baseURL), apiKey: cfg.apiKey, token: cfg.token}
+}
+
+func (t *credentialsTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	c := callOf(req.Context())
+	if redirectedAway(req) {
+		req = editHeader(req, stripCredentials)
+	}
+	if c.origin != t.home && req.Response == nil && t.wanted(req) {
+		t.warnedUnused.Do(func() {
+			c.log(req.Context(), slog.LevelWarn, "the credential is not sent, as this is not the origin of WithBaseURL", slog.String("base", t.home.String()))
+		})
+	}
+	c.identity = t.identity(req)
+	authorised, err := t.authorise(req)
+	if err != nil {
+		closeBody(req)
+		return nil, err
+	}
+	resp, err := t.next.RoundTrip(authorised)
+	if err != nil {
+		return nil, err
+	}
+	// Redirects are judged by the URL that was asked for, and errors must hide
+	// the token that was sent.
+	if c.identity == bearerIdentity && resp.Request != nil {
+		authorised.Header = resp.Request.Header
+	}
+	resp.Request = authorised
+	return resp, nil
+}
+
+// wanted reports whether a request lacks a credential that we have.
+func (t *credentialsTransport) wanted(req *http.Request) bool {
+	return (t.apiKey != "" || t.token != nil) && httpcache.Credential(req.Header) == "" && !callopt.From(req.Context()).Anonymous
+}
+
+func (t *credentialsTransport) applies(req *http.Request) bool {
+	return t.wanted(req) && origin.Of(req.URL) == t.home
+}
+
+// authorise returns the request with our credential, if that applies.
+func (t *credentialsTransport) authorise(req *http.Request) (*http.Request, error) {
+	switch {
+	case !t.applies(req):
+		return req, nil
+	case t.token != nil:
+		return withToken(req, t.token)
+	}
+	return editHeader(req, func(h http.Header) { h.Set(apiKeyHeader, t.apiKey) }), nil
+}
+
+// identity tells apart the callers that a server counts apart. It is given a
+// request that has yet to be authorised.
+func (t *credentialsTransport) identity(req *http.Request) (id [sha256.Size]byte) {
+	h := req.Header
+	if t.applies(req) {
+		if t.token != nil {
+			return bearerIdentity
+		}
+		h = http.Header{apiKeyHeader: {t.apiKey}}
+	}
+	if secret := httpcache.Credential(h); secret != "" {
+		id = sha256.Sum256([]byte(secret))
+	}
+	return id
+}
+
+func redirectedAway(req *http.Request) bool {
+	first := req
 	for first.Response != nil && first.Response.Request != nil {
 		first = first.Response.Request
 	}
-	return first != c.req && origin.Of(first.URL) != c.origin
+	return first != req && origin.Of(first.URL) != origin.Of(req.URL)
 }
 
-func (c *call) fetchToken() error {
-	req, err := withToken(c.req, c.t.token)
-	if err == nil {
-		c.req = req
-	}
-	return err
+func stripCredentials(h http.Header) {
+	maps.DeleteFunc(h, func(name string, _ []string) bool {
+		return strings.EqualFold(name, apiKeyHeader) || strings.EqualFold(name, "Authorization")
+	})
+	h.Del("Referer") // it repeats the query, and so any signature
 }
 
 // withToken returns a copy of the request with a bearer token.
@@ -67,8 +130,8 @@ func withToken(req *http.Request, fetch func(context.Context) (string, error)) (
 	return editHeader(req, func(h http.Header) { h.Set("Authorization", "Bearer "+token) }), nil
 }
 
-// tokenTransport fetches the bearer token again for an attempt that comes long
-// after the first fetch.
+// tokenTransport fetches the bearer token again for a retry, or after a wait in
+// which it may have expired. It therefore sits beneath the pacer.
 type tokenTransport struct {
 	next  http.RoundTripper
 	fetch func(context.Context) (string, error)
@@ -85,56 +148,6 @@ func (t *tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, unsentError{err}
 	}
 	return t.next.RoundTrip(renewed)
-}
-
-// bearerIdentity stands for every token from [WithBearerToken]: tokens change,
-// but their holder does not.
-var bearerIdentity = [sha256.Size]byte{1}
-
-// identify tells apart the callers that a server counts apart.
-func (c *call) identify() (id [sha256.Size]byte) {
-	if c.bearer {
-		id = bearerIdentity
-	} else if secret := credential(c.req.Header); secret != "" {
-		id = sha256.Sum256([]byte(secret))
-	}
-	return id
-}
-
-// credential returns what identifies the sender of a header, or "".
-func credential(h http.Header) string {
-	authorization, key := field(h, "Authorization"), field(h, apiKeyHeader)
-	if authorization == "" && key == "" {
-		return ""
-	}
-	return authorization + "\n" + key
-}
-
-// field returns all of a header, even if its name was not made canonical.
-func field(h http.Header, name string) (text string) {
-	for spelling, lines := range h {
-		if strings.EqualFold(spelling, name) {
-			text += strings.Join(lines, ",")
-		}
-	}
-	return text
-}
-
-// hideSecrets blanks the requests' keys and signatures where a server echoes them.
-func hideSecrets(body []byte, requests ...*http.Request) []byte {
-	const shortest = 6 // anything less would match by chance
-	for _, req := range requests {
-		if req == nil {
-			continue
-		}
-		_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
-		for _, secret := range []string{token, req.Header.Get(apiKeyHeader), req.URL.Query().Get("sig")} {
-			if len(secret) >= shortest {
-				body = bytes.ReplaceAll(body, []byte(secret), []byte("[hidden]"))
-			}
-		}
-	}
-	return body
 }
 
 func isVisibleASCII(s string) bool {

@@ -1,16 +1,18 @@
 package atlas
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/pacer"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
@@ -44,10 +46,18 @@ var (
 	ErrCorrupt = errors.New("verification failed")
 	// ErrTooLarge means that an answer or a map view is above its limit.
 	ErrTooLarge = errors.New("too large")
+	// ErrUnreachable means that no answer came: the server was not found,
+	// refused or dropped the connection, or stayed silent.
+	ErrUnreachable = errors.New("the server is unreachable")
+)
+
+// Faults that either the client or the server can find, for [errors.Is].
+var (
 	// ErrInvalidInput means that an argument can never succeed, such as a
-	// malformed postcode.
+	// malformed postcode. From the server it is a 400, 413 or 414.
 	ErrInvalidInput = errors.New("invalid input")
-	// ErrAmbiguous means that a query matches several series or sources.
+	// ErrAmbiguous means that a query matches several series, sources, places
+	// or releases. Error.Problem lists them if the server did.
 	ErrAmbiguous = errors.New("ambiguous query")
 )
 
@@ -96,7 +106,15 @@ func (e *Error) Error() string {
 }
 
 // Is reports whether the error is of the kind that target names.
-func (e *Error) Is(target error) bool { return target != nil && target == e.kind() }
+func (e *Error) Is(target error) bool {
+	switch target {
+	case ErrInvalidInput:
+		return e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge || e.Status == http.StatusRequestURITooLong
+	case ErrAmbiguous: // some of these problems have a title and no code
+		return strings.HasPrefix(e.Code, "ambiguous_") || strings.HasPrefix(e.Title, "Ambiguous ")
+	}
+	return target != nil && target == e.kind()
+}
 
 // Unwrap returns [context.DeadlineExceeded] if the call's deadline was what
 // the wait could not fit.
@@ -136,16 +154,25 @@ func deniedError(req *http.Request, d *pacer.Denied) *Error {
 	return e
 }
 
-// unsentError marks a failure before the network, which a retry would only repeat.
-type unsentError struct{ error }
+// An unreachableError is a network error that also matches [ErrUnreachable].
+type unreachableError struct{ error }
 
-func (u unsentError) Unwrap() error { return u.error }
+func (e unreachableError) Unwrap() error        { return e.error }
+func (e unreachableError) Is(target error) bool { return target == ErrUnreachable }
 
-const maxProblemSize = 1 << 20
+// Timeout is for [url.Error.Timeout], which does not unwrap.
+func (e unreachableError) Timeout() bool {
+	return os.IsTimeout(e.error)
+}
+
+// Limits on reading the body of an error.
+const (
+	maxProblemSize = 1 << 20
+	maxProblemTime = 5 * time.Second
+)
 
 // responseError consumes a response and describes it.
 func responseError(req *http.Request, resp *http.Response) *Error {
-	defer resp.Body.Close()
 	e := &Error{
 		Method: req.Method, URL: redact(req.URL), Status: resp.StatusCode,
 		RequestID: resp.Header.Get("X-Request-Id"), Release: resp.Header.Get(releaseHeader),
@@ -154,8 +181,7 @@ func responseError(req *http.Request, resp *http.Response) *Error {
 	e.RetryAfter, e.limited = v.Order, v.Limited()
 
 	// A body that is cut short, or is a proxy's page, still leaves the status.
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxProblemSize))
-	body = hideSecrets(body, req, resp.Request)
+	body := hideSecrets(readWithin(resp.Body, maxProblemSize, maxProblemTime), req, resp.Request)
 	var problem struct {
 		Code, Title, Detail string
 		Maximum             float64
@@ -165,6 +191,20 @@ func responseError(req *http.Request, resp *http.Response) *Error {
 		e.Code, e.Title, e.Detail, e.Maximum, e.Problem = problem.Code, problem.Title, problem.Detail, problem.Maximum, body
 	}
 	return e
+}
+
+// hideSecrets blanks the requests' keys and signatures where a server echoes them.
+func hideSecrets(body []byte, requests ...*http.Request) []byte {
+	const shortest = 6 // anything less would match by chance
+	for _, req := range requests {
+		_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+		for _, secret := range []string{token, req.Header.Get(apiKeyHeader), req.URL.Query().Get("sig")} {
+			if len(secret) >= shortest {
+				body = bytes.ReplaceAll(body, []byte(secret), []byte("[hidden]"))
+			}
+		}
+	}
+	return body
 }
 
 // redact leaves out the parts of a URL that can hold a secret.
@@ -177,9 +217,7 @@ func sendError(req *http.Request, err error) error {
 	if own, ok := errors.AsType[*Error](err); ok {
 		return own
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
+	err = failure.WithoutURL(err)
 	if strings.HasPrefix(err.Error(), "failed to parse Location header") { // which it goes on to quote
 		err = errors.New("a redirect's Location is not a valid URL")
 	}

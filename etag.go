@@ -1,165 +1,275 @@
 package atlas
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto/rand"
 	"errors"
-	"io"
+	"log/slog"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/failure"
+	"github.com/atlasgo/atlas-go/internal/flight"
 	"github.com/atlasgo/atlas-go/internal/httpcache"
+	"github.com/atlasgo/atlas-go/internal/pacer"
 )
 
-// CacheStatus says where an answer came from.
-type CacheStatus string
+// cacheTransport answers a GET from the cache or from an identical one in
+// flight if it may, and otherwise revalidates or fetches it.
+type cacheTransport struct {
+	next         http.RoundTripper
+	store        httpcache.Store // or nil
+	staleIfError time.Duration
 
-// CacheStatusHeader is the response header in which a [Transport] gives the
-// [CacheStatus].
-const CacheStatusHeader = "Atlas-Cache"
+	flights       flight.Group[*exchange]
+	releases      *httpcache.Releases
+	outages       *httpcache.Outages
+	warnedChanged sync.Once
+}
 
-// The cache statuses. A hit and a shared answer cost no token.
-const (
-	CacheMiss        CacheStatus = "miss"        // from the server
-	CacheHit         CacheStatus = "hit"         // from the cache, with no request
-	CacheRevalidated CacheStatus = "revalidated" // from the cache, after a 304
-	CacheShared      CacheStatus = "shared"      // from another call's request
-	CacheBypass      CacheStatus = "bypass"      // from the server, and not for the cache
-)
-
-// viaCache answers from the cache if it may, and otherwise asks the server.
-func (c *call) viaCache() (*http.Response, error) {
-	directives := httpcache.ParseDirectives(c.req.Header)
-	if !c.cacheable() || directives.NoStore {
-		return c.bypass()
+func newCacheTransport(cfg *config, next http.RoundTripper) *cacheTransport {
+	return &cacheTransport{
+		next: next, store: cfg.cache, staleIfError: cfg.staleIfError,
+		releases: httpcache.NewReleases(cfg.cache, cfg.renew), outages: httpcache.NewOutages(),
 	}
-	for key := cacheKey(c.req); ; {
-		resp, err := c.consult(key, directives)
-		if errors.Is(err, errAlone) {
-			return c.bypass()
-		}
-		if !errors.Is(err, errStartOver) {
+}
+
+// What a caller is to do when the request that it joined has no answer for it.
+var (
+	errStartOver    = errors.New("look in the cache again")
+	errOtherVariant = errors.New("share only with callers who send the same headers")
+)
+
+func (t *cacheTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	c, directives := callOf(req.Context()), httpcache.ParseDirectives(req.Header)
+	if c.Download || directives.NoStore || !httpcache.Cacheable(req) {
+		return t.bypass(req, c)
+	}
+	key := flight.Key{Resource: httpcache.Key(req)}
+	for {
+		resp, err := t.get(req, c, key, directives)
+		switch {
+		case errors.Is(err, errStartOver):
+		case errors.Is(err, errOtherVariant) && key.Variant == "":
+			key.Variant = httpcache.Digest(httpcache.Identity(req.Header))
+		case errors.Is(err, errOtherVariant), errors.Is(err, flight.ErrUnshared):
+			key.Variant = rand.Text() // which nobody joins
+		default:
 			return resp, err
 		}
 	}
 }
 
-func (c *call) consult(key string, directives httpcache.Directives) (*http.Response, error) {
-	entry, found := c.lookUp(key)
-	if found {
-		fresh, confirmed, err := c.t.releases.vouch(c, entry, directives)
-		if err != nil {
-			return nil, err
-		}
-		defer confirmed()
-		if fresh {
-			c.t.counters.cached.Add(1)
-			entry.Header["Age"] = []string{strconv.Itoa(int(time.Since(entry.Born) / time.Second))}
-			return respond(c.req, entry, CacheHit), nil
-		}
+func (t *cacheTransport) get(req *http.Request, c *callState, key flight.Key, directives httpcache.Directives) (*http.Response, error) {
+	slot := httpcache.Find(t.store, key.Resource, req.Header)
+	var state httpcache.Freshness
+	if slot.Found() {
+		state = t.releases.Check(c.origin, slot.Entry, directives)
+	}
+	if state.Fresh {
+		return fromCache(req, slot.Entry, CacheHit), nil
 	}
 	if directives.OnlyIfCached {
-		return respond(c.req, httpcache.Entry{Status: http.StatusGatewayTimeout, Header: http.Header{}}, CacheMiss), nil
+		return marked(httpcache.Entry{Status: http.StatusGatewayTimeout, Header: http.Header{}}.Response(req), CacheMiss), nil
 	}
-	return c.viaFlight(key, entry)
-}
 
-// cacheable is false for downloads, and for callers who ask for part of a
-// resource or keep their own copy of it.
-func (c *call) cacheable() bool {
-	if c.req.Method != http.MethodGet && c.req.Method != "" || c.Download || hasBody(c.req) {
-		return false
-	}
-	for name := range c.req.Header {
-		switch name {
-		case "Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "If-Range", "Upgrade":
-			return false
+	fallback := slot.Found() && slot.Entry.UsableOnError(state.Age, directives, t.staleIfError)
+	if state.Renewable && !(fallback && t.outages.Down(c.origin)) {
+		// One answer renews every entry, so one caller asks and the rest wait.
+		start := time.Now()
+		defer t.releases.Confirm(req.Context(), c.origin, c.Background())()
+		c.trace.waited(waitDuplicate, time.Since(start))
+		if t.releases.Check(c.origin, slot.Entry, directives).Fresh {
+			return fromCache(req, slot.Entry, CacheHit), nil
 		}
 	}
-	return true
+	down := fallback && t.outages.Down(c.origin)
+	c.probe = down && t.outages.Probe(c.origin)
+	if down && !c.probe {
+		return fromCache(req, slot.Entry, CacheStale), nil
+	}
+
+	resp, err := t.share(req, key, &exchange{t: t, call: c, slot: slot, asked: httpcache.NewRequest(req)})
+	if fallback && unanswered(c, resp, err) {
+		c.log(req.Context(), slog.LevelInfo, "serving a stale answer", outcomeAttr(resp, err))
+		if resp != nil {
+			resp.Body.Close()
+		}
+		return fromCache(req, slot.Entry, CacheStale), nil
+	}
+	return resp, err
 }
 
-func (c *call) bypass() (*http.Response, error) {
-	resp, err := c.retry(c.req.Context())
+// unanswered reports whether a call ended in a failure or at the rate limit.
+func unanswered(c *callState, resp *http.Response, err error) bool {
+	if err != nil {
+		_, denied := errors.AsType[*pacer.Denied](err)
+		return denied || errors.Is(err, ErrUnreachable) || errors.Is(err, context.DeadlineExceeded)
+	}
+	return failure.TransientStatus(resp.StatusCode) || resp.StatusCode == http.StatusTooManyRequests || c.last.refused
+}
+
+// bypass sends a request that the cache cannot answer.
+func (t *cacheTransport) bypass(req *http.Request, c *callState) (*http.Response, error) {
+	resp, err := t.send(req, c)
 	if err != nil {
 		return nil, err
 	}
-	if !isSafe(c.req, c.Options) && resp.StatusCode < 400 {
-		c.forget(cacheKey(c.req))
+	if !isSafe(req, c.Options) && resp.StatusCode < 400 {
+		t.forget(req)
 	}
-	resp.Header.Set(CacheStatusHeader, string(CacheBypass))
-	return resp, nil
+	return marked(resp, CacheBypass), nil
 }
 
-// forget drops what is stored, or on its way, for a URL that has been written to.
-func (c *call) forget(key string) {
-	c.t.flights.outdate(key)
-	if c.t.cache != nil {
-		c.t.cache.Delete(key)
+// forget drops what is stored, or on its way, for a request's URL.
+func (t *cacheTransport) forget(req *http.Request) {
+	key := httpcache.Key(req)
+	t.flights.Invalidate(key)
+	if t.store != nil {
+		t.store.Delete(key)
 	}
 }
 
-// lookUp returns the entry for the call, or the zero entry.
-func (c *call) lookUp(key string) (httpcache.Entry, bool) {
-	if c.t.cache != nil {
-		stored, _ := c.t.cache.Get(key)
-		if entry, ok := httpcache.Decode(stored); ok && entry.Matches(c.req.Header) {
-			return entry, true
+// send asks the server, and learns its release and whether it is up.
+func (t *cacheTransport) send(req *http.Request, c *callState) (*http.Response, error) {
+	const hung = time.Second // a deadline that passes sooner says more of the caller
+	resp, err := t.next.RoundTrip(req)
+	switch {
+	case err == nil:
+		failing := failure.TransientStatus(resp.StatusCode)
+		t.outages.Observe(c.origin, failing)
+		if !failing {
+			t.releases.Observe(c.origin, resp.Header, c.last.sent)
 		}
+	case errors.Is(err, ErrUnreachable),
+		errors.Is(err, context.DeadlineExceeded) && c.last.err != nil && time.Since(c.last.sent) >= hung:
+		t.outages.Observe(c.origin, true)
 	}
-	return httpcache.Entry{}, false
+	return resp, err
+}
+
+// share makes the exchange, or waits for an identical one that is under way.
+func (t *cacheTransport) share(req *http.Request, key flight.Key, own *exchange) (*http.Response, error) {
+	f, leads := t.flights.Join(key, own)
+	if leads {
+		return f.Lead(req)
+	}
+	ctx, c, leader := req.Context(), own.call, f.Source
+	defer f.Leave(ctx)
+	defer func(start time.Time) { c.trace.waited(waitDuplicate, time.Since(start)) }(time.Now())
+	if !c.Background() {
+		leader.call.place.Promote()
+	}
+	if err := f.Header(ctx); err != nil {
+		return nil, err
+	}
+	if leader.personal {
+		return nil, flight.ErrUnshared
+	}
+
+	whole, err := f.Whole(ctx)
+	denied, _ := errors.AsType[*pacer.Denied](err)
+	retryAt := leader.call.retryAt
+	switch {
+	case denied != nil && denied.Cause != nil, !retryAt.IsZero() && !c.misses(retryAt): // it gave up at its own deadline
+		return nil, errStartOver
+	case errors.Is(err, flight.ErrBroken):
+		return nil, errStartOver
+	case err != nil:
+		return nil, err
+	}
+	entry, ok := httpcache.Decode(whole)
+	if !ok || !entry.Matches(req.Header) {
+		return nil, errOtherVariant
+	}
+	c.last.refused = leader.call.last.refused
+	if wait := leader.call.last.retryAfter; wait > 0 { // the stored form leaves it out
+		entry.Header.Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+	}
+	return marked(entry.Response(req), CacheShared), nil
+}
+
+// An exchange is a GET that goes to the server. It is a [flight.Source].
+type exchange struct {
+	t     *cacheTransport
+	call  *callState
+	slot  httpcache.Slot
+	asked httpcache.Request
+
+	// Set by Fetch.
+	resp     *http.Response
+	storable bool
+	personal bool // no other caller may have the answer, whatever its headers
+}
+
+func (x *exchange) Fetch(req *http.Request) (resp *http.Response, keep bool, err error) {
+	t, c := x.t, x.call
+	x.resp, err = x.revalidate(req, x.slot.Entry)
+	if err != nil {
+		return nil, false, err
+	}
+	ours := x.asked.AnsweredBy(x.resp)
+	if !ours && c.identity != bearerIdentity && t.store != nil {
+		t.warnedChanged.Do(func() {
+			c.log(req.Context(), slog.LevelWarn, "the base transport changes requests, so their private answers are not cached; add credentials above this transport")
+		})
+	}
+	// A failure replaces nothing, as the entry may yet be revalidated or served stale.
+	replaces := ours && !c.last.refused && !(x.slot.Found() && unanswered(c, x.resp, nil))
+	x.storable = replaces && t.store != nil && httpcache.Storable(x.resp)
+	x.personal = !ours || x.resp.Header["Set-Cookie"] != nil
+	if replaces && !x.storable && x.slot.Found() {
+		t.store.Delete(x.slot.Key)
+	}
+	joinable := !x.personal && c.retryAt.IsZero() && !httpcache.ParseDirectives(x.resp.Header).NoStore
+	return x.resp, x.storable || joinable, nil
 }
 
 // revalidate asks the server, on the condition that the stale entry, if there
 // is one, has changed. It makes a 304 into the full response.
-func (c *call) revalidate(ctx context.Context, stale httpcache.Entry) (*http.Response, CacheStatus, error) {
-	if !stale.HasValidator() {
-		resp, err := c.retry(ctx)
-		return resp, CacheMiss, err
+func (x *exchange) revalidate(req *http.Request, stale httpcache.Entry) (*http.Response, error) {
+	conditional := req
+	if stale.HasValidator() {
+		conditional = editHeader(req, stale.AddValidators)
 	}
-	plain := c.req
-	c.editHeader(stale.AddValidators)
-	resp, err := c.retry(ctx)
-	if err != nil || resp.StatusCode != http.StatusNotModified {
-		return resp, CacheMiss, err
+	resp, err := x.t.send(conditional, x.call)
+	if err != nil {
+		return nil, err
+	}
+	if conditional == req || resp.StatusCode != http.StatusNotModified {
+		return marked(resp, CacheMiss), nil
 	}
 	drain(resp.Body)
-	renewed, ok := stale.Renew(plain, resp, c.last.sent)
-	if !ok {
-		c.req = plain
-		return c.revalidate(ctx, httpcache.Entry{})
+	renewed, ok := stale.Renew(resp.Header)
+	if !ok || !x.asked.AnsweredBy(resp) {
+		return x.revalidate(req, httpcache.Entry{})
 	}
-	c.t.counters.revalidated.Add(1)
-	return respond(plain, renewed, CacheRevalidated), CacheRevalidated, nil
+	x.call.reporter.revalidated.Add(1)
+	return marked(renewed.Response(resp.Request), CacheRevalidated), nil
 }
 
-// respond makes a response of an entry, whose header it takes over.
-func respond(req *http.Request, e httpcache.Entry, status CacheStatus) *http.Response {
-	e.Header[CacheStatusHeader] = []string{string(status)}
-	return &http.Response{
-		Status: strconv.Itoa(e.Status) + " " + http.StatusText(e.Status), StatusCode: e.Status,
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: e.Header, Body: io.NopCloser(bytes.NewReader(e.Body)), ContentLength: int64(len(e.Body)),
-		Request: req,
+func (x *exchange) Head(room int) []byte {
+	return x.slot.NewEntry(x.asked.Header, x.resp, x.call.last.sent).EncodeHead(room)
+}
+
+func (x *exchange) Store(whole []byte) {
+	if x.storable {
+		x.t.store.Set(x.slot.Key, whole)
 	}
 }
 
-// cacheKey includes the credential, whether or not the server sends Vary.
-func cacheKey(req *http.Request) string {
-	u, h := req.URL, req.Header
-	password, _ := u.User.Password()
-	return digest("response", u.Scheme, u.Host, req.Host, u.EscapedPath(), u.Opaque, u.RawQuery,
-		u.User.Username(), password, credential(h), field(h, "Cookie"))
+func (x *exchange) Explain(cause error) error { return x.call.place.Explain(cause) }
+
+// fromCache answers with an entry that the server was not asked about.
+func fromCache(req *http.Request, e httpcache.Entry, status CacheStatus) *http.Response {
+	resp := e.Response(req)
+	resp.Header["Age"] = []string{strconv.Itoa(int(time.Since(e.Born) / time.Second))}
+	return marked(resp, status)
 }
 
-func digest(parts ...string) string {
-	text := make([]byte, 0, 256)
-	for _, part := range parts {
-		text = append(append(text, part...), 0)
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:])
+func marked(resp *http.Response, status CacheStatus) *http.Response {
+	resp.Header[CacheStatusHeader] = []string{string(status)}
+	return resp
 }

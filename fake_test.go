@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func (s *fakeServer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if reply.err != nil {
 		return nil, reply.err
 	}
-	resp := &http.Response{StatusCode: cmp.Or(reply.status, http.StatusOK), Header: fakeHeader(reply.header...), ContentLength: -1}
+	resp := &http.Response{StatusCode: cmp.Or(reply.status, http.StatusOK), Header: fakeHeader(reply.header...), ContentLength: -1, Request: req}
 	body := reply.stream
 	if body == nil {
 		body, resp.ContentLength = io.NopCloser(strings.NewReader(reply.body)), int64(len(reply.body))
@@ -123,6 +124,19 @@ func newTransport(t testing.TB, base http.RoundTripper, opts ...atlas.Option) *a
 	transport, err := atlas.NewTransport(append([]atlas.Option{atlas.WithBaseTransport(base), atlas.WithBaseURL(fakeURL)}, opts...)...)
 	require.NoError(t, err)
 	return transport
+}
+
+func fakeClient(t testing.TB, base http.RoundTripper, opts ...atlas.Option) *atlas.Client {
+	t.Helper()
+	client, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseTransport(base), atlas.WithBaseURL(fakeURL)}, opts...)...)
+	require.NoError(t, err)
+	return client
+}
+
+// fakeLog returns an option that logs everything, and where it goes.
+func fakeLog() (*strings.Builder, atlas.Option) {
+	log := new(strings.Builder)
+	return log, atlas.WithLogger(slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 }
 
 // A fakeOutcome is a call as its caller saw it.

@@ -2,35 +2,36 @@ package atlas
 
 import (
 	"context"
+	"time"
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
 )
 
 // This file serves callers that have yet to move to Client.costOf,
-// Client.forget and callopt.From.
+// Client.forget, Client.withRetries and callopt.From.
 
 type legacyCall struct {
-	*call
-	pacer legacyPacer
-	place struct{ demand int }
+	req    int
+	forget func(int)
 }
 
-type legacyPacer struct{}
-
-func (legacyPacer) cost(n int) int { return n }
-func (*legacyCall) prepare()       {}
+func cacheKey(int) int { return 0 }
 
 func (c *Client) unsent(ctx context.Context, r request) *legacyCall {
-	req, err := c.build(ctx, r)
-	if err != nil {
-		return nil
-	}
-	l := &legacyCall{call: c.t.newCall(req)}
-	_ = l.authorise()
-	l.place.demand = c.t.limiter.cost(req, l.identify())
-	return l
+	return &legacyCall{forget: func(int) { c.forget(ctx, r) }}
 }
+
+func (c *Client) cost(ctx context.Context, r request) int { return c.costOf(ctx, r) }
 
 func intentOf(ctx context.Context) struct{ priority Priority } {
 	return struct{ priority Priority }{Priority(callopt.From(ctx).Priority)}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

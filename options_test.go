@@ -3,6 +3,7 @@ package atlas_test
 import (
 	"context"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,5 +32,21 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		_, err := atlas.NewClient(c.opts...)
 		require.ErrorContains(t, err, c.says)
 		assert.NotContains(t, err.Error(), "SECRET")
+	}
+}
+
+func TestAnOptionThatDoesNothingIsWarnedOfOnce(t *testing.T) {
+	for says, opts := range map[string][]atlas.Option{
+		"WithBaseURL":        {atlas.WithAPIKey("k"), atlas.WithBaseURL("http://other.invalid")},
+		"WithReleaseRenewal": {atlas.WithReleaseRenewal(), atlas.WithCache(nil)},
+		"WithStaleIfError":   {atlas.WithStaleIfError(1), atlas.WithCache(nil)},
+		"WithMaxJSONSize":    {atlas.WithMaxJSONSize(1), atlas.WithAPIKey("k")},
+	} {
+		log, logging := fakeLog()
+		transport := newTransport(t, fakeScript(fakeStatus(200)), append(opts, logging)...)
+		get(t.Context(), transport, "/a")
+		get(t.Context(), transport, "/b")
+		assert.Equal(t, 1, strings.Count(log.String(), "level=WARN"), says)
+		assert.Contains(t, log.String(), says)
 	}
 }

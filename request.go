@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/origin"
@@ -25,9 +24,8 @@ type request struct {
 	query    url.Values
 	header   http.Header
 	body     []byte // makes it a POST
-	bulk     bool
-	anywhere bool          // it may go to another origin, which gets no credentials
-	stall    time.Duration // the stall timeout, if it needs more than the client's
+	bulk     bool   // a download
+	anywhere bool   // it may go to another origin, which gets no credentials
 	err      error
 }
 
@@ -39,7 +37,7 @@ func route(pattern string, segments ...string) request {
 		before, rest, _ := strings.Cut(pattern, "{")
 		name, after, _ := strings.Cut(rest, "}")
 		if strings.Trim(segment, ".") == "" {
-			return request{err: fmt.Errorf("atlas: %q is not a valid %s", segment, name)}
+			return request{err: fmt.Errorf("atlas: %w: %q is not a valid %s", ErrInvalidInput, segment, name)}
 		}
 		path.WriteString(before + url.PathEscape(segment))
 		pattern = after
@@ -73,6 +71,10 @@ func (r request) withHeader(name, value string) request {
 }
 
 func (r request) post(body any) request {
+	if raw, ok := body.(RawBody); ok {
+		r.body = append([]byte{}, raw.Data...)
+		return r.withHeader("Content-Type", raw.ContentType)
+	}
 	var err error
 	r.body, err = json.Marshal(body)
 	r.err = cmp.Or(r.err, err)
@@ -84,49 +86,47 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := callopt.From(ctx)
-	opts.Route, opts.DocumentedCost = documentedCost(strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), u.Query())
-	opts.Safe, opts.Download, opts.StallTimeout = true, r.bulk, r.stall
-	opts.Anonymous = origin.Of(u) != c.t.home
+	query := u.Query()
+	opts := callopt.ForRoute(ctx, strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), query)
+	opts.Download, opts.Anonymous = r.bulk, !c.isHome(u)
 
-	method := http.MethodGet
+	method, header := http.MethodGet, http.Header{"User-Agent": {"atlas-go"}}
 	if r.body != nil {
 		method = http.MethodPost
+		header.Set("Content-Type", "application/json")
 	}
+	if query.Has("sig") { // its answer may repeat the signature
+		header.Set("Cache-Control", "no-store")
+	} else if opts.Refresh {
+		header.Set("Cache-Control", "no-cache")
+	}
+	maps.Copy(header, r.header)
+
 	req, err := http.NewRequestWithContext(callopt.With(ctx, opts), method, u.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, errBadPath
 	}
-	req.Header.Set("User-Agent", "atlas-go")
-	if r.body != nil {
-		req.Header.Set("Content-Type", "application/json")
-	}
-	if u.Query().Has("sig") { // its answer may repeat the signature
-		req.Header.Set("Cache-Control", "no-store")
-	} else if opts.Refresh {
-		req.Header.Set("Cache-Control", "no-cache")
-	}
-	maps.Copy(req.Header, r.header)
+	req.Header = header
 	return req, nil
 }
 
 // errBadPath does not repeat the text, which may be a signed link.
-var errBadPath = errors.New("atlas: the path or link is not a valid URL")
+var errBadPath = fmt.Errorf("atlas: %w: the path or link is not a valid URL", ErrInvalidInput)
 
 func (c *Client) resolve(r request) (*url.URL, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	path := r.path
-	if !strings.HasPrefix(path, "/v1/") && !hasScheme(path) {
-		path = c.BaseURL() + "/" + strings.TrimPrefix(path, "/")
+	link := c.rebase(r.path)
+	if !strings.HasPrefix(r.path, "/v1/") && !c.isBelowBase(r.path) && !hasScheme(r.path) {
+		link = c.BaseURL() + "/" + strings.TrimPrefix(r.path, "/")
 	}
-	u, err := c.t.baseURL.Parse(path)
+	u, err := c.t.baseURL.Parse(link)
 	if err != nil {
 		return nil, errBadPath
 	}
-	if !r.anywhere && origin.Of(u) != c.t.home {
-		return nil, fmt.Errorf("atlas: refused a link to %s, which is not the base URL's origin", redact(u))
+	if !r.anywhere && !c.isHome(u) {
+		return nil, fmt.Errorf("atlas: %w: refused a link to %s, which is not the base URL's origin", ErrInvalidInput, redact(u))
 	}
 	if len(r.query) > 0 || !isVisibleASCII(u.RawQuery) {
 		query := u.Query()
@@ -134,6 +134,35 @@ func (c *Client) resolve(r request) (*url.URL, error) {
 		u.RawQuery = query.Encode()
 	}
 	return u, nil
+}
+
+// rebase moves one of the service's links, which all begin "/v1/", below a base
+// URL with another path, such as a gateway's.
+func (c *Client) rebase(link string) string {
+	base := c.t.baseURL.EscapedPath()
+	if rest, ok := strings.CutPrefix(link, "/v1/"); ok && base != "" && !c.isBelowBase(link) {
+		return base + "/" + rest
+	}
+	return link
+}
+
+// isBelowBase reports whether a gateway has already rebased a link.
+func (c *Client) isBelowBase(link string) bool {
+	base := c.t.baseURL.EscapedPath() + "/"
+	return strings.Contains(base, "/v1/") && strings.HasPrefix(link, base)
+}
+
+func (c *Client) isHome(u *url.URL) bool { return origin.Of(u) == c.t.credentials.home }
+
+// checkRedirect treats a redirect within the service as one of its links.
+func (c *Client) checkRedirect(req *http.Request, via []*http.Request) (err error) {
+	if len(via) >= 10 { // as an http.Client does by default
+		return errors.New("stopped after 10 redirects")
+	}
+	if link := req.Response.Header.Get("Location"); c.isHome(req.URL) && c.rebase(link) != link {
+		req.URL, err = req.URL.Parse(c.rebase(link))
+	}
+	return err
 }
 
 // hasScheme tells a whole URL from a path such as "areas:contains".
@@ -144,16 +173,26 @@ func hasScheme(link string) bool {
 
 // costOf returns the tokens that a request is believed to take.
 func (c *Client) costOf(ctx context.Context, r request) int {
-	call := c.unsent(ctx, r)
-	if call == nil {
+	req, err := c.build(ctx, r)
+	if err != nil {
 		return 0 // it would never be sent
 	}
-	return call.place.demand
+	return c.t.limiter.cost(req, c.t.credentials.identity(req))
+}
+
+// DownloadCost returns the tokens that downloading a file is believed to take:
+// the documented cost, or what the server has shown. It sends nothing.
+func (c *Client) DownloadCost(ctx context.Context, f File) int {
+	return c.costOf(ctx, request{path: f.Href})
 }
 
 // forget drops the cache's answer to a request.
 func (c *Client) forget(ctx context.Context, r request) {
-	if call := c.unsent(ctx, r); call != nil {
-		call.forget(cacheKey(call.req))
+	req, err := c.build(ctx, r)
+	if err == nil {
+		req, err = c.t.credentials.authorise(req)
+	}
+	if err == nil {
+		c.t.caching.forget(req)
 	}
 }

@@ -66,7 +66,8 @@ func (r *Response) unwrap() {
 	err := json.Unmarshal(r.Body, &envelope)
 	marked := envelope.APIVersion != "" || envelope.AtlasRelease != "" || envelope.Meta != nil
 	if err == nil && envelope.Data != nil && (marked || hasOneMember(r.Body)) {
-		if r.Data = envelope.Data; envelope.Meta != nil {
+		r.Data = envelope.Data
+		if envelope.Meta != nil {
 			r.NextCursor = envelope.Meta.NextCursor
 		}
 		r.Release = cmp.Or(r.Release, envelope.AtlasRelease)

@@ -3,221 +3,227 @@ package atlas
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
 	"math"
-	"net"
+	"math/rand/v2"
 	"net/http"
-	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 
+	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/pacer"
-	"github.com/atlasgo/atlas-go/internal/stall"
 )
 
-// tries is the state of a call's retry loop.
-type tries struct {
-	made     int
-	failures int
-	refusals int
-	obeyed   time.Duration // waited because of refusals
-	missed   time.Time     // when it could have gone on, had its deadline allowed
-
-	// The last attempt, and the sleep before the next.
-	resp    *http.Response
-	err     error
-	verdict attemptResult
-	sleep   time.Duration
+// retryTransport sends a request again after a refusal or a transient failure.
+// The loop is go-retryablehttp's, and the policy ours.
+type retryTransport struct {
+	next    http.RoundTripper
+	retries int
+	maxWait time.Duration
 }
 
-// retry sends the request until it has an answer worth returning.
-func (c *call) retry(ctx context.Context) (*http.Response, error) {
-	t := &c.tries
-	t.resp, t.verdict, t.err = c.attempt(ctx)
-	if c.again(ctx) && !c.loop(ctx) {
-		return nil, context.Cause(ctx)
+func (t *retryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.RequestURI != "" { // a server's request, which an http.Client would refuse
+		forwarded := *req
+		forwarded.RequestURI = ""
+		req = &forwarded
 	}
-	if early, ok := errors.AsType[unsentError](t.err); ok {
-		return nil, early.error
+	// The library's hooks are not given the request, so each gets a client.
+	r := &retrier{retryTransport: t, req: req, call: callOf(req.Context())}
+	r.sender.Transport = r
+	r.failures = r.call.RetriesUsed
+	if r.failures == nil {
+		r.failures = &r.ownFailures
 	}
-	return t.resp, t.err
-}
-
-// loop makes the further attempts, and reports false if it is cancelled between
-// two. Most calls need none, and so never pay for it.
-//
-// go-retryablehttp is given only a stand-in for the request, because it would
-// buffer and change the real one, follow its redirects and lose its last response.
-func (c *call) loop(ctx context.Context) bool {
-	t, more, first := &c.tries, true, true
-	attempt := roundTripper(func(*http.Request) (*http.Response, error) {
-		if !first {
-			more = c.attemptAgain(ctx)
-		}
-		first = false
-		return &http.Response{Body: http.NoBody}, nil
-	})
 	client := retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: attempt},
-		RetryMax:   math.MaxInt,
-		CheckRetry: func(context.Context, *http.Response, error) (bool, error) { return more, nil },
-		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return t.sleep },
+		HTTPClient: &r.sender, RetryMax: math.MaxInt,
+		CheckRetry: r.checkRetry, Backoff: r.backoff, PrepareRetry: r.prepareRetry, ErrorHandler: r.giveUp,
 	}
-	standIn := &http.Request{URL: &url.URL{}}
-	_, err := client.Do(&retryablehttp.Request{Request: standIn.WithContext(ctx)})
-	return err == nil
+	// Not FromRequest, which would read the whole body into memory.
+	resp, err := client.Do(&retryablehttp.Request{Request: req})
+	if ctxErr := req.Context().Err(); err != nil && errors.Is(err, ctxErr) {
+		err = context.Cause(req.Context())
+	}
+	return resp, err
 }
 
-// attemptAgain makes another attempt, and reports whether to make yet another.
-func (c *call) attemptAgain(ctx context.Context) bool {
-	t := &c.tries
-	resp, v, err := c.attempt(ctx)
-	if held, ok := errors.AsType[*pacer.Denied](err); ok && !t.verdict.refused && ctx.Err() == nil {
-		// The last attempt may have had an effect, so its outcome stands.
-		t.missed = time.Now().Add(held.RetryAfter)
-		return false
-	}
-	t.resp, t.verdict, t.err = resp, v, err
-	return c.again(ctx)
+// A retrier is the retry policy for one request.
+type retrier struct {
+	*retryTransport
+	req    *http.Request
+	call   *callState
+	sender http.Client
+
+	failures    *atomic.Int64 // retries used, by all the requests of a Client's call
+	ownFailures atomic.Int64
+	refusals    int
+	refusedFor  time.Duration // the waits after refusals, in all
+
+	location []string // of a redirect, while it is hidden from sender
+	sleep    time.Duration
+
+	// The attempt before this one, if it failed.
+	failedResp *http.Response
+	failedErr  error
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
-
-// again decides whether to make another attempt, and says why in the log.
-func (c *call) again(ctx context.Context) bool {
-	t := &c.tries
-	if ctx.Err() != nil || !t.verdict.refused && !transient(t.verdict.status, t.err) {
-		return false
+// RoundTrip makes one attempt for sender, which must not act on a redirect.
+func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := r.next.RoundTrip(req)
+	if err == nil && resp.StatusCode/100 == 3 {
+		r.location = resp.Header["Location"]
+		delete(resp.Header, "Location")
 	}
-	wait, objection := c.nextWait()
-	if objection == "" && c.misses(time.Now().Add(wait)) {
-		objection, t.missed = "the wait would pass the deadline", time.Now().Add(wait)
+	return resp, err
+}
+
+// checkRetry decides whether to make another attempt, and says why in the log.
+func (r *retrier) checkRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
+	if r.location != nil {
+		resp.Header["Location"], r.location = r.location, nil
 	}
-	outcome := slog.Int("status", t.verdict.status)
-	if t.err != nil {
-		outcome = slog.String("error", t.err.Error())
+	err, last := failure.WithoutURL(err), r.call.last
+	if !last.refused && !failed(resp, err) || isUnsent(err) || ctx.Err() != nil {
+		return false, nil
+	}
+
+	wait, objection := r.nextWait(last, err)
+	if next := time.Now().Add(wait); objection == "" && r.call.misses(next) {
+		objection, r.call.retryAt = "the wait would pass the deadline", next
 	}
 	if objection != "" {
-		c.log(ctx, slog.LevelInfo, "not retried", outcome, slog.String("because", objection), slog.Duration("wait", wait))
-		return false
+		r.call.log(ctx, slog.LevelInfo, "not retried", outcomeAttr(resp, err), slog.String("because", objection), slog.Duration("wait", wait))
+		return false, nil
 	}
-	level := slog.LevelInfo
-	if _, stalled := errors.AsType[stall.Error](t.err); stalled {
-		level = slog.LevelWarn // whoever is waiting has heard nothing for a long time
-	}
-	c.log(ctx, level, "retrying", outcome, slog.Duration("wait", wait))
-	c.t.counters.retried.Add(1)
-	if t.sleep = wait; t.verdict.paused {
+	r.call.retrying(ctx, resp, err, wait)
+
+	r.sleep, r.failedResp, r.failedErr = wait, nil, nil
+	if last.paused {
 		// The pacer holds it along with all the others. It then goes first,
 		// or they would spend what the wait has saved up for it.
-		t.sleep = 0
-		c.place.Promote()
+		r.sleep = 0
+		r.call.place.Promote()
 	}
-	if t.resp != nil {
-		t.resp.Body = drain(t.resp.Body)
+	if resp != nil {
+		kept := *resp
+		kept.Body, resp.Body = io.NopCloser(bytes.NewReader(drain(resp.Body))), http.NoBody
+		resp = &kept
 	}
-	return true
+	if !last.refused {
+		r.failedResp, r.failedErr = resp, err
+	}
+	return true, nil
 }
 
 // nextWait returns the wait before another attempt, and what stands against one.
-func (c *call) nextWait() (wait time.Duration, objection string) {
-	t := &c.tries
+func (r *retrier) nextWait(last attemptResult, err error) (wait time.Duration, objection string) {
 	switch {
-	case hasBody(c.req) && c.req.GetBody == nil:
-		return t.verdict.retryAfter, "its body cannot be sent again"
-	case !t.verdict.limited && !c.idempotent():
-		return t.verdict.retryAfter, "it is not idempotent"
-	case t.verdict.refused:
-		if wait = t.verdict.retryAfter; !t.verdict.paused {
-			wait = backoff(t.refusals)
+	case r.call.probe:
+		return last.retryAfter, "the server is down, and there is a stale answer"
+	case hasBody(r.req) && r.req.GetBody == nil:
+		return last.retryAfter, "its body cannot be sent again"
+	case !last.limited && !r.idempotent():
+		return last.retryAfter, "it is not idempotent"
+	case last.refused:
+		wait = last.retryAfter
+		if wait == 0 {
+			wait = backoff(r.refusals)
 		}
-		t.refusals++
-		if t.obeyed += wait; t.obeyed > c.t.maxWait {
+		r.refusals++
+		r.refusedFor += wait
+		if r.refusedFor > r.maxWait {
 			return wait, "the wait would pass the longest allowed"
 		}
 		return wait, ""
-	case t.failures >= c.retriesAllowed():
+	}
+	allowed := r.retries
+	if !last.reached {
+		allowed = min(allowed, failure.FirstContactRetries(err))
+	}
+	if r.failures.Load() >= int64(allowed) {
 		return 0, "no retry is left"
 	}
-	t.failures++
-	return backoff(t.failures - 1), ""
+	return backoff(int(r.failures.Add(1) - 1)), ""
 }
 
-// retriesAllowed gives up sooner on a server that has never been reached,
-// since its address is more likely wrong than its network.
-func (c *call) retriesAllowed() int {
-	op, ok := errors.AsType[*net.OpError](c.tries.err)
-	if !ok || op.Op != "dial" && op.Op != "proxyconnect" || c.last.reached {
-		return c.t.retries
-	}
-	if _, lookup := errors.AsType[*net.DNSError](op); lookup || op.Timeout() {
-		return 0
-	}
-	return min(c.t.retries, 2)
-}
-
-func (c *call) idempotent() bool {
-	h := c.req.Header
-	return isSafe(c.req, c.Options) || c.req.Method == http.MethodPut || c.req.Method == http.MethodDelete ||
+func (r *retrier) idempotent() bool {
+	h := r.req.Header
+	return isSafe(r.req, r.call.Options) || r.req.Method == http.MethodPut || r.req.Method == http.MethodDelete ||
 		h["Idempotency-Key"] != nil || h["X-Idempotency-Key"] != nil
 }
 
-func (c *call) attempt(ctx context.Context) (*http.Response, attemptResult, error) {
-	req := c.req.WithContext(ctx)
-	if c.tries.made++; c.tries.made > 1 && hasBody(req) {
-		var err error
-		if req.Body, err = req.GetBody(); err != nil {
-			return nil, attemptResult{}, unsentError{err}
-		}
+func (r *retrier) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return r.sleep }
+
+// prepareRetry is given a copy of the request.
+func (r *retrier) prepareRetry(req *http.Request) (err error) {
+	r.call.trace.waited("backoff", r.sleep)
+	if hasBody(req) {
+		req.Body, err = req.GetBody()
 	}
-	resp, err := c.t.limiter.RoundTrip(req)
-	if err == nil {
-		if resp.Request = c.req; resp.StatusCode < 500 {
-			c.t.releases.observe(c, resp.Header, c.last.sent)
-		}
+	if err != nil {
+		return unsentError{err}
 	}
-	if _, early := errors.AsType[unsentError](err); early {
-		return nil, attemptResult{}, err
-	}
-	return resp, c.last, err
+	return nil
 }
 
-// transient reports whether a failure may be gone by the next attempt.
-func transient(status int, err error) bool {
-	if err != nil {
-		_, early := errors.AsType[unsentError](err)
-		_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
-		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-		op, _ := errors.AsType[*net.OpError](err)
-		if early || certificate || notTLS || op != nil && op.Op == "remote error" {
-			return false
+// giveUp is called when the last attempt ended in an error.
+func (r *retrier) giveUp(_ *http.Response, err error, _ int) (*http.Response, error) {
+	err = failure.WithoutURL(err)
+	if denied, ok := errors.AsType[*pacer.Denied](err); ok && (r.failedResp != nil || r.failedErr != nil) {
+		// The attempt before may have had an effect, so its outcome stands.
+		r.call.retryAt = time.Now().Add(denied.RetryAfter)
+		if r.failedResp != nil {
+			return r.failedResp, nil
 		}
-		// It knows net/http's errors for requests that can never be sent.
-		retry, _ := retryablehttp.DefaultRetryPolicy(context.Background(), nil, &url.Error{Err: err})
-		return retry
+		err = r.failedErr
 	}
-	switch status {
-	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusInternalServerError,
-		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
+	if unsent, ok := errors.AsType[unsentError](err); ok {
+		return nil, unsent.error
 	}
-	return false
+	if r.req.Context().Err() == nil && failure.TransientError(err) {
+		err = unreachableError{err}
+	}
+	return nil, err
+}
+
+// failed reports whether an attempt met a fault that may soon be gone.
+func failed(resp *http.Response, err error) bool {
+	if err != nil {
+		return failure.TransientError(err)
+	}
+	return failure.TransientStatus(resp.StatusCode)
+}
+
+// unsentError marks a failure before the network, which a retry would only repeat.
+type unsentError struct{ error }
+
+func (u unsentError) Unwrap() error { return u.error }
+
+func isUnsent(err error) bool {
+	_, unsent := errors.AsType[unsentError](err)
+	return unsent
+}
+
+// backoff returns a wait between half and all of one that doubles with n.
+func backoff(n int) time.Duration {
+	const first, longest = 500 * time.Millisecond, 30 * time.Second
+	most := min(first<<min(n, 16), longest)
+	return most/2 + rand.N(most/2)
 }
 
 // drain closes a body, first reading a short one so that its connection lives.
-// It returns what it read.
-func drain(body io.ReadCloser) io.ReadCloser {
-	const drainTime, drainSize = 250 * time.Millisecond, 64 << 10
-	cut := time.AfterFunc(drainTime, func() { body.Close() })
-	text, _ := io.ReadAll(io.LimitReader(body, drainSize))
-	if cut.Stop() {
+func drain(body io.ReadCloser) []byte { return readWithin(body, 64<<10, 250*time.Millisecond) }
+
+// readWithin closes a body, and returns as much of it as came within the limits.
+func readWithin(body io.ReadCloser, size int64, d time.Duration) []byte {
+	timeout := time.AfterFunc(d, func() { body.Close() })
+	text, _ := io.ReadAll(io.LimitReader(body, size))
+	if timeout.Stop() {
 		body.Close()
 	}
-	return io.NopCloser(bytes.NewReader(text))
+	return text
 }

@@ -1,14 +1,17 @@
 package atlas_test
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -32,6 +35,8 @@ func TestWhatIsRetried(t *testing.T) {
 		sent    int
 	}{
 		"500":                  {failure: fakeStatus(500), sent: 5},
+		"a CDN's 520":          {failure: fakeStatus(520), sent: 5},
+		"a proxy's 407":        {failure: fakeReply{err: errors.New("Proxy Authentication Required")}, sent: 1},
 		"408":                  {failure: fakeStatus(408), sent: 5},
 		"a reset":              {failure: reset, sent: 5},
 		"400":                  {failure: fakeStatus(400), sent: 1},
@@ -227,4 +232,84 @@ func TestTheClientAsksAgainForABodyThatBreaksOff(t *testing.T) {
 		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 		assert.Len(t, s.log(), 3+5)
 	})
+}
+
+func TestACallHasOneAllowanceOfRetries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeFunc(func(n int, _ *http.Request) fakeReply {
+			if n%3 < 2 {
+				return fakeStatus(502)
+			}
+			return fakeReply{stream: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))}
+		})
+		log, logging := fakeLog()
+		c := fakeClient(t, s, logging)
+		_, err := c.Get(t.Context(), "/x", nil, nil)
+		require.Error(t, err)
+		assert.Len(t, s.log(), 5)
+		assert.EqualValues(t, 4, c.Transport().Stats().Retried)
+		assert.Equal(t, 4, strings.Count(log.String(), "msg=retrying"))
+	})
+}
+
+func TestAForbiddenWriteIsSentAgainOnlyIfItsQuotaHadRunOut(t *testing.T) {
+	for _, c := range []struct {
+		method, remaining string
+		want              int
+	}{{"POST", "29", 403}, {"POST", "", 403}, {"DELETE", "29", 403}, {"POST", "0", 200}, {"GET", "29", 200}} {
+		synctest.Test(t, func(t *testing.T) {
+			s := fakeScript(fakeStatus(403, "Retry-After: 5", "X-RateLimit-Remaining: "+c.remaining, "X-RateLimit-Reset: 5"), fakeStatus(200))
+			transport := newTransport(t, s)
+			o := fakeSend(t.Context(), transport, c.method, "/x", nil)
+			assert.Equal(t, c.want, o.status, c)
+			if c.want == 403 {
+				assert.Zero(t, o.took+get(t.Context(), transport, "/other").took, c)
+			}
+		})
+	}
+}
+
+func TestATricklingErrorBodyIsCutShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, ctx := range []context.Context{t.Context(), context.Background()} {
+			s := fakeScript(fakeReply{status: 404, stream: fakeTrickle(slices.Repeat([]time.Duration{10 * time.Second}, 1000)...)})
+			c, start := fakeClient(t, rigTransport(func(req *http.Request) (*http.Response, error) {
+				resp, err := s.RoundTrip(req)
+				resp.ContentLength = 1000
+				return resp, err
+			})), time.Now()
+			_, err := c.Get(ctx, "/x", nil, nil)
+			require.ErrorIs(t, err, atlas.ErrNotFound)
+			assert.Equal(t, 5*time.Second, time.Since(start))
+			synctest.Wait()
+			assert.Zero(t, s.count(0), "bodies left open")
+		}
+	})
+}
+
+func TestWhichErrorsMeanUnreachable(t *testing.T) {
+	for name, c := range map[string]struct {
+		reply fakeReply
+		want  bool
+	}{
+		"refused":           {fakeReply{err: &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}}, true},
+		"not found":         {fakeReply{err: &net.OpError{Op: "dial", Err: &net.DNSError{}}}, true},
+		"dropped":           {fakeReply{err: io.EOF}, true},
+		"silent":            {fakeReply{delay: time.Hour}, true},
+		"a 502":             {fakeStatus(502), false},
+		"a bad certificate": {fakeReply{err: &tls.CertificateVerificationError{Err: errors.New("no")}}, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			_, err := fakeClient(t, fakeScript(c.reply)).Get(t.Context(), "/x", nil, nil)
+			assert.Equal(t, c.want, errors.Is(err, atlas.ErrUnreachable), name)
+		})
+	}
+}
+
+func TestAServersRequestAndItsMalformedRedirectPassThrough(t *testing.T) {
+	s := fakeScript(fakeStatus(302, "Location: %zz"))
+	resp, err := newTransport(t, s).RoundTrip(httptest.NewRequest(http.MethodGet, fakeURL, nil))
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	assert.Equal(t, "%zz", resp.Header.Get("Location"))
 }

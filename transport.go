@@ -1,15 +1,12 @@
 package atlas
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
-	"github.com/atlasgo/atlas-go/internal/origin"
+	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/pacer"
 	"github.com/atlasgo/atlas-go/internal/stall"
 )
@@ -20,13 +17,15 @@ import (
 // When it gives up on a refusal or a server error, it returns that response.
 // It returns an [*Error] only for a request that the rate limit kept from
 // being sent. It follows no redirect: that is for the [http.Client].
+//
+// Whatever adds credentials must wrap the Transport, not be its base, so that
+// the cache and the budgets can tell the callers apart.
 type Transport struct {
 	*config
-	home     origin.Origin
-	limiter  *rateLimitTransport
-	flights  flights
-	releases releases
-	counters counters
+	reporter    *reporter
+	credentials *credentialsTransport // the first layer
+	caching     *cacheTransport
+	limiter     *rateLimitTransport
 }
 
 // NewTransport returns a Transport, or an error for a bad option.
@@ -35,55 +34,62 @@ func NewTransport(opts ...Option) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Transport{config: cfg, home: origin.Of(cfg.baseURL)}
-	t.limiter = newRateLimitTransport(cfg, &tokenTransport{&stall.Transport{Next: cfg.base, Timeout: cfg.stallTimeout}, cfg.token})
-	return t, nil
+	if cfg.maxJSONSize != defaultMaxJSONSize {
+		cfg.logger.Warn("WithMaxJSONSize does nothing without a Client")
+	}
+	return newTransport(cfg), nil
 }
 
-func defaultBase(maxInFlight int) http.RoundTripper {
+// newTransport stacks the layers, from the network up. The pacer is beneath
+// the retries so that every attempt pays, and beneath the cache so that only
+// live answers teach it. Credentials are on top so that the cache sees them.
+func newTransport(cfg *config) *Transport {
+	var next http.RoundTripper = &stall.Transport{Next: cfg.base, Timeout: cfg.stallTimeout}
+	if cfg.token != nil {
+		next = &tokenTransport{next: next, fetch: cfg.token}
+	}
+	limiter := newRateLimitTransport(cfg, next)
+	retrying := &retryTransport{next: limiter, retries: cfg.retries, maxWait: cfg.maxWait}
+	caching := newCacheTransport(cfg, retrying)
+	credentials := newCredentialsTransport(cfg, caching)
+	return &Transport{cfg, &reporter{logger: cfg.logger, observers: cfg.observers}, credentials, caching, limiter}
+}
+
+// defaultBase has the settings of [http.DefaultTransport], but for a quicker
+// dial and a larger pool.
+func defaultBase(maxInFlight int) *http.Transport {
 	return &http.Transport{
-		Proxy:             http.ProxyFromEnvironment,
-		DialContext:       (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-		ForceAttemptHTTP2: true,
+		Proxy:                  http.ProxyFromEnvironment,
+		OnProxyConnectResponse: failure.CheckProxy,
+		DialContext:            (&net.Dialer{Timeout: 5 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+		ForceAttemptHTTP2:      true,
 		// A stall ends only its own stream, so a dead connection needs finding out.
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second},
-		MaxIdleConnsPerHost: 2 * maxInFlight,
-		IdleConnTimeout:     90 * time.Second,
+		HTTP2:                 &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second},
+		MaxIdleConns:          max(100, 2*maxInFlight),
+		MaxIdleConnsPerHost:   2 * maxInFlight,
+		IdleConnTimeout:       90 * time.Second,
+		TLSHandshakeTimeout:   10 * time.Second,
+		ExpectContinueTimeout: time.Second,
 	}
 }
 
 // RoundTrip implements [http.RoundTripper].
-//
-// A request passes the layers in this order. Credentials come first so that
-// the cache can tell callers apart, and the pacer comes last so that every
-// attempt pays and only live answers teach it.
-//
-//	authorise   credentials.go
-//	viaCache    etag.go
-//	viaFlight   flight.go
-//	retry       retry.go
-//	attempt     ratelimit.go, then the base transport
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL == nil {
 		closeBody(req)
 		return nil, errors.New("atlas: the request has no URL")
 	}
-	c := t.newCall(req)
-	if err := cmp.Or(req.Context().Err(), c.authorise()); err != nil {
+	if err := req.Context().Err(); err != nil {
 		closeBody(req)
 		return nil, err
 	}
-	c.identity = c.identify()
-	resp, err := c.viaCache()
+	c := newCallState(req, t.reporter)
+	resp, err := t.credentials.RoundTrip(req.WithContext(c.begin(req.Context())))
 	if denied, ok := errors.AsType[*pacer.Denied](err); ok {
-		return nil, deniedError(req, denied)
+		err = deniedError(req, denied)
 	}
+	c.end(req, resp, err)
 	return resp, err
-}
-
-func (t *Transport) newCall(req *http.Request) *call {
-	state := newCallState(req, &reporter{logger: t.logger, counters: &t.counters})
-	return &call{t: t, req: req.WithContext(state.attach(req.Context())), callState: state}
 }
 
 // CloseIdleConnections closes those of the base transport.
@@ -92,17 +98,6 @@ func (t *Transport) CloseIdleConnections() {
 		base.CloseIdleConnections()
 	}
 }
-
-// A call is one request on its way through the layers.
-type call struct {
-	t      *Transport
-	req    *http.Request // replaced by a copy, never changed
-	bearer bool          // its credential comes from the token function
-	tries  tries
-	*callState
-}
-
-func (c *call) editHeader(edit func(http.Header)) { c.req = editHeader(c.req, edit) }
 
 // editHeader returns a copy of a request with a changed header.
 func editHeader(req *http.Request, edit func(http.Header)) *http.Request {
@@ -113,13 +108,6 @@ func editHeader(req *http.Request, edit func(http.Header)) *http.Request {
 	}
 	edit(edited.Header)
 	return &edited
-}
-
-func (c *call) log(ctx context.Context, level slog.Level, message string, attrs ...slog.Attr) {
-	if c.t.logger.Enabled(ctx, level) {
-		request := []slog.Attr{slog.String("method", c.req.Method), slog.String("url", redact(c.req.URL))}
-		c.t.logger.LogAttrs(ctx, level, message, append(request, attrs...)...)
-	}
 }
 
 func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }

@@ -4,7 +4,11 @@ package callopt
 
 import (
 	"context"
+	"net/url"
+	"sync/atomic"
 	"time"
+
+	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
 // The values of Options.Priority, which atlas.Priority exports.
@@ -27,6 +31,12 @@ type Options struct {
 	Download       bool          // it skips the cache, and is in the background by default
 	Anonymous      bool          // it gets none of the transport's credentials
 	StallTimeout   time.Duration // used if it is longer than the transport's
+
+	// SendBy, if it is not zero, ends the waits for the queue and for retries.
+	// Unlike a context's deadline it does not cut a response short.
+	SendBy time.Time
+	// RetriesUsed, if it is not nil, makes several requests share one allowance.
+	RetriesUsed *atomic.Int64
 }
 
 type key struct{}
@@ -34,6 +44,22 @@ type key struct{}
 // From returns a context's options.
 func From(ctx context.Context) Options {
 	o, _ := ctx.Value(key{}).(Options)
+	return o
+}
+
+// slowRouteTimeout allows for a file that is built on request, behind others.
+// It is the service's own limit.
+const slowRouteTimeout = 2 * time.Minute
+
+// ForRoute returns a context's options with what the Atlas documents of a
+// request, given its escaped path below the base URL.
+func ForRoute(ctx context.Context, escapedPath string, query url.Values) Options {
+	o, route := From(ctx), routes.Find(escapedPath)
+	o.Route, o.DocumentedCost, o.Download = route.Pattern, route.Cost(query), route.Download
+	o.Safe = true // the API is read-only
+	if route.Slow {
+		o.StallTimeout = slowRouteTimeout
+	}
 	return o
 }
 

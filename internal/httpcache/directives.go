@@ -1,5 +1,6 @@
-// Package httpcache holds the rules of RFC 9111 for a private cache, and the
-// stored form of a response. It does no I/O.
+// Package httpcache holds the rules of RFC 9111 for a private cache, the
+// stored form of a response, the store in memory, and what is known of each
+// server: its release, and whether it is down. It sends nothing.
 package httpcache
 
 import (
@@ -17,14 +18,14 @@ const longest = 1 << 31 * time.Second
 
 // Directives is a Cache-Control field, of a request or a response.
 type Directives struct {
-	NoStore, NoCache, OnlyIfCached bool
-	mustRevalidate                 bool
-	maxAge, minFresh, maxStale     time.Duration
+	NoStore, NoCache, OnlyIfCached           bool
+	mustRevalidate, public, private          bool
+	maxAge, minFresh, maxStale, staleIfError time.Duration
 }
 
 // ParseDirectives reads the Cache-Control of h.
 func ParseDirectives(h http.Header) Directives {
-	d := Directives{maxAge: absent, minFresh: absent, maxStale: absent}
+	d := Directives{maxAge: absent, minFresh: absent, maxStale: absent, staleIfError: absent}
 	lines := h["Cache-Control"]
 	if lines == nil && strings.EqualFold(first(h, "Pragma"), "no-cache") {
 		d.NoCache = true
@@ -43,6 +44,12 @@ func ParseDirectives(h http.Header) Directives {
 				d.OnlyIfCached = true
 			case "must-revalidate":
 				d.mustRevalidate = true
+			case "public":
+				d.public = true
+			case "private":
+				d.private = true
+			case "stale-if-error":
+				d.staleIfError = deltaSeconds(value)
 			case "max-age":
 				if age := deltaSeconds(value); d.maxAge == absent || age < d.maxAge {
 					d.maxAge = age
@@ -50,7 +57,8 @@ func ParseDirectives(h http.Header) Directives {
 			case "min-fresh":
 				d.minFresh = deltaSeconds(value)
 			case "max-stale":
-				if d.maxStale = longest; valued {
+				d.maxStale = longest
+				if valued {
 					d.maxStale = deltaSeconds(value)
 				}
 			}
@@ -58,6 +66,9 @@ func ParseDirectives(h http.Header) Directives {
 	}
 	return d
 }
+
+// shared reports whether a response is the same for everyone who asks.
+func (d Directives) shared() bool { return d.public && !d.private }
 
 // cutDirective cuts at the first comma outside quotes.
 func cutDirective(line string) (directive, rest string) {

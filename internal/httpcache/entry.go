@@ -1,9 +1,12 @@
 package httpcache
 
 import (
-	"crypto/sha256"
+	"bytes"
+	"io"
+	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,35 +19,35 @@ type Entry struct {
 	Header  http.Header
 	Body    []byte
 	Born    time.Time // when the origin made or last confirmed it
-	Variant string    // a digest of the request headers that Vary names
+	Variant string    // which requests it may answer
 }
 
-// NewEntry starts the entry for a response to a request sent at the given
-// time. It shares the response's header; EncodeHead leaves out what is not kept.
-func NewEntry(request http.Header, resp *http.Response, sent time.Time) Entry {
-	// Age is counted on our clock alone. The apparent age that Date gives
-	// would turn a skewed clock into a cache that never hits.
-	return Entry{
-		Status: resp.StatusCode, Header: resp.Header,
-		Born: sent.Add(-Age(resp.Header)), Variant: variant(resp.Header, request),
-	}
-}
-
-// Storable reports whether the entry may be kept and could ever be of use.
-func (e Entry) Storable() bool {
-	switch e.Status {
-	case http.StatusOK, http.StatusNonAuthoritativeInfo, http.StatusNoContent,
-		http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusNotFound, http.StatusGone:
-	default:
+// Storable reports whether a response may be kept and could ever be of use.
+func Storable(resp *http.Response) bool {
+	e, d := Entry{Header: resp.Header, Born: time.Now()}, ParseDirectives(resp.Header)
+	if d.NoStore || publicVariant(resp.Header, nil) == noVariant {
 		return false
 	}
-	d := ParseDirectives(e.Header)
-	return !d.NoStore && e.Variant != anyVariant && (e.lifetime(d) > 0 || e.HasValidator())
+	switch resp.StatusCode {
+	case http.StatusOK, http.StatusNonAuthoritativeInfo, http.StatusNoContent,
+		http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusNotFound, http.StatusGone:
+		return e.lifetime(d) > 0 || e.HasValidator() || d.staleIfError > 0
+	case http.StatusPartialContent, http.StatusNotModified, // not whole
+		http.StatusPreconditionRequired, http.StatusTooManyRequests, // RFC 6585 forbids these four
+		http.StatusRequestHeaderFieldsTooLarge, http.StatusNetworkAuthenticationRequired:
+		return false
+	}
+	return resp.StatusCode >= 200 && e.lifetime(d) > 0
 }
 
-// Matches reports whether the entry is the variant that a request asks for.
-func (e Entry) Matches(request http.Header) bool {
-	return e.Variant != anyVariant && e.Variant == variant(e.Header, request)
+// Response makes a response of the entry, with a header of its own.
+func (e Entry) Response(req *http.Request) *http.Response {
+	return &http.Response{
+		Status: strconv.Itoa(e.Status) + " " + http.StatusText(e.Status), StatusCode: e.Status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: maps.Clone(e.Header), Body: io.NopCloser(bytes.NewReader(e.Body)), ContentLength: int64(len(e.Body)),
+		Request: req,
+	}
 }
 
 // Fresh reports whether, at the given age, the entry may answer a request
@@ -61,24 +64,54 @@ func (e Entry) Fresh(age time.Duration, request Directives) bool {
 	return age < lifetime
 }
 
+// UsableOnError reports whether, at the given age, the entry may stand in for
+// an answer that cannot be had (RFC 5861). The caller's own allowance, unlike
+// the response's, overrides must-revalidate and no-cache.
+func (e Entry) UsableOnError(age time.Duration, request Directives, allowed time.Duration) bool {
+	d := ParseDirectives(e.Header)
+	switch {
+	case request.staleIfError != absent:
+		allowed = request.staleIfError
+	case request.NoCache || request.maxAge != absent && age >= request.maxAge:
+		return false
+	case !d.mustRevalidate && !d.NoCache:
+		allowed = max(allowed, d.staleIfError)
+	}
+	return allowed > 0 && e.Status < 500 && age >= 0 && age-e.lifetime(d) <= allowed
+}
+
 // lifetime is only ever what the server states: there is no heuristic.
 func (e Entry) lifetime(d Directives) time.Duration {
 	if d.maxAge != absent {
 		return d.maxAge
 	}
-	text := first(e.Header, "Expires")
-	if text == "" {
+	expires, ok := parseDate(e.Header["Expires"])
+	if !ok {
 		return 0
 	}
-	expires, err := http.ParseTime(text)
-	if err != nil {
-		return 0
-	}
-	date, err := http.ParseTime(first(e.Header, "Date"))
-	if err != nil {
+	date, ok := parseDate(e.Header["Date"])
+	if !ok {
 		date = e.Born
 	}
 	return min(max(expires.Sub(date), 0), longest)
+}
+
+// parseDate reads a field that is exactly one HTTP date. [http.ParseTime] also
+// takes a one-digit hour, a fraction of a second or another zone.
+func parseDate(lines []string) (time.Time, bool) {
+	if len(lines) != 1 {
+		return time.Time{}, false
+	}
+	for _, layout := range []string{http.TimeFormat, "Monday, 02-Jan-06 15:04:05 GMT", time.ANSIC} {
+		date, err := time.Parse(layout, lines[0])
+		// The weekday adds nothing, so a wrong one is let pass.
+		_, want, _ := strings.Cut(date.Format(layout), " ")
+		_, got, _ := strings.Cut(lines[0], " ")
+		if err == nil && strings.EqualFold(got, want) {
+			return date, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // HasValidator reports whether the server can be asked if the entry still holds.
@@ -97,52 +130,25 @@ func (e Entry) AddValidators(request http.Header) {
 
 // Renew returns the entry as a 304 updates it, or false if the 304 is about
 // something else. The header holds all of the 304's fields, stored or not.
-func (e Entry) Renew(req *http.Request, notModified *http.Response, sent time.Time) (Entry, bool) {
-	if tag := first(notModified.Header, "Etag"); tag != "" && opaqueTag(tag) != opaqueTag(first(e.Header, "Etag")) {
+func (e Entry) Renew(notModified http.Header) (Entry, bool) {
+	if tag := first(notModified, "Etag"); tag != "" && opaqueTag(tag) != opaqueTag(first(e.Header, "Etag")) {
 		return Entry{}, false
 	}
 	header := e.Header.Clone()
-	for name, values := range notModified.Header {
+	for name, values := range notModified {
 		switch name {
 		case "Content-Length", "Content-Encoding", "Content-Range", "Content-Type": // describe the stored bytes
 		default:
 			header[name] = values
 		}
 	}
-	renewed := NewEntry(req.Header, &http.Response{StatusCode: e.Status, Header: header}, sent)
-	renewed.Body = e.Body
-	return renewed, true
+	e.Header = header
+	return e, true
 }
 
 // opaqueTag is an ETag without the marks of weakness and of compression.
 func opaqueTag(tag string) string {
 	return strings.TrimSuffix(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`), "-gzip")
-}
-
-// anyVariant is the variant of Vary: *, which matches no request.
-const anyVariant = "*"
-
-func variant(response, request http.Header) string {
-	// net/http decodes a body only for a request that names no encoding.
-	text := []byte(first(request, "Accept-Encoding"))
-	for _, line := range response["Vary"] {
-		for name := range strings.SplitSeq(line, ",") {
-			if name = strings.TrimSpace(name); name == "*" {
-				return anyVariant
-			}
-			if len(request) == 0 {
-				continue
-			}
-			if values := request.Values(name); values != nil {
-				text = append(text, strings.ToLower(name)+":"+strings.Join(values, ",")+"\n"...)
-			}
-		}
-	}
-	if len(text) == 0 {
-		return ""
-	}
-	sum := sha256.Sum256(text)
-	return string(sum[:])
 }
 
 // stored reports whether a field is kept. Those that are not describe one

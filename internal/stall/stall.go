@@ -77,6 +77,7 @@ type watchdog struct {
 	timeout  time.Duration
 	timer    *time.Timer // nil if there is no timeout
 	answered atomic.Bool
+	reading  atomic.Bool
 
 	body       io.ReadCloser
 	cumulative bool          // its reads share one timeout
@@ -108,7 +109,9 @@ func (w *watchdog) Read(p []byte) (int, error) {
 		defer func(start time.Time) { w.used += time.Since(start) }(time.Now())
 	}
 	w.arm(w.timeout - w.used)
+	w.reading.Store(true)
 	n, err := w.body.Read(p)
+	w.reading.Store(false)
 	w.disarm()
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = w.explain(err)
@@ -118,6 +121,9 @@ func (w *watchdog) Read(p []byte) (int, error) {
 
 func (w *watchdog) Close() error {
 	defer w.cancel(nil)
+	if w.reading.Load() { // otherwise the connection may yet be used again
+		w.cancel(nil)
+	}
 	return w.body.Close()
 }
 

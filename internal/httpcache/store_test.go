@@ -1,0 +1,59 @@
+package httpcache_test
+
+import (
+	"crypto/sha256"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/atlasgo/atlas-go/internal/httpcache"
+)
+
+// The first release gave every entry the variant that only a public one has now.
+func TestWhichEntriesOfTheFirstReleaseAreSafe(t *testing.T) {
+	keyed := sha256.Sum256([]byte("x-api-key:k\n"))
+	for name, c := range map[string]struct {
+		directives, vary, variant string
+		request                   http.Header
+		safe                      bool
+	}{
+		"public":                  {"public", "accept-encoding", "", http.Header{"User-Agent": {"atlas-go"}}, true},
+		"private to a key":        {"private", "authorization, x-api-key", string(keyed[:]), http.Header{"X-Api-Key": {"k"}}, true},
+		"private to a key unseen": {"private", "authorization, x-api-key", "", nil, false},
+		"private to who knows":    {"private", "", "", nil, false},
+		"not said to be public":   {"max-age=60", "", "", nil, false},
+	} {
+		store := httpcache.NewMemory(1 << 20)
+		header := http.Header{"Cache-Control": {c.directives}, "Vary": {c.vary}}
+		store.Set("key", httpcache.Entry{Status: 200, Header: header, Variant: c.variant}.EncodeHead(0))
+		assert.Equal(t, c.safe, httpcache.Find(store, "key", c.request).Found(), name)
+	}
+}
+
+func TestWhichStatusesAreStored(t *testing.T) {
+	for status, want := range map[int][2]bool{ // with a lifetime, and with only a validator
+		200: {true, true}, 404: {true, true}, 302: {true, false}, 400: {true, false}, 500: {true, false}, 599: {true, false},
+		101: {}, 206: {}, 304: {}, 429: {}, 511: {},
+	} {
+		assert.Equal(t, want, [2]bool{
+			httpcache.Storable(&http.Response{StatusCode: status, Header: http.Header{"Cache-Control": {"max-age=60"}}}),
+			httpcache.Storable(&http.Response{StatusCode: status, Header: http.Header{"Etag": {`"a"`}}}),
+		}, status)
+	}
+}
+
+func TestOnlyAWellFormedExpiresGivesALifetime(t *testing.T) {
+	const good = "Fri, 15 Jan 2027 09:00:00 GMT"
+	fresh := func(expires ...string) bool {
+		header := http.Header{"Date": {"Fri, 15 Jan 2027 08:00:00 GMT"}, "Expires": expires}
+		return httpcache.Entry{Header: header}.Fresh(0, httpcache.ParseDirectives(nil))
+	}
+	for _, date := range []string{good, "Friday, 15-Jan-27 09:00:00 GMT", "Fri Jan 15 09:00:00 2027", "Mon Feb  1 09:00:00 2027", "FRI, 15 JAN 2027 09:00:00 GMT"} {
+		assert.True(t, fresh(date), date)
+	}
+	for _, date := range []string{"0", "", "Fri, 15 Jan 2027 9:00:00 GMT", "Fri, 15 Jan 2027 09:00:00.5 GMT", "Friday, 15-Jan-27 09:00:00 EST", good + ", " + good} {
+		assert.False(t, fresh(date), date)
+	}
+	assert.False(t, fresh(good, good))
+}

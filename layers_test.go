@@ -1,0 +1,133 @@
+package atlas
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/atlasgo/atlas-go/internal/callopt"
+)
+
+// These tests run each layer alone, over a function that stands for the rest.
+
+type nextLayer func(req *http.Request, c *callState, w http.ResponseWriter)
+
+func (f nextLayer) RoundTrip(req *http.Request) (*http.Response, error) {
+	c, w := callOf(req.Context()), httptest.NewRecorder()
+	c.last = attemptResult{sent: time.Now()}
+	f(req, c, w)
+	return w.Result(), nil
+}
+
+// through sends a request into a layer, and returns the response and its body.
+func through(ctx context.Context, t *testing.T, layer http.RoundTripper, method, url, body string) (*http.Response, string) {
+	t.Helper()
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	require.NoError(t, err)
+	c := newCallState(req, &reporter{logger: slog.New(slog.DiscardHandler)})
+	resp, err := layer.RoundTrip(req.WithContext(c.begin(ctx)))
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	return resp, string(text)
+}
+
+func layerConfig(t *testing.T, opts ...Option) *config {
+	cfg, err := newConfig(append(opts, WithBaseURL("http://home.invalid/v1")))
+	require.NoError(t, err)
+	return cfg
+}
+
+func TestTheCredentialsLayerAlone(t *testing.T) {
+	layer := newCredentialsTransport(layerConfig(t, WithAPIKey("key")), nextLayer(func(req *http.Request, c *callState, w http.ResponseWriter) {
+		assert.Equal(t, req.Header.Get(apiKeyHeader) == "", c.identity == [32]byte{})
+		_, _ = io.WriteString(w, req.Header.Get(apiKeyHeader))
+	}))
+	for _, c := range []struct {
+		url       string
+		anonymous bool
+		want      string
+	}{{"http://home.invalid/x", false, "key"}, {"http://home.invalid/x", true, ""}, {"http://other.invalid/x", false, ""}} {
+		_, sent := through(callopt.With(t.Context(), callopt.Options{Anonymous: c.anonymous}), t, layer, http.MethodGet, c.url, "")
+		assert.Equal(t, c.want, sent, c)
+	}
+}
+
+func TestTheCacheLayerAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		layer := newCacheTransport(layerConfig(t), nextLayer(func(req *http.Request, _ *callState, w http.ResponseWriter) {
+			w.Header().Set("Cache-Control", "max-age=60")
+			w.Header().Set("Etag", `"a"`)
+			http.ServeContent(w, req, "", time.Time{}, strings.NewReader("hello"))
+		}))
+		for _, want := range []CacheStatus{CacheMiss, CacheHit, CacheRevalidated, CacheHit} {
+			resp, body := through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
+			assert.EqualValues(t, want, resp.Header.Get(CacheStatusHeader))
+			assert.Equal(t, "hello", body)
+			time.Sleep(40 * time.Second)
+		}
+	})
+}
+
+func TestTheRetryLayerAlone(t *testing.T) {
+	for name, c := range map[string]struct {
+		result   attemptResult
+		sendBy   time.Duration
+		attempts int
+		slept    time.Duration
+	}{
+		"a wait of its own":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, time.Hour, 4, 30 * time.Second},
+		"a wait that is made below": {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second, paused: true}, time.Hour, 4, 0},
+		"a time to send by":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, 15 * time.Second, 2, 10 * time.Second},
+		"a write that may have run": {attemptResult{refused: true, retryAfter: time.Second}, time.Hour, 1, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			attempts, start := 0, time.Now()
+			layer := &retryTransport{maxWait: 30 * time.Second, next: nextLayer(func(req *http.Request, call *callState, w http.ResponseWriter) {
+				attempts, call.last = attempts+1, c.result
+				w.WriteHeader(http.StatusTooManyRequests)
+				_, _ = io.Copy(w, req.Body)
+			})}
+			ctx := callopt.With(t.Context(), callopt.Options{SendBy: start.Add(c.sendBy)})
+			_, echo := through(ctx, t, layer, http.MethodPost, "http://home.invalid/x", "data")
+			assert.Equal(t, "data", echo, name)
+			assert.Equal(t, c.attempts, attempts, name)
+			assert.Equal(t, c.slept, time.Since(start), name)
+		})
+	}
+}
+
+func TestThePacersLayerAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var call *callState
+		layer := newRateLimitTransport(layerConfig(t), nextLayer(func(_ *http.Request, c *callState, w http.ResponseWriter) {
+			call = c
+			w.Header().Set("Retry-After", "5")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}))
+		start := time.Now()
+		for range 2 {
+			through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
+			assert.Equal(t, attemptResult{sent: time.Now(), status: 429, reached: true, refused: true, limited: true, retryAfter: 5 * time.Second, paused: true}, call.last)
+		}
+		assert.InDelta(t, 5.15, time.Since(start).Seconds(), 0.15)
+	})
+}
+
+func TestTheDefaultBaseHasTheLimitsOfTheDefaultTransport(t *testing.T) {
+	got, want := defaultBase(16), http.DefaultTransport.(*http.Transport)
+	assert.Equal(t, want.TLSHandshakeTimeout, got.TLSHandshakeTimeout)
+	assert.Equal(t, want.ExpectContinueTimeout, got.ExpectContinueTimeout)
+	assert.Equal(t, want.IdleConnTimeout, got.IdleConnTimeout)
+	assert.Equal(t, want.MaxIdleConns, got.MaxIdleConns)
+}
