@@ -50,7 +50,6 @@ func ContextWithRefresh(ctx context.Context) context.Context {
 type callState struct {
 	// Fixed when the call begins.
 	callopt.Options
-	url      string
 	method   string
 	origin   origin.Origin
 	start    time.Time
@@ -89,7 +88,7 @@ type callKey struct{}
 func newCallState(req *http.Request, r *reporter) *callState {
 	c := &callState{
 		Options: callopt.From(req.Context()), method: cmp.Or(req.Method, http.MethodGet),
-		origin: origin.Of(req.URL), url: redact(req.URL), start: time.Now(), reporter: r,
+		origin: origin.Of(req.URL), start: time.Now(), reporter: r,
 	}
 	c.deadline, _ = req.Context().Deadline()
 	if !c.SendBy.IsZero() && !c.misses(c.SendBy) {

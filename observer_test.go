@@ -2,8 +2,13 @@ package atlas_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -64,7 +69,7 @@ func TestAnObserverSeesAllOfACall(t *testing.T) {
 		stats := c.Transport().Stats()
 		fakeAbout(t, 4*time.Second, stats.Waited)
 		stats.Budgets, stats.Waited = nil, 0
-		assert.Equal(t, atlas.Stats{Sent: 3, Cached: 1, Refused: 1, Retried: 2}, stats)
+		assert.Equal(t, atlas.Stats{Sent: 3, Spent: 6, Cached: 1, Refused: 1, Retried: 2}, stats)
 	})
 }
 
@@ -90,5 +95,52 @@ func TestAnObserverSeesTheWaitThatACallEndsIn(t *testing.T) {
 		time.AfterFunc(time.Second, cancel)
 		get(ctx, newTransport(t, fakeScript(fakeStatus(429, "Retry-After: 60")), observer), "/x")
 		assert.Equal(t, []string{"#1 429 cost 0", "pause"}, (<-calls).events)
+	})
+}
+
+func TestWhichCallsCountAsFailed(t *testing.T) {
+	for name, c := range map[string]struct {
+		reply  fakeReply
+		header []string
+		failed int64
+	}{
+		"a 404":            {reply: fakeStatus(404)},
+		"a 500":            {reply: fakeStatus(500), failed: 1},
+		"a refusal":        {reply: fakeStatus(429, "Retry-After: 9999"), failed: 1},
+		"an error":         {reply: fakeReply{err: io.EOF}, failed: 1},
+		"a cancellation":   {reply: fakeReply{delay: time.Hour}},
+		"asking the cache": {header: []string{"Cache-Control: only-if-cached"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer time.AfterFunc(20*time.Second, cancel).Stop()
+			transport := newTransport(t, fakeScript(c.reply))
+			get(ctx, transport, "/x", c.header...)
+			assert.Equal(t, c.failed, transport.Stats().Failed, name)
+		})
+	}
+}
+
+func TestLogsNameTheRouteAndNotWhatAUserTyped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeFunc(func(n int, req *http.Request) fakeReply {
+			return []fakeReply{
+				fakeStatus(429, "Retry-After: 1"),
+				{err: fmt.Errorf("tunnel: %w", &url.Error{Op: "Get", URL: req.URL.String(), Err: errors.New("reset")})},
+				{stream: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))},
+				fakeStatus(502),
+			}[min(n, 3)]
+		})
+		log, logging := fakeLog()
+		c := fakeClient(t, s, logging)
+		for _, path := range []string{"/postcodes/TYPED?q=TYPED", "/no-such-route/TYPED"} {
+			_, err := c.Get(t.Context(), path, nil, nil)
+			require.Error(t, err)
+		}
+		assert.NotContains(t, log.String(), "TYPED")
+		for _, line := range []string{"msg=waited", "msg=retrying", `msg="not retried"`} {
+			assert.Contains(t, log.String(), line+" method=GET origin=http://api.invalid:80 route=/postcodes/{postcode} ")
+		}
+		assert.Contains(t, log.String(), `status=502 because="no retry is left"`)
 	})
 }

@@ -113,6 +113,7 @@ func TestAnOutageCostsOneCallItsRetries(t *testing.T) {
 				fakeCrowd(20, read)
 				assert.Len(t, s.log(), sent+1, "one probe, with no retry")
 				assert.EqualValues(t, 41, transport.Stats().Stale)
+				assert.Zero(t, transport.Stats().Failed)
 
 				reply = up
 				time.Sleep(5 * time.Second)

@@ -16,11 +16,13 @@ import (
 // Stats is a snapshot of what a [Transport] has done, and of its budgets.
 type Stats struct {
 	Sent        int64         // requests, retries included
+	Spent       int64         // tokens that they are believed to have taken
 	Cached      int64         // calls that got their answer from the cache or from another call
 	Stale       int64         // those of them that got a stale one
 	Revalidated int64         // requests answered 304
 	Refused     int64         // requests refused as over the limit or busy
 	Retried     int64         // requests sent again
+	Failed      int64         // calls that ended in a refusal, a 5xx or an error other than their cancellation
 	Waited      time.Duration // in the queue, summed over calls
 
 	// Budgets has one entry for each origin and credential, the last used first.
@@ -31,9 +33,9 @@ type Stats struct {
 func (t *Transport) Stats() Stats {
 	r := t.reporter
 	return Stats{
-		Sent: r.sent.Load(), Cached: r.cached.Load(), Stale: r.stale.Load(),
+		Sent: r.sent.Load(), Spent: r.spent.Load(), Cached: r.cached.Load(), Stale: r.stale.Load(),
 		Revalidated: r.revalidated.Load(), Refused: r.refused.Load(), Retried: r.retried.Load(),
-		Waited: time.Duration(r.waited.Load()), Budgets: t.limiter.budgets(),
+		Failed: r.failed.Load(), Waited: time.Duration(r.waited.Load()), Budgets: t.limiter.budgets(),
 	}
 }
 
@@ -120,10 +122,7 @@ func (c *callState) log(ctx context.Context, level slog.Level, message string, a
 	if !c.reporter.logger.Enabled(ctx, level) {
 		return
 	}
-	call := []slog.Attr{slog.String("method", c.method), slog.String("url", c.origin.String()+c.Route)}
-	if c.Route == "" {
-		call[1] = slog.String("url", c.url)
-	}
+	call := []slog.Attr{slog.String("method", c.method), slog.String("origin", c.origin.String())}
 	if c.Route != "" {
 		call = append(call, slog.String("route", c.Route))
 	}
