@@ -1,8 +1,6 @@
 package mockserver
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 
@@ -42,6 +40,9 @@ func (c *call) charge(policy limiter.Policy, cost int) error {
 	c.spent += d.Spent()
 	if d.Err != nil {
 		c.server.config.logger.Warn("bucket store failed", slog.Bool("admitted", d.Allowed), slog.Any("error", d.Err))
+	} else {
+		c.server.callers.Add(c.caller, policy)
+		c.server.activity.observe(newReading(c.caller, policy, d.Left))
 	}
 	switch {
 	case d.Allowed:
@@ -51,34 +52,3 @@ func (c *call) charge(policy limiter.Policy, cost int) error {
 	}
 	return api.NewProblem(http.StatusTooManyRequests, "Too Many Requests", "The bucket cannot pay this request's cost of %d yet.", d.Cost)
 }
-
-// SetTokens makes the buckets of the test's own callers hold n tokens, or their
-// capacity if that is less: those of the loopback address and of every key, on
-// every worker. They refill from there. Only a store from [WithStore] can fail.
-func (s *Server) SetTokens(n int) error {
-	policies := map[string]limiter.Policy{}
-	if s.config.profile == Atlas {
-		policies[loopback] = *s.config.bucket
-	} else {
-		policies[loopback] = s.config.tiers[Public].policy()
-		keys, err := s.keys.List()
-		if err != nil {
-			return err
-		}
-		for _, key := range keys {
-			policies[key.caller().bucket()] = s.config.tiers[key.Tier].policy()
-		}
-	}
-	var errs []error
-	for _, w := range s.workers {
-		for bucket, policy := range policies {
-			if policy.Capacity > 0 {
-				errs = append(errs, w.limiter.Store.Set(context.Background(), bucket, policy, n))
-			}
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// Drain empties the same buckets as [Server.SetTokens] sets.
-func (s *Server) Drain() error { return s.SetTokens(0) }

@@ -1,10 +1,12 @@
 package mockserver
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/api"
@@ -21,6 +23,7 @@ type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	query   url.Values
+	id      string
 	arrived time.Time
 
 	caller   string // the id of whoever pays
@@ -36,24 +39,33 @@ func (s *Server) newCall(w http.ResponseWriter, r *http.Request) *call {
 	c := &call{
 		Call:    api.NewCall(s.world.Load(), r, w.Header()),
 		server:  s,
-		worker:  s.workers[(s.turn.Add(1)-1)%uint64(len(s.workers))],
+		id:      requestID(r),
 		w:       w,
 		r:       r,
 		arrived: time.Now(),
 		query:   r.URL.Query(),
 		caller:  limiter.Address(r, s.config.hops),
 	}
-	if s.folder != nil {
+	if s.publisher.folder != nil {
 		c.Refresh = s.refresh
 	}
 	return c
 }
 
-func (c *call) readBody() ([]byte, error) {
-	if c.r.Method != http.MethodPost || c.r.Body == nil {
+var validRequestID = regexp.MustCompile(`^[A-Za-z0-9._:-]{1,128}$`)
+
+func requestID(r *http.Request) string {
+	if id := r.Header.Get("X-Request-Id"); validRequestID.MatchString(id) {
+		return id
+	}
+	return rand.Text()
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if (r.Method != http.MethodPost && r.Method != http.MethodPut) || r.Body == nil {
 		return nil, nil
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, maxBody))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, api.NewProblem(http.StatusRequestEntityTooLarge, "Content Too Large", "A request body may be at most 8 MiB.")
 	}

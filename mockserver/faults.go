@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,7 +21,7 @@ type Fault struct {
 	// Route is a path, with or without /v1, in which * stands for any text:
 	// "/exports" is the index and "/exports/*" every export. Empty matches all.
 	Route  string
-	Method string  // empty matches all
+	Method string  // empty matches all but a browser's preflight requests
 	Skip   int     // matching requests to let through first
 	Count  int     // requests to affect; 0 means no end
 	Chance float64 // of affecting each matching request, seeded by [WithSeed]; 0 means always
@@ -74,17 +75,27 @@ func (f Fault) validate() error {
 		return fmt.Errorf("unknown body fault %d", f.Body)
 	case !finite(f.Chance) || f.Chance < 0 || f.Chance > 1:
 		return fmt.Errorf("chance %v is not from 0 to 1", f.Chance)
-	case f.Route != "" && f.Route[0] != '/' && f.Route[0] != '*':
-		return fmt.Errorf("route %q does not begin with /", f.Route)
 	case min(f.Skip, f.Count) < 0 || f.After < 0 || min(f.Latency, f.RetryAfter, f.StallFor) < 0:
 		return errors.New("a count or a duration is negative")
+	}
+	return checkRoute(f.Route)
+}
+
+func checkRoute(route string) error {
+	if route != "" && route[0] != '/' && route[0] != '*' {
+		return fmt.Errorf("route %q does not begin with /", route)
 	}
 	return nil
 }
 
 func (f Fault) matches(r *http.Request) bool {
-	return (f.Method == "" || strings.EqualFold(f.Method, r.Method)) &&
-		(f.Route == "" || wildcard(withVersion(f.Route), r.URL.Path))
+	// A browser hides the answer to a preflight, so the code under test would never see the fault.
+	return (f.Method != "" || !isPreflight(r)) && matchesRoute(r, f.Method, f.Route)
+}
+
+// matchesRoute reports whether r has a method and a route, either of which may be empty.
+func matchesRoute(r *http.Request, method, route string) bool {
+	return (method == "" || strings.EqualFold(method, r.Method)) && (route == "" || wildcard(withVersion(route), r.URL.Path))
 }
 
 // wildcard reports whether s fits a pattern in which * stands for any text.
@@ -110,7 +121,7 @@ func withVersion(path string) string {
 	return "/v1" + path
 }
 
-// Inject adds a fault. A request suffers the earliest that applies to it, and
+// Inject adds a fault. A request gets the earliest that applies to it, and
 // the latency of any before that one that only delay.
 //
 // Inject panics if the fault is malformed, as that is a mistake in the test;
@@ -142,19 +153,36 @@ type armedFault struct {
 	seen, fired int
 }
 
-func (fs *faults) seed(seed uint64) { fs.random = rand.New(rand.NewPCG(seed, 0)) }
+func (f armedFault) finished() bool { return f.Count > 0 && f.fired == f.Count }
 
-// next returns the fault that r suffers, which is usually the zero Fault.
+// reset replaces the faults, and starts their chances again.
+func (fs *faults) reset(initial []Fault, seed uint64) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.armed, fs.random = nil, rand.New(rand.NewPCG(seed, 0))
+	for _, f := range initial {
+		fs.armed = append(fs.armed, armedFault{Fault: f})
+	}
+}
+
+func (fs *faults) list() []armedFault {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	return slices.Clone(fs.armed)
+}
+
+// next returns the fault that applies to r, which is usually the zero Fault.
 func (fs *faults) next(r *http.Request) Fault {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	var latency time.Duration
 	for i := range fs.armed {
 		f := &fs.armed[i]
-		if !f.matches(r) || (f.Count > 0 && f.fired == f.Count) {
+		if !f.matches(r) || f.finished() {
 			continue
 		}
-		if f.seen++; f.seen <= f.Skip || (f.Chance > 0 && fs.random.Float64() >= f.Chance) {
+		f.seen++
+		if f.seen <= f.Skip || (f.Chance > 0 && fs.random.Float64() >= f.Chance) {
 			continue
 		}
 		f.fired++
@@ -168,8 +196,8 @@ func (fs *faults) next(r *http.Request) Fault {
 	return Fault{Latency: latency}
 }
 
-// suffer applies the part of a fault that comes before the answer.
-func (c *call) suffer(f Fault) error {
+// applyFault applies the part of a fault that comes before the answer.
+func (c *call) applyFault(f Fault) error {
 	c.fault = f
 	if f.Latency > 0 {
 		c.pause(time.After(f.Latency))

@@ -1,10 +1,13 @@
 package mockserver
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/spec"
@@ -18,6 +21,39 @@ func ParseFault(text string) (Fault, error) {
 		return Fault{}, err
 	}
 	return f, f.validate()
+}
+
+// decodeFault reads a JSON object that has the fields of [ParseFault].
+func decodeFault(data []byte) (Fault, error) {
+	var members map[string]json.RawMessage
+	if err := decodeStrictly(data, &members); err != nil {
+		return Fault{}, err
+	}
+	var f Fault
+	fields := f.fields()
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		value := string(members[name])
+		if value == "null" {
+			continue
+		}
+		_ = json.Unmarshal(members[name], &value) // unquotes a string, and leaves anything else as written
+		if err := spec.Set(fields, name, value); err != nil {
+			return Fault{}, err
+		}
+	}
+	return f, f.validate()
+}
+
+// text writes the fault as [ParseFault] reads it.
+func (f Fault) text() string {
+	var pairs []string
+	defaults := new(Fault).fields()
+	f.fields().VisitAll(func(field *flag.Flag) {
+		if field.DefValue != defaults.Lookup(field.Name).DefValue {
+			pairs = append(pairs, field.Name+"="+field.DefValue)
+		}
+	})
+	return strings.Join(pairs, ",")
 }
 
 // fields gives the fields of f their names on the command line and over HTTP.

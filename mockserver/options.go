@@ -39,6 +39,8 @@ type config struct {
 	queue     int
 	queueWait time.Duration
 	dataDir   string
+	control   bool
+	fixtures  []Fixtures
 	faults    []Fault
 	seed      uint64
 	logger    *slog.Logger
@@ -135,7 +137,7 @@ func WithTrustedProxies(hops int) Option {
 	return func(c *config) error { c.hops = hops; return atLeast("trusted proxies", hops, 0) }
 }
 
-// WithWorkers deals requests in turn to n workers, each with its own buckets
+// WithWorkers sends requests in turn to n workers, each with its own buckets
 // and slots. The default is 1; the service runs 2.
 func WithWorkers(n int) Option {
 	return func(c *config) error { c.workers = n; return atLeast("workers", n, 1) }
@@ -175,6 +177,19 @@ func WithFaults(faults ...Fault) Option {
 		c.faults = append(c.faults, faults...)
 		return nil
 	}
+}
+
+// WithFixtures starts the server with fixtures, as [Server.LoadFixtures] would
+// add them. [Server.Reset] keeps them.
+func WithFixtures(fixtures ...Fixtures) Option {
+	return func(c *config) error { c.fixtures = append(c.fixtures, fixtures...); return nil }
+}
+
+// WithControl serves a live page at /_mock/, and routes below it through which a
+// program in any language can add faults and fixtures, set the buckets, publish,
+// read the log and reset the server. They need no credentials.
+func WithControl() Option {
+	return func(c *config) error { c.control = true; return nil }
 }
 
 // WithSeed seeds the chances of [Fault]. The default is 0.

@@ -24,7 +24,7 @@ func (c *call) send(r *api.Reply) error {
 	}
 	h.Set("Cache-Control", c.cacheControl(r))
 	if r.Body == nil {
-		c.writeHeader(r.Status)
+		c.writeHeader(cmp.Or(r.Status, http.StatusOK))
 		return nil
 	}
 
@@ -37,7 +37,7 @@ func (c *call) send(r *api.Reply) error {
 	if file.TakesRanges() {
 		h.Set("Accept-Ranges", "bytes")
 	}
-	if c.r.Method != http.MethodPost {
+	if c.r.Method != http.MethodPost && r.Status == 0 {
 		etag := file.Hash.ETag("")
 		if negotiated {
 			etag = file.Hash.ETag("-gzip")
@@ -50,7 +50,10 @@ func (c *call) send(r *api.Reply) error {
 	}
 
 	status, offset, length := c.selectRange(file)
-	if status == http.StatusRequestedRangeNotSatisfiable {
+	if r.Status != 0 {
+		status, offset, length = r.Status, 0, file.Size
+	}
+	if status == http.StatusRequestedRangeNotSatisfiable && r.Status == 0 {
 		h.Set("Cache-Control", "no-store")
 		h.Set("Content-Range", fmt.Sprintf("bytes */%d", file.Size))
 		c.writeHeader(status)
@@ -73,7 +76,8 @@ func (c *call) send(r *api.Reply) error {
 	streamed := false
 	if negotiated || file.MediaType == content.Tile { // tiles are gzipped whatever was asked
 		h.Set("Content-Encoding", "gzip")
-		if streamed = file.Gzipped == nil || c.fault.Body == Corrupt; streamed {
+		streamed = file.Gzipped == nil || c.fault.Body == Corrupt
+		if streamed {
 			write = content.Compress
 		} else {
 			body, length = bytes.NewReader(file.Gzipped()), int64(len(file.Gzipped()))
@@ -174,7 +178,7 @@ func (c *call) fail(p *api.Problem) {
 	for _, name := range []string{"Etag", "Content-Encoding", "Content-Disposition"} {
 		h.Del(name)
 	}
-	h.Set("Content-Type", "application/problem+json")
+	h.Set("Content-Type", content.Problem)
 	h.Set("Content-Length", strconv.Itoa(len(body)))
 	h.Set("Cache-Control", "no-store")
 	if p.Status == http.StatusUnauthorized {
@@ -183,6 +187,6 @@ func (c *call) fail(p *api.Problem) {
 	c.code = p.Code
 	c.writeHeader(p.Status)
 	if c.r.Method != http.MethodHead {
-		_, _ = c.w.Write(body) // nobody is left to tell
+		_, _ = c.w.Write(body) // the client has gone
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 // replaced by "REDACTED".
 type Request struct {
 	Time   time.Time // of arrival
+	ID     string    // as in the answer's X-Request-Id
 	Method string
 	Path   string // decoded, and including /v1
 	Query  url.Values
@@ -24,20 +26,30 @@ type Request struct {
 	Tokens int    // taken from the caller's bucket; 0 while the limiter is off
 }
 
+type loggedRequest struct {
+	Request
+	id string
+}
+
 type requestLog struct {
 	mu       sync.Mutex
 	limit    int
-	requests []Request
+	requests []loggedRequest
 	total    int
 	spent    int
 }
 
 // Requests returns the requests answered since the start or [Server.ResetLog],
 // oldest answer first. A request is logged before its client sees the answer.
+// Health checks and the control routes are left out.
 func (s *Server) Requests() []Request {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
-	return slices.Clone(s.log.requests)
+	var requests []Request
+	for _, r := range s.log.requests {
+		requests = append(requests, r.Request)
+	}
+	return requests
 }
 
 // Spent returns the tokens taken since the start or [Server.ResetLog].
@@ -54,12 +66,12 @@ func (s *Server) ResetLog() {
 	s.log.requests, s.log.total, s.log.spent = nil, 0, 0
 }
 
-func (l *requestLog) add(r Request) {
+func (l *requestLog) add(id string, r Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.total++
 	l.spent += r.Tokens
-	l.requests = append(l.requests, r)
+	l.requests = append(l.requests, loggedRequest{r, id})
 	l.requests = l.requests[max(0, len(l.requests)-l.limit):]
 }
 
@@ -74,7 +86,8 @@ func (c *call) record(status int) {
 		return
 	}
 	c.recorded = true
-	c.server.log.add(Request{
+	c.server.activity.count(status)
+	c.server.log.add(c.id, Request{
 		Time:   c.arrived,
 		Method: c.r.Method,
 		Path:   c.r.URL.Path,
@@ -101,11 +114,15 @@ func (c *call) record(status int) {
 // secretEndings end the names of headers and parameters that may hold a credential.
 var secretEndings = []string{"authorization", "cookie", "key", "token", "secret", "sig", "signature"}
 
+// signedLink finds a signature within a value, such as a url parameter or a Referer.
+var signedLink = regexp.MustCompile(`[?&]sig=`)
+
 func redact[M ~map[string][]string](fields M) M {
 	safe := maps.Clone(fields)
-	for name := range safe {
+	for name, values := range safe {
 		lower := strings.ToLower(name)
-		if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(lower, ending) }) {
+		if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(lower, ending) }) ||
+			slices.ContainsFunc(values, signedLink.MatchString) {
 			safe[name] = []string{"REDACTED"}
 		}
 	}

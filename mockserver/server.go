@@ -1,16 +1,17 @@
 package mockserver
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
@@ -31,9 +32,13 @@ type Server struct {
 	faults  faults
 	log     requestLog
 
-	publishing sync.Mutex // held while the next world is prepared
-	world      atomic.Pointer[world.World]
-	folder     *world.Folder // nil for synthetic data
+	callers  *lru.Cache[string, limiter.Policy] // the buckets charged lately
+	activity activity
+	control  http.Handler // nil unless WithControl was given
+
+	world     atomic.Pointer[world.World]
+	responses atomic.Pointer[[]response] // canned, newest first
+	publisher publisher
 }
 
 // A worker stands for one process of a deployment.
@@ -50,11 +55,13 @@ func New(opts ...Option) (*Server, error) {
 		return nil, fmt.Errorf("mockserver: %w", err)
 	}
 	s := &Server{URL: "http://mock.invalid/v1", config: cfg, keys: cfg.keys}
-	s.faults.seed(cfg.seed)
-	for _, f := range cfg.faults {
-		s.Inject(f)
-	}
+	s.faults.reset(cfg.faults, cfg.seed)
 	s.log.limit = cfg.logLimit
+	s.activity.reset(cfg.fullBucket())
+	s.callers, _ = lru.New[string, limiter.Policy](limiter.DefaultClients) // the size is valid
+	if cfg.control {
+		s.control = s.newControl()
+	}
 	for range cfg.workers {
 		w := &worker{slots: newSlots(cfg.slots, cfg.queue, cfg.queueWait)}
 		w.limiter = limiter.Limiter{Store: cfg.store, FailOpen: cfg.failOpen}
@@ -66,13 +73,7 @@ func New(opts ...Option) (*Server, error) {
 		}
 		s.workers = append(s.workers, w)
 	}
-
-	if cfg.dataDir == "" {
-		s.world.Store(builtIn[cfg.catalogue]())
-		return s, nil
-	}
-	s.folder = world.NewFolder(cfg.dataDir, cfg.logger)
-	if err := s.rescan(); err != nil {
+	if err := s.publishFirst(); err != nil {
 		return nil, fmt.Errorf("mockserver: %w", err)
 	}
 	return s, nil
@@ -112,24 +113,24 @@ func Start(t TB, opts ...Option) *Server {
 	return s
 }
 
-var validRequestID = regexp.MustCompile(`^[A-Za-z0-9._:-]{1,128}$`)
-
 // ServeHTTP answers one request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := s.newCall(w, r)
-	defer c.record(0) // only if it ends without an answer
-
-	id := r.Header.Get("X-Request-Id")
-	if !validRequestID.MatchString(id) {
-		id = rand.Text()
+	if r.URL.Path == "/_mock" || strings.HasPrefix(r.URL.Path, "/_mock/") {
+		s.serveControl(w, r)
+		return
 	}
-	w.Header().Set("X-Request-Id", id)
+	c := s.newCall(w, r)
+	w.Header().Set("X-Request-Id", c.id)
 	w.Header().Set("Atlas-Release", c.World().ReleaseID)
-
 	if operate, ok := operatorRoutes[r.URL.Path]; ok {
+		c.recorded = true // they stay out of the log
 		c.answer(operate(c))
 		return
 	}
+
+	defer c.record(0) // only if it ends without an answer
+	s.allowOtherOrigins(w.Header())
+	c.worker = s.workers[(s.turn.Add(1)-1)%uint64(len(s.workers))]
 	if !c.worker.slots.acquire(r.Context()) {
 		w.Header().Set("Retry-After", "1")
 		w.Header().Set("Connection", "close")
@@ -142,11 +143,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // serve takes an admitted request through faults, the profile's checks and its route.
 func (c *call) serve() (*api.Reply, error) {
-	if err := c.suffer(c.server.faults.next(c.r)); err != nil {
+	if err := c.applyFault(c.server.faults.next(c.r)); err != nil {
 		return nil, err
 	}
 	if c.r.Method == http.MethodOptions {
-		return preflight(), nil
+		return c.server.preflight(), nil
 	}
 	admit := c.admitAtlas
 	if c.server.config.profile == Tiered {
@@ -155,9 +156,12 @@ func (c *call) serve() (*api.Reply, error) {
 	if err := admit(); err != nil {
 		return nil, err
 	}
-	body, err := c.readBody()
+	body, err := readBody(c.w, c.r)
 	if err != nil {
 		return nil, err
+	}
+	if canned := c.findResponse(); canned != nil {
+		return canned.reply(c)
 	}
 	return c.Dispatch(body)
 }
@@ -173,7 +177,7 @@ func (c *call) answer(r *api.Reply, err error) {
 	if !ok {
 		c.server.config.logger.Error("request failed", slog.String("path", c.r.URL.EscapedPath()), slog.Any("error", err))
 		p = api.NewProblem(http.StatusInternalServerError, "Internal Server Error", "The mock failed; its log says why.")
-		p.RequestID = c.w.Header().Get("X-Request-Id")
+		p.RequestID = c.id
 	}
 	c.fail(p)
 }

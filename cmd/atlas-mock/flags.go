@@ -11,10 +11,16 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-const secretVariable = "ATLAS_MOCK_SIGNING_SECRET"
+const (
+	secretVariable = "ATLAS_MOCK_SIGNING_SECRET"
+	controlLogSize = 10_000
+)
 
 // settings are the flags of the server.
 type settings struct {
+	catalogue             string
+	control               bool
+	fixtures              []string
 	addr, profile, data   string
 	capacity              int
 	refill                float64
@@ -39,7 +45,8 @@ func serveCommand() *cobra.Command {
 		Short: "Serve a mock of the UK Data Atlas API",
 		Long: "Serve a mock of the UK Data Atlas API. Its data is synthetic unless --data is given.\n" +
 			"The tiered profile checks signed links with the secret in " + secretVariable + ".",
-		Example: "  atlas-mock --capacity 20 --refill 2\n" +
+		Example: "  atlas-mock --catalogue service --control --fixtures fixtures.json\n" +
+			"  atlas-mock --capacity 20 --refill 2\n" +
 			"  atlas-mock --data ./atlas-data\n" +
 			"  atlas-mock --profile tiered --keys keys.json\n" +
 			"  atlas-mock --fault status=503,retry-after=1s,chance=0.1 --fault 'route=/exports/*,body=cut,count=2'",
@@ -51,6 +58,9 @@ func serveCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&s.addr, "addr", "127.0.0.1:3001", "listen on `HOST:PORT`; port 0 picks a free one")
 	f.StringVar(&s.profile, "profile", "atlas", "atlas or tiered")
+	f.StringVar(&s.catalogue, "catalogue", "sample", "sample, which is small and has invented ids, or service, which has the Atlas's own")
+	f.BoolVar(&s.control, "control", false, "serve a live page and the control routes at /_mock/")
+	f.StringArrayVar(&s.fixtures, "fixtures", nil, "add the areas, postcodes, figures and answers in a JSON `FILE`")
 	f.StringVar(&s.data, "data", "", "serve the exports and lookups in `DIR`")
 	f.IntVar(&s.capacity, "capacity", 600, "tokens in each address's bucket, or 60 if tiered; 0 turns the limiter off")
 	f.Float64Var(&s.refill, "refill", 10, "tokens added each second, or 1 if tiered")
@@ -77,6 +87,7 @@ func serveCommand() *cobra.Command {
 func (s *settings) options(given func(flag string) bool) ([]mockserver.Option, error) {
 	opts := []mockserver.Option{
 		mockserver.WithProfile(mockserver.Profile(s.profile)),
+		mockserver.WithCatalogue(mockserver.Catalogue(s.catalogue)),
 		mockserver.WithWorkers(s.workers),
 		mockserver.WithSlots(s.slots, s.queue, s.queueWait),
 		mockserver.WithTrustedProxies(s.proxies),
@@ -84,6 +95,20 @@ func (s *settings) options(given func(flag string) bool) ([]mockserver.Option, e
 		mockserver.WithFaults(s.faults.values...),
 		mockserver.WithSeed(s.seed),
 		mockserver.WithRequestLog(0),
+	}
+	if s.control {
+		opts = append(opts, mockserver.WithControl(), mockserver.WithRequestLog(controlLogSize))
+	}
+	for _, path := range s.fixtures {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("--fixtures: %w", err)
+		}
+		fixtures, err := mockserver.ParseFixtures(data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		opts = append(opts, mockserver.WithFixtures(fixtures))
 	}
 	if s.tiered() {
 		if !given("capacity") {

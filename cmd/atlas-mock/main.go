@@ -2,6 +2,7 @@
 // files of a mirror.
 //
 //	atlas-mock [--addr HOST:PORT] [--profile atlas|tiered] [--capacity N] [--refill N] [--data DIR] [--redis URL]
+//	atlas-mock [--catalogue sample|service] [--control] [--fixtures FILE]
 //	atlas-mock keys issue|revoke|list --keys FILE
 //
 // It prints its base URL on standard output once it is listening, and logs to

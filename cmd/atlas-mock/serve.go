@@ -52,10 +52,13 @@ func (s *settings) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range s.warnings(cmd.Flags().Changed) {
+	for _, warning := range s.warnings(cmd.Flags().Changed, listener.Addr().(*net.TCPAddr)) {
 		logger.Warn(warning)
 	}
-	logger.Info("listening", "addr", listener.Addr().String(), "profile", s.profile, "synthetic", s.data == "")
+	logger.Info("listening", "addr", listener.Addr().String(), "profile", s.profile, "catalogue", s.catalogue, "synthetic", s.data == "")
+	if s.control {
+		logger.Info("control is on", "page", fmt.Sprintf("http://%s/_mock/", listener.Addr()))
+	}
 	fmt.Fprintf(cmd.OutOrStdout(), "http://%s/v1\n", listener.Addr())
 	return listen(cmd.Context(), listener, mock, logger)
 }

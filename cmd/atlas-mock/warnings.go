@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io/fs"
+	"net"
 	"os"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // warnings describes the settings that are allowed but are probably mistakes.
-func (s *settings) warnings(given func(flag string) bool) (warnings []string) {
+func (s *settings) warnings(given func(flag string) bool, addr *net.TCPAddr) (warnings []string) {
 	warn := func(applies bool, warning string) {
 		if applies {
 			warnings = append(warnings, warning)
@@ -29,7 +30,7 @@ func (s *settings) warnings(given func(flag string) bool) (warnings []string) {
 	unused("max-clients", s.redis != "", "with --redis")
 	unused("queue", s.queueWait == 0, "with --queue-wait 0")
 	unused("queue-wait", s.queue == 0, "with --queue 0")
-	unused("seed", !slices.ContainsFunc(s.faults.values, hasChance), "unless a fault has a chance")
+	unused("seed", !s.control && !slices.ContainsFunc(s.faults.values, hasChance), "unless a fault has a chance")
 	unused("tier", !given("keys") && !slices.ContainsFunc(s.tiers.values, isPublic), "without --keys, unless it is the public tier")
 	for _, f := range s.faults.values {
 		warn(f.After > 0 && f.Body == 0, "a fault's after has no effect without body")
@@ -39,6 +40,7 @@ func (s *settings) warnings(given func(flag string) bool) (warnings []string) {
 		"the public tier's capacity and refill in --tier have no effect with --capacity or --refill")
 	warn(os.Getenv(secretVariable) != "" && !s.tiered(), secretVariable+" has no effect without --profile tiered")
 	warn(given("keys") && missing(s.keys), "the key file "+s.keys+" does not exist: every key is refused until 'atlas-mock keys issue' creates it")
+	warn(s.control && !addr.IP.IsLoopback(), "--control listens beyond loopback: anyone who can reach "+addr.String()+" can change the mock and read its log")
 	return warnings
 }
 

@@ -15,7 +15,9 @@ import (
 	"sync"
 )
 
+// The media types of answers.
 const (
+	Problem = "application/problem+json"
 	JSON    = "application/json"
 	CSV     = "text/csv; charset=utf-8"
 	NDJSON  = "application/x-ndjson; charset=utf-8"
@@ -27,14 +29,18 @@ const (
 // FormatTypes maps a value of the format parameter to its media type.
 var FormatTypes = map[string]string{"json": JSON, "csv": CSV, "ndjson": NDJSON, "parquet": Parquet}
 
+// A Digest is a SHA-256 hash.
 type Digest [sha256.Size]byte
 
+// HashOf returns the digest of data.
 func HashOf(data []byte) Digest { return sha256.Sum256(data) }
 
+// Hex returns the digest in hexadecimal.
 func (d Digest) Hex() string { return hex.EncodeToString(d[:]) }
 
 func (d Digest) String() string { return "sha256:" + d.Hex() }
 
+// ETag returns the digest as the service's quoted entity tag, with a suffix such as "-gzip".
 func (d Digest) ETag(suffix string) string {
 	return `"sha256-` + base64.RawURLEncoding.EncodeToString(d[:]) + suffix + `"`
 }
@@ -53,6 +59,7 @@ type Body struct {
 	Info os.FileInfo // of the file when it was hashed
 }
 
+// New returns a body held in memory.
 func New(mediaType string, data []byte) *Body {
 	return &Body{
 		MediaType: mediaType,
@@ -107,6 +114,7 @@ var compressors = sync.Pool{New: func() any {
 	return zw
 }}
 
+// Compress copies src to dst as gzip.
 func Compress(dst io.Writer, src io.Reader) error {
 	zw := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(zw)
@@ -128,5 +136,5 @@ func EncodeJSON(v any) []byte {
 	return buf.Bytes()
 }
 
-// CompactJSON is encodeJSON without the final newline.
+// CompactJSON is [EncodeJSON] without the final newline.
 func CompactJSON(v any) []byte { return bytes.TrimSuffix(EncodeJSON(v), []byte("\n")) }

@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// Unchanged reports whether two sightings are of the same, untouched file,
+// Unchanged reports whether two results of [os.Stat] are of the same, untouched file,
 // or both of no file.
 func Unchanged(before, now os.FileInfo) bool {
 	if before == nil || now == nil {

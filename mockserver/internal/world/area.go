@@ -126,8 +126,9 @@ func (r *Release) Synthetic() []*Area { return r.index().synthetic }
 func (r *Release) Extent() orb.Bound { return around(r.Areas()) }
 
 // Find returns the area with a code, or nil.
-func (r *Release) Find(code string) *Area {
-	areas := r.Areas()
+func (r *Release) Find(code string) *Area { return findCode(r.Areas(), code) }
+
+func findCode(areas []*Area, code string) *Area {
 	if i, ok := slices.BinarySearchFunc(areas, code, func(a *Area, code string) int { return cmp.Compare(a.Code, code) }); ok {
 		return areas[i]
 	}

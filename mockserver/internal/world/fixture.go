@@ -63,15 +63,22 @@ func (w *World) EditMap(edit func(*Editor) error) error {
 	return nil
 }
 
-// FindArea returns an area from the newest release that has it.
-func (w *World) FindArea(ref AreaRef) (*Area, error) {
-	g := w.Geography(ref.Geography)
-	if g == nil {
-		var ids []string
-		for _, g := range w.Geographies {
-			ids = append(ids, g.ID)
+func (w *World) findGeography(id string) (*Geography, error) {
+	var ids []string
+	for _, g := range w.Geographies {
+		if g.ID == id {
+			return g, nil
 		}
-		return nil, fmt.Errorf("unknown geography %q: want one of %s", ref.Geography, strings.Join(ids, ", "))
+		ids = append(ids, g.ID)
+	}
+	return nil, fmt.Errorf("unknown geography %q: want one of %s", id, strings.Join(ids, ", "))
+}
+
+// findArea returns an area from the newest release that has it.
+func (w *World) findArea(ref AreaRef) (*Area, error) {
+	g, err := w.findGeography(ref.Geography)
+	if err != nil {
+		return nil, err
 	}
 	for _, r := range g.Releases {
 		if a := r.Find(ref.Code); a != nil {
@@ -85,7 +92,7 @@ func (e *Editor) find(ref AreaRef) (*Area, error) {
 	if edit := e.areas[ref]; edit != nil {
 		return &edit.area, nil
 	}
-	return e.w.FindArea(ref)
+	return e.w.findArea(ref)
 }
 
 // smallest returns the smallest of some areas, which are given by geography, or nil if there are none.
@@ -153,7 +160,7 @@ func (e *Editor) SetPostcode(compact string, areas map[string]string, point *orb
 	case point == nil:
 		point = new(home.InnerPoint())
 	case home == nil:
-		home = &Area{Country: countryOf("")}
+		home = &Area{Country: countryOf(countries(), "")}
 		if found := e.w.Release(LocalAuthority, "").At(*point); found != nil {
 			home = found[0]
 		}

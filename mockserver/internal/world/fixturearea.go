@@ -44,7 +44,7 @@ func (e *Editor) SetArea(spec AreaSpec) error {
 		return fmt.Errorf("parents: %w", err)
 	}
 
-	a := Area{Geography: spec.Geography, Code: spec.Code, Country: countryOf(spec.Code)}
+	a := Area{Geography: spec.Geography, Code: spec.Code, Country: countryOf(countries(), spec.Code)}
 	if existing != nil {
 		a = *existing
 	}
@@ -79,8 +79,7 @@ func (w *World) nests(inner, outer string) bool {
 }
 
 // countryOf reads the country from the first letter of an area's code. The default is England.
-func countryOf(code string) *Country {
-	all := countries()
+func countryOf(all []*Country, code string) *Country {
 	return all[max(0, slices.IndexFunc(all, func(c *Country) bool { return strings.HasPrefix(code, c.GSS[:1]) }))]
 }
 
@@ -89,7 +88,7 @@ func (e *Editor) place(parent *Area) orb.Bound {
 	placed := e.w.given.placed
 	if parent == nil {
 		placed[AreaRef{}]++
-		return seaCell(orb.Point{2, 54}, 0.1, placed[AreaRef{}]-1)
+		return seaCell(orb.Point{2, 54}, 50, placed[AreaRef{}]-1)
 	}
 	const side = 16 // once a parent's cells are all used, they are used again
 	ref := AreaRef{parent.Geography, parent.Code}
@@ -105,10 +104,9 @@ func (e *Editor) place(parent *Area) orb.Bound {
 	return cell
 }
 
-// seaCell returns square n of a grid that spans 5 degrees east and north from a corner.
-func seaCell(corner orb.Point, size float64, n int) orb.Bound {
+// seaCell returns square n of a grid, side squares across, that spans 5 degrees east and north from a corner.
+func seaCell(corner orb.Point, side, n int) orb.Bound {
 	const span = 5
-	side := int(span / size)
 	at := func(column, row int) orb.Point {
 		return orb.Point{Between(corner.X(), corner.X()+span, column, side), Between(corner.Y(), corner.Y()+span, row, side)}
 	}
@@ -116,19 +114,29 @@ func seaCell(corner orb.Point, size float64, n int) orb.Bound {
 	return orb.Bound{Min: at(column, row), Max: at(column+1, row+1)}
 }
 
-// addRelease adds an empty release, unless it exists.
+// addRelease adds a release, unless it exists. It starts with the areas of the
+// one before it, or of the oldest, or with none if the geography is new.
 func (w *World) addRelease(geography, id string) error {
-	if slices.ContainsFunc(w.boundaries, func(b boundaries) bool { return b.geography == geography && b.id == id }) {
-		return nil
-	}
 	if !releaseDate.MatchString(id) {
 		return fmt.Errorf("release %q does not begin with a year", id)
 	}
-	at := slices.IndexFunc(w.boundaries, func(b boundaries) bool { return b.geography == geography && b.id < id })
-	if at < 0 {
-		at = len(w.boundaries)
+	added, at := boundaries{geography: geography, countries: WholeUK, areas: func() []*Area { return nil }}, len(w.boundaries)
+	for i, b := range w.boundaries {
+		if b.geography != geography {
+			continue
+		}
+		if b.id == id {
+			return nil
+		}
+		if added.id == "" || added.id > id {
+			added, at = b, i
+		}
 	}
-	w.boundaries = slices.Insert(w.boundaries, at, boundaries{geography: geography, id: id, countries: WholeUK, areas: func() []*Area { return nil }})
+	if added.id > id {
+		at++
+	}
+	added.id = id
+	w.boundaries = slices.Insert(w.boundaries, at, added)
 	return nil
 }
 

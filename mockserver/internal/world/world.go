@@ -24,8 +24,7 @@ type World struct {
 	Exports  map[string]*Export
 	Lookups  map[string]*Lookup
 	MapFiles map[MapFileKey]*content.Body
-	Added    map[string]*Measure // by a test; they outlive a rescan of the data folder
-	datasets map[string]Dataset  // by id; any other is credited to the mock
+	datasets map[string]Dataset // by id; any other is credited to the mock
 
 	boundaries []boundaries // derive makes the fields below from these
 	given      given        // by fixtures, beyond the areas in the boundaries
@@ -57,7 +56,6 @@ func New(c Catalogue) *World {
 	if err := w.Add(measures); err != nil {
 		panic(err) // the built-in ids are distinct
 	}
-	w.Added = nil
 	return w
 }
 
@@ -67,7 +65,7 @@ func (w *World) Successor() *World {
 	next := *w
 	next.ReleaseID = content.HashOf([]byte("after " + w.ReleaseID)).String()
 	next.Measures, next.Exports, next.Lookups = copyOf(w.Measures), copyOf(w.Exports), copyOf(w.Lookups)
-	next.MapFiles, next.Added, next.datasets = copyOf(w.MapFiles), copyOf(w.Added), copyOf(w.datasets)
+	next.MapFiles, next.datasets = copyOf(w.MapFiles), copyOf(w.datasets)
 	return &next
 }
 
@@ -88,7 +86,7 @@ func (w *World) Add(measures []*Measure) error {
 		}
 	}
 	for _, m := range measures {
-		w.Measures[m.ID], w.Added[m.ID] = m, m
+		w.Measures[m.ID] = m
 		for _, p := range m.Partitions {
 			if w.Exports[p.ExportID] != nil {
 				return fmt.Errorf("measure %q: another source has the export id %q; set ExportID", m.ID, p.ExportID)

@@ -2,7 +2,6 @@ package mockserver
 
 import (
 	"fmt"
-	"net/http"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
@@ -27,8 +26,4 @@ func (c *call) metrics() (*api.Reply, error) {
 		"# TYPE atlas_mock_requests_total counter\natlas_mock_requests_total %d\n"+
 			"# TYPE atlas_mock_tokens_spent_total counter\natlas_mock_tokens_spent_total %d\n",
 		log.total, log.spent)), nil
-}
-
-func preflight() *api.Reply {
-	return &api.Reply{Status: http.StatusNoContent, Caching: "no-store", Header: http.Header{"Allow": {"GET, HEAD, POST, OPTIONS"}}}
 }

@@ -1,0 +1,158 @@
+//go:build !race
+
+package mockserver_test
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const browserTimeout = time.Minute
+
+// A browser is one tab of a headless Chromium, driven by the DevTools protocol over pipes.
+type browser struct {
+	t        *testing.T
+	commands *os.File
+	events   *bufio.Reader
+	lastID   int
+	session  string
+}
+
+type params map[string]any
+
+// startBrowser runs $CHROMIUM, or else chromium. Without it the test is skipped, except in CI.
+func startBrowser(t *testing.T) *browser {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot pass the browser its pipes")
+	}
+	program, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip("there is no chromium on PATH, and CHROMIUM does not name one")
+	}
+	require.NoError(t, err)
+
+	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(),
+		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1100,900")
+	if os.Geteuid() == 0 {
+		cmd.Args = append(cmd.Args, "--no-sandbox") // it will not start as root otherwise
+	}
+	theirCommands, commands, err := os.Pipe()
+	require.NoError(t, err)
+	events, theirEvents, err := os.Pipe()
+	require.NoError(t, err)
+	cmd.ExtraFiles = []*os.File{theirCommands, theirEvents}
+	cmd.Stderr, cmd.WaitDelay = io.Discard, browserTimeout // so that Wait also waits for its child processes
+	require.NoError(t, cmd.Start())
+	theirCommands.Close()
+	theirEvents.Close()
+	require.NoError(t, events.SetReadDeadline(time.Now().Add(2*browserTimeout)))
+	t.Cleanup(func() {
+		commands.Close() // which makes it exit
+		defer events.Close()
+		defer time.AfterFunc(browserTimeout, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait() // how it exits is no part of the test
+	})
+
+	b := &browser{t: t, commands: commands, events: bufio.NewReader(events)}
+	var tab struct{ TargetID, SessionID string }
+	b.call("Target.createTarget", params{"url": "about:blank"}, &tab)
+	b.call("Target.attachToTarget", params{"targetId": tab.TargetID, "flatten": true}, &tab)
+	b.session = tab.SessionID
+	return b
+}
+
+// call sends a command and decodes its result, if result is not nil.
+func (b *browser) call(method string, p params, result any) {
+	b.t.Helper()
+	b.lastID++
+	command, err := json.Marshal(params{"id": b.lastID, "sessionId": b.session, "method": method, "params": p})
+	require.NoError(b.t, err)
+	_, err = b.commands.Write(append(command, 0))
+	require.NoError(b.t, err)
+	for {
+		data, err := b.events.ReadBytes(0)
+		require.NoError(b.t, err, method)
+		var message struct {
+			ID            int
+			Result, Error json.RawMessage
+		}
+		require.NoError(b.t, json.Unmarshal(data[:len(data)-1], &message))
+		if message.ID != b.lastID {
+			continue
+		}
+		require.Empty(b.t, string(message.Error), method)
+		if result != nil {
+			require.NoError(b.t, json.Unmarshal(message.Result, result))
+		}
+		return
+	}
+}
+
+func (b *browser) visit(url string) {
+	b.t.Helper()
+	b.call("Page.navigate", params{"url": url}, nil)
+	b.waitFor(`location.href === %q && document.readyState !== "loading"`, url)
+}
+
+// eval returns the value of a JavaScript expression, which may be a promise.
+func (b *browser) eval(format string, args ...any) any {
+	b.t.Helper()
+	var outcome struct {
+		Result           struct{ Value any }
+		ExceptionDetails json.RawMessage
+	}
+	expression := fmt.Sprintf(format, args...)
+	b.call("Runtime.evaluate", params{"expression": expression, "awaitPromise": true, "returnByValue": true}, &outcome)
+	require.Empty(b.t, string(outcome.ExceptionDetails), expression)
+	return outcome.Result.Value
+}
+
+// waitFor waits until a JavaScript expression is true.
+func (b *browser) waitFor(format string, args ...any) {
+	b.t.Helper()
+	timeout := time.After(browserTimeout)
+	for b.eval(format, args...) != true {
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-timeout:
+			b.t.Fatalf("never true: %s\nThe page says:\n%s", fmt.Sprintf(format, args...), b.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (b *browser) waitForText(selector, text string) {
+	b.t.Helper()
+	b.waitFor(`document.querySelector(%q).innerText.includes(%q)`, selector, text)
+}
+
+// click presses the mouse on the middle of an element.
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	box := b.eval(`(e => (e.scrollIntoView({block: "nearest"}), e.getBoundingClientRect().toJSON()))(document.querySelector(%q))`, selector)
+	at := func(edge string) float64 { return walk(box, edge).(float64) }
+	for _, event := range []string{"mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", params{
+			"type": event, "button": "left", "clickCount": 1, "x": (at("left") + at("right")) / 2, "y": (at("top") + at("bottom")) / 2,
+		}, nil)
+	}
+}
+
+// fill replaces the text of an input.
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	b.click(selector)
+	b.eval(`document.activeElement.select()`)
+	b.call("Input.insertText", params{"text": text}, nil)
+}
