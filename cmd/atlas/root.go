@@ -81,7 +81,7 @@ Data goes to standard output, and messages to standard error.
 
 	root.AddCommand(
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
-		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.budgetCommand(), a.cacheCommand(),
+		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.proxyCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil { // which would succeed for any topic
