@@ -41,7 +41,7 @@ type AreaQuery struct {
 // Areas lists areas. For all of a large release, [LookupRows] is cheaper.
 func (c *Client) Areas(ctx context.Context, q AreaQuery) iter.Seq2[Area, error] {
 	r := route("/areas").with("geography", q.Geography).with("release", q.BoundaryRelease)
-	return Items[Area](c.pages(ctx, r, q.ListOptions, largestPage), "")
+	return Items[Area](c.pages(ctx, r, q.ListOptions), "")
 }
 
 // Area describes one area.

@@ -37,5 +37,5 @@ func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, e
 	r := route("/data/{measure}/change", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("startPeriod", q.StartPeriod).with("endPeriod", q.EndPeriod).with("place", q.Place).
 		withIf(q.Relative, "by", "relative").withIf(q.Ascending, "order", "asc")
-	return Items[Change](c.pages(ctx, r, q.ListOptions, largestPage), "records")
+	return Items[Change](c.pages(ctx, r, q.ListOptions), "records")
 }

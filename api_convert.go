@@ -39,7 +39,7 @@ type ConvertedValue struct {
 func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[ConvertedValue, error] {
 	r := route("/data/{measure}/convert", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).with("crosswalk", q.Crosswalk).with("path", q.Path)
-	return records(c.pages(ctx, r, q.ListOptions, largestPage), func(v *ConvertedValue, page struct {
+	return records(c.pages(ctx, r, q.ListOptions), func(v *ConvertedValue, page struct {
 		Period          string
 		TargetGeography struct{ Type, BoundaryRelease string }
 		Conversion      struct{ Method string }

@@ -73,5 +73,5 @@ func (c *Client) DescribeCrosswalk(ctx context.Context, q CrosswalkQuery) (Cross
 // [LookupRows] with the id "crosswalk-" + ID is cheaper.
 func (c *Client) CrosswalkRecords(ctx context.Context, q CrosswalkQuery) iter.Seq2[CrosswalkRecord, error] {
 	r := route("/crosswalks/{crosswalk}/records", q.Crosswalk).with("source", q.Source)
-	return Items[CrosswalkRecord](c.pages(ctx, r, q.ListOptions, largestPage), "")
+	return Items[CrosswalkRecord](c.pages(ctx, r, q.ListOptions), "")
 }

@@ -29,7 +29,7 @@ type LocationListQuery struct {
 // Locations lists named locations. It costs 1 token for 500.
 func (c *Client) Locations(ctx context.Context, q LocationListQuery) iter.Seq2[Location, error] {
 	r := route("/locations").with("q", q.Text).with("asOf", q.AsOf)
-	return Items[Location](c.pages(ctx, r, q.ListOptions, largestPage), "")
+	return Items[Location](c.pages(ctx, r, q.ListOptions), "")
 }
 
 // LocationNameQuery is a name that may have several definitions.

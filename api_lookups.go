@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/atlasgo/atlas-go/internal/download"
 )
 
 // Lookup is a reference table: the areas of a boundary release, a crosswalk,
@@ -61,44 +64,81 @@ func (c *Client) Lookups(ctx context.Context) ([]Lookup, *Response, error) {
 
 // LookupRows reads a lookup, once its file is verified, and decodes each row
 // from JSON into a T: [Area] suits the area identities, [CrosswalkRow] a
-// crosswalk, and a struct of your own any of them.
+// crosswalk, and a struct of your own any of them. A lookup that is only there
+// as CSV gives the same rows.
 func LookupRows[T any](ctx context.Context, c *Client, id string) iter.Seq2[T, error] {
 	return sequence(func(yield func(T) bool) error {
-		content, err := c.openLookup(ctx, id)
+		lookup, err := c.openLookup(ctx, id)
 		if errors.Is(err, ErrReleaseChanged) { // the index was a cached one
-			content, err = c.openLookup(ctx, id)
+			lookup, err = c.openLookup(ctx, id)
 		}
 		if err != nil {
 			return err
 		}
-		defer content.Close()
-		for rows := json.NewDecoder(content); ctx.Err() == nil; {
+		defer lookup.content.Close()
+		for text, err := range lookup.rows() {
 			var row T
-			if err := rows.Decode(&row); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
+			if err == nil {
+				err = cmp.Or(context.Cause(ctx), json.Unmarshal(text, &row))
+			}
+			if err != nil {
 				return fmt.Errorf("atlas: lookup %q: %w", id, err)
 			}
 			if !yield(row) {
-				return nil
+				break
 			}
 		}
-		return context.Cause(ctx)
+		return nil
 	})
 }
 
-func (c *Client) openLookup(ctx context.Context, id string) (io.ReadCloser, error) {
+// A lookupFile is a lookup with one of its files open.
+type lookupFile struct {
+	Lookup
+	format  Format
+	content io.ReadCloser
+}
+
+func (c *Client) openLookup(ctx context.Context, id string) (lookupFile, error) {
 	lookups, _, err := c.Lookups(ctx)
 	if err != nil {
-		return nil, err
+		return lookupFile{}, err
 	}
 	i := slices.IndexFunc(lookups, func(l Lookup) bool { return l.ID == id })
 	if i < 0 {
-		return nil, fmt.Errorf("atlas: lookup %q: %w", id, ErrNotFound)
+		return lookupFile{}, fmt.Errorf("atlas: lookup %q: %w", id, ErrNotFound)
 	}
-	f, err := lookups[i].File(NDJSON)
-	if err != nil {
-		return nil, err
+	l := lookupFile{Lookup: lookups[i]}
+	for _, l.format = range []Format{NDJSON, CSV} {
+		var f File
+		if f, err = l.File(l.format); err == nil {
+			l.content, err = c.OpenFile(ctx, f)
+		}
+		if errors.Is(err, ErrReleaseChanged) || !errors.Is(err, ErrNotFound) {
+			break
+		}
 	}
-	return c.openVerified(ctx, f)
+	return l, err
+}
+
+// rows yields each row as a JSON object.
+func (l lookupFile) rows() iter.Seq2[json.RawMessage, error] {
+	if l.format == NDJSON {
+		return download.NDJSONRows(l.content)
+	}
+	types := make(map[string]string)
+	for _, column := range l.Columns {
+		types[column.Name] = column.Type
+	}
+	return func(yield func(json.RawMessage, error) bool) {
+		for row, err := range download.CSVRows(l.content) {
+			var text []byte
+			if err == nil {
+				text, err = row.JSON(types)
+			}
+			if !yield(text, err) {
+				return
+			}
+		}
+	}
 }

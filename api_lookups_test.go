@@ -2,6 +2,7 @@ package atlas_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,4 +54,14 @@ func TestLookupRowsFail(t *testing.T) {
 	rows, err := rigDrain(atlas.LookupRows[atlas.Area](t.Context(), c, rigAuthorities))
 	assert.ErrorIs(t, err, atlas.ErrCorrupt)
 	assert.Empty(t, rows)
+}
+
+func TestLookupRowsOfALookupThatIsOnlyCSV(t *testing.T) {
+	c, srv := rig(t)
+	onlyCSV := rigClient(t, srv, rigRewriting(srv, "/v1/lookups", strings.NewReplacer(`"ndjson":{`, `"other":{`).Replace))
+	for _, id := range []string{rigAuthorities, "crosswalk-constituency-2024-to-local-authority-2025"} {
+		want := rigRows(t, atlas.LookupRows[map[string]any](t.Context(), c, id))
+		assert.Equal(t, want, rigRows(t, atlas.LookupRows[map[string]any](t.Context(), onlyCSV, id)))
+		assert.Equal(t, "csv", rigAsked(srv, "format")[len(srv.Requests())-1])
+	}
 }

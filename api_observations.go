@@ -11,7 +11,7 @@ type Observation struct {
 	AreaCode       string    `json:"areaCode"`
 	SourceAreaCode string    `json:"sourceAreaCode,omitempty"` // the publisher's code, if it differs
 	Period         string    `json:"period"`
-	Value          float64   `json:"value"`
+	Value          float64   `json:"value"`              // 0 and meaningless if Category is set
 	Category       string    `json:"category,omitempty"` // in place of Value, for a categorical measure
 	Status         string    `json:"status"`             // "observed" or "derived"
 	Interval       *Interval `json:"confidenceInterval,omitempty"`
@@ -60,9 +60,9 @@ func (r request) withSeries(geography string, codeYear int, dimensions map[strin
 
 // Observations reads a table for the fewest tokens. It starts with a page, and
 // takes the rest from the measure's export if that is cheaper than more pages
-// and surely holds the same rows, which rules out dimensions and a place. An
-// export is verified on disk before any of it is yielded, and kept there if
-// the cache is a [FileCache].
+// and surely holds the same rows. An export is verified on disk before any of
+// it is yielded, and kept there if the cache is a [FileCache]. For several
+// series or periods at once, or for area names, see package table.
 func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2[Observation, error] {
 	if q.Period == Latest {
 		q.Period = "" // which is the server's default
@@ -70,7 +70,7 @@ func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2
 	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).with("place", q.Place)
 	return sequence(func(yield func(Observation) bool) error {
-		t := &tableReader{c: c, q: q, pager: c.newPager(r, q.ListOptions, largestPage), yield: yield}
+		t := &tableReader{c: c, q: q, pager: c.newPager(r, q.ListOptions), yield: yield}
 		return t.read(ctx)
 	})
 }

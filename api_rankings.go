@@ -29,7 +29,7 @@ type Ranking struct {
 func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking, error] {
 	r := route("/data/{measure}/rankings", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).withIf(q.Ascending, "order", "asc")
-	return records(c.pages(ctx, r, q.ListOptions, largestPage), func(row *Ranking, page struct{ Period string }) {
+	return records(c.pages(ctx, r, q.ListOptions), func(row *Ranking, page struct{ Period string }) {
 		row.Period = page.Period
 	})
 }

@@ -116,8 +116,7 @@ type Intersection struct {
 // Intersects lists the areas that touch a box, in code order. The box may be a
 // line or a point. It costs 10 tokens for 1,000 areas.
 func (c *Client) Intersects(ctx context.Context, q BoxQuery) iter.Seq2[Intersection, error] {
-	const largest = 1000
 	r := request{path: "/areas:intersects", err: q.Box.validate()}.with("bbox", q.Box.text()).
 		with("geography", q.Geography).with("release", q.BoundaryRelease).with("tier", string(q.Detail))
-	return Items[Intersection](c.pages(ctx, r, q.ListOptions, largest), "matches")
+	return Items[Intersection](c.pages(ctx, r, q.ListOptions), "matches")
 }

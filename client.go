@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
+	"github.com/atlasgo/atlas-go/internal/download"
 )
 
 // Client calls the Atlas API through a [Transport].
@@ -24,8 +25,8 @@ import (
 type Client struct {
 	t        *Transport
 	http     *http.Client
-	fetching turns        // by content hash
-	maxPage  atomic.Int64 // the largest page that our tier allows, once it has said
+	fetching download.Locks // by content hash
+	maxPage  atomic.Int64   // the largest page that our tier allows, once it has said
 }
 
 // NewClient returns a Client, or an error for a bad option.

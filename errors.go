@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/download"
 	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/pacer"
 	"github.com/atlasgo/atlas-go/internal/plain"
@@ -43,7 +44,7 @@ var (
 	// job that must see only one. Start the job again.
 	ErrReleaseChanged = errors.New("the server's release changed")
 	// ErrCorrupt means that a file's size or hash is not the listed one.
-	ErrCorrupt = errors.New("verification failed")
+	ErrCorrupt = download.ErrCorrupt
 	// ErrTooLarge means that an answer or a map view is above its limit.
 	ErrTooLarge = errors.New("too large")
 	// ErrUnreachable means that no answer came: the server was not found,

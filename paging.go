@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
-// largestPage is the most rows that a listing gives at once.
-const largestPage = 500
+// usualPage is the largest page to try on a route that we do not know.
+const usualPage = 500
 
 // ListOptions are common to all listings.
 type ListOptions struct {
@@ -26,7 +29,7 @@ type ListOptions struct {
 // its Link headers. If the release changes on the way, it ends with
 // [ErrReleaseChanged]. [Items] turns the pages into rows.
 func (c *Client) Pages(ctx context.Context, path string, query url.Values, opts ListOptions) iter.Seq2[*Response, error] {
-	return c.pages(ctx, request{path: path, query: query}, opts, largestPage)
+	return c.pages(ctx, request{path: path, query: query}, opts)
 }
 
 // Items decodes the rows of pages. They are the array in the named field of
@@ -63,9 +66,9 @@ func decodeRows[T any](page Response, field string) (rows []T, err error) {
 	return rows, err
 }
 
-func (c *Client) pages(ctx context.Context, r request, opts ListOptions, largest int) iter.Seq2[*Response, error] {
+func (c *Client) pages(ctx context.Context, r request, opts ListOptions) iter.Seq2[*Response, error] {
 	return sequence(func(yield func(*Response) bool) error {
-		p := c.newPager(r, opts, largest)
+		p := c.newPager(r, opts)
 		for !p.done {
 			page, err := p.next(ctx)
 			if err != nil || !yield(page) {
@@ -88,10 +91,14 @@ type pager struct {
 	err     error // found in the last page, and due with the next
 }
 
-func (c *Client) newPager(r request, opts ListOptions, largest int) *pager {
+func (c *Client) newPager(r request, opts ListOptions) *pager {
 	p := &pager{c: c, request: r.withInt("limit", opts.PageSize), onPage: opts.OnPage, seen: make(map[string]bool)}
 	if u, err := c.resolve(p.request); err == nil && !u.Query().Has("limit") {
-		p.largest = largest
+		known := routes.Find(strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()))
+		p.largest = known.LargestPage
+		if known.Pattern == "" {
+			p.largest = usualPage
+		}
 	}
 	return p
 }

@@ -2,13 +2,12 @@ package atlas
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"io"
 	"log/slog"
 	"slices"
+
+	"github.com/atlasgo/atlas-go/internal/download"
 )
 
 // The reasons not to read a table from an export.
@@ -26,43 +25,40 @@ type tableReader struct {
 	pager *pager
 	yield func(Observation) bool
 
-	table    tableHead
+	page     dataPage // the last one
 	pageSize int
-	paged    fingerprint
+	paged    download.Prefix
 }
 
-// tableHead is what a page says of its table.
-type tableHead struct {
-	Measure         struct{ ID string }
+type dataPage struct {
+	download.Page
 	Source          Source
-	Period          string
 	SourceGeography SourceGeography
-	Dimensions      map[string]json.RawMessage
 }
 
-func (h tableHead) isIn(e Export) bool {
-	return e.MeasureID == h.Measure.ID && e.Geography == h.SourceGeography && slices.Contains(e.Periods, h.Period) &&
-		(e.DatasetID == h.Source.DatasetID || e.DatasetID == "" || h.Source.DatasetID == "")
+// isIn reports whether an export's file holds the page.
+func (p dataPage) isIn(e Export) bool {
+	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography && slices.Contains(e.Periods, p.Period)
 }
 
 func (t *tableReader) read(ctx context.Context) error {
 	if !slices.Contains([]Via{ViaCheapest, ViaPages, ViaExport}, t.q.Via) {
-		return fmt.Errorf("atlas: %q is not a way to read observations", t.q.Via)
+		return fmt.Errorf("%w: %q is not a way to read observations", ErrInvalidInput, t.q.Via)
 	}
 	for {
-		rows, err := t.nextPage(ctx)
+		err := t.nextPage(ctx)
 		switch {
 		case err != nil:
 			return err
 		case t.q.Via == ViaExport:
-			_, err := t.readExport(ctx, rows)
+			_, err := t.readExport(ctx, 0)
 			return err
 		case t.q.Via == ViaPages || t.pager.done:
-			return t.readPages(ctx, rows)
-		case !yieldAll(rows, t.yield):
+			return t.readPages(ctx, t.page.Records)
+		case !t.emit(t.page.Records...):
 			return nil
 		}
-		began, err := t.readExport(ctx, nil)
+		began, err := t.readExport(ctx, t.paged.Rows)
 		if began || errors.Is(err, ErrRateLimited) || ctx.Err() != nil {
 			return err
 		}
@@ -73,110 +69,111 @@ func (t *tableReader) read(ctx context.Context) error {
 	}
 }
 
-func (t *tableReader) nextPage(ctx context.Context) ([]Observation, error) {
+func (t *tableReader) nextPage(ctx context.Context) error {
 	resp, err := t.pager.next(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var page struct {
-		tableHead
-		Records []Observation
+	t.page = dataPage{}
+	if err := resp.decode(&t.page); err != nil {
+		return err
 	}
-	if err := resp.decode(&page); err != nil {
-		return nil, err
+	if t.page.Records == nil {
+		return resp.fault(errors.New("the answer is not a table"))
 	}
-	if page.Records == nil {
-		return nil, resp.fault(errors.New("the answer is not a table"))
+	t.pageSize, t.paged.More = max(t.pageSize, len(t.page.Records), 1), !t.pager.done
+	for _, r := range t.page.Records {
+		t.paged.Add(r)
 	}
-	t.table, t.pageSize = page.tableHead, max(t.pageSize, len(page.Records), 1)
-	for i := range page.Records {
-		page.Records[i].Period = page.Period
-		t.paged.add(page.Records[i])
-	}
-	return page.Records, nil
+	return nil
 }
 
-// readPages yields the rows that are due, and then the remaining pages.
-func (t *tableReader) readPages(ctx context.Context, due []Observation) (err error) {
+// emit yields records, and reports whether more are wanted.
+func (t *tableReader) emit(records ...download.Record) bool {
+	for _, r := range records {
+		if !t.yield(Observation{r.AreaCode, r.SourceAreaCode, t.page.Period, r.Value, r.Category, r.Status, (*Interval)(r.Interval)}) {
+			return false
+		}
+	}
+	return true
+}
+
+// readPages yields the records that are due, and then the remaining pages.
+func (t *tableReader) readPages(ctx context.Context, due []download.Record) (err error) {
 	t.took(ViaPages)
-	for err == nil && yieldAll(due, t.yield) && !t.pager.done {
-		due, err = t.nextPage(ctx)
+	for err == nil && t.emit(due...) && !t.pager.done {
+		err = t.nextPage(ctx)
+		due = t.page.Records
 	}
 	return err
 }
 
-// readExport yields the rows that are due, and then the export's rows beyond
-// those that were paged. It begins only if the export opens with those very rows.
-func (t *tableReader) readExport(ctx context.Context, due []Observation) (began bool, err error) {
-	export, content, err := t.openExport(ctx)
+// readExport yields the export's rows, apart from the first few. It begins only
+// if the export has a column that opens with the very rows that were paged.
+func (t *tableReader) readExport(ctx context.Context, skip int) (began bool, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("atlas: reading %q from its export: %w", t.q.Measure, err)
+		}
+	}()
+	file, err := t.chooseFile(ctx)
 	if err != nil {
-		return false, fmt.Errorf("atlas: reading %q from its export: %w", t.q.Measure, err)
+		return false, err
+	}
+	content, err := t.c.OpenFile(ctx, file)
+	if err != nil {
+		return false, err
 	}
 	defer content.Close()
-	var opening fingerprint
-	// begin is told whether the export goes on, as the pages must agree on that too.
-	begin := func(more bool) (wanted bool, err error) {
-		if began = opening == t.paged && more != t.pager.done; !began {
-			return false, fmt.Errorf("atlas: export %q differs from the data route: %w", export.ID, errNoExport)
-		}
-		t.took(ViaExport)
-		return yieldAll(due, t.yield), nil
+	export := download.NewExport(content)
+	column, err := export.FindColumn(ctx, t.page.Series(), t.page.Period, t.paged)
+	if err == nil {
+		err = export.Seek(ctx, t.page.Period)
 	}
-	for row, err := range exportRows(content, export.MeasureID, t.table.Period) {
-		switch {
-		case err != nil:
-			return began, fmt.Errorf("atlas: export %q: %w", export.ID, err)
-		case ctx.Err() != nil:
-			return began, context.Cause(ctx)
-		case opening.rows < t.paged.rows:
-			opening.add(row)
-			continue
-		case !began:
-			if wanted, err := begin(true); !wanted {
-				return began, err
-			}
+	if err != nil {
+		return false, err
+	}
+	t.took(ViaExport)
+	for ctx.Err() == nil {
+		if more, err := export.Next(); !more || err != nil {
+			return true, err
 		}
-		if !t.yield(row) {
-			break
+		r, ok, err := export.Record(column)
+		if ok && skip > 0 {
+			skip--
+		} else if err != nil || ok && !t.emit(r) {
+			return true, err
 		}
 	}
-	if !began {
-		_, err = begin(false)
-	}
-	return began, err
+	return true, context.Cause(ctx)
 }
 
-// openExport returns the export that holds the table, unless paging is as cheap.
-func (t *tableReader) openExport(ctx context.Context) (Export, io.ReadCloser, error) {
+// chooseFile returns the file that holds the table, unless paging is as cheap.
+func (t *tableReader) chooseFile(ctx context.Context) (File, error) {
 	export, err := t.findExport(ctx)
 	if err != nil {
-		return Export{}, nil, err
+		return File{}, err
 	}
-	file := export.Files[0]
-	if kept, ok := t.c.openKept(file); ok {
-		return export, kept, nil
-	}
-	rows, counted := export.RecordCountByPeriod[t.table.Period]
+	rows, counted := export.RecordCountByPeriod[t.page.Period]
 	if !counted {
 		rows = export.RecordCount / len(export.Periods)
 	}
-	if t.pagesCheaper(ctx, rows, t.c.DownloadCost(ctx, file)) {
-		return Export{}, nil, errPagesCheaper
+	if t.pagesCheaper(ctx, rows, t.c.OpenCost(ctx, export.Files[0])) {
+		return File{}, errPagesCheaper
 	}
-	content, err := t.c.openVerified(ctx, file)
-	return export, content, err
+	return export.Files[0], nil
 }
 
 // findExport looks the table up in the index, if that is cached or worth its token.
 func (t *tableReader) findExport(ctx context.Context) (Export, error) {
-	if len(t.q.Dimensions) > 0 || len(t.table.Dimensions) > 0 || t.q.Place != "" {
+	if t.q.Place != "" {
 		return Export{}, errNoExport
 	}
 	index := route("/exports")
 	exports, resp, err := t.c.exports(ctx, index.withHeader("Cache-Control", "only-if-cached"))
 	if err != nil {
 		// The source counts the rows of one period, which need not be ours.
-		guess, price := t.table.Source.Coverage.RecordCount, t.c.cost(ctx, index)+t.c.cost(ctx, route("/exports/any"))
+		guess, price := t.page.Source.Coverage.RecordCount, t.c.costOf(ctx, index)+t.c.costOf(ctx, route("/exports/any"))
 		if t.pagesCheaper(ctx, guess, price) {
 			return Export{}, errLooksShort
 		}
@@ -187,42 +184,23 @@ func (t *tableReader) findExport(ctx context.Context) (Export, error) {
 	if resp.Release != t.pager.release {
 		return Export{}, ErrReleaseChanged
 	}
-	if exports = slices.DeleteFunc(exports, func(e Export) bool { return !t.table.isIn(e) }); len(exports) != 1 {
+	i := slices.IndexFunc(exports, t.page.isIn) // every export of a table has the same file
+	if i < 0 {
 		return Export{}, errNoExport
 	}
-	return exports[0], nil
+	return exports[i], nil
 }
 
 // pagesCheaper reports whether the rest of a table of that many rows can be
 // paged for the given tokens. A count that the pages have outrun says nothing.
 func (t *tableReader) pagesCheaper(ctx context.Context, rows, tokens int) bool {
-	left := rows - t.paged.rows
+	left := rows - t.paged.Rows
 	pages := (left-1)/t.pageSize + 1
-	return t.q.Via != ViaExport && left > 0 && pages*t.c.cost(ctx, t.pager.request) <= tokens
+	return t.q.Via != ViaExport && left > 0 && pages*t.c.costOf(ctx, t.pager.request) <= tokens
 }
 
 func (t *tableReader) took(via Via) {
 	if t.q.OnVia != nil {
 		t.q.OnVia(via)
 	}
-}
-
-// A fingerprint stands for a run of rows, so that they need not be kept.
-type fingerprint struct {
-	rows int
-	hash uint64
-}
-
-var fingerprintSeed = maphash.MakeSeed()
-
-func (f *fingerprint) add(row Observation) {
-	next := struct {
-		before   uint64
-		row      Observation
-		interval Interval
-	}{before: f.hash, row: row}
-	if row.Interval != nil {
-		next.row.Interval, next.interval = nil, *row.Interval
-	}
-	f.rows, f.hash = f.rows+1, maphash.Comparable(fingerprintSeed, next)
 }

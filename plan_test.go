@@ -218,27 +218,24 @@ func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
 	})
 }
 
-func TestObservationsPageWhenInDoubt(t *testing.T) {
+func TestObservationsFindTheExportOfASeries(t *testing.T) {
 	c, srv := rig(t)
-	q := atlas.ObservationQuery{Measure: "recorded-crimes", ListOptions: atlas.ListOptions{PageSize: 100}}
+	q := atlas.ObservationQuery{Measure: "recorded-crimes", Period: atlas.Latest, ListOptions: atlas.ListOptions{PageSize: 100}}
 	all, how := rigRead(t.Context(), t, c, srv, q)
-	assert.Equal(t, rigReading{atlas.ViaPages, 4}, how, "the server chose a member")
+	assert.Equal(t, rigReading{atlas.ViaExport, 3}, how, "the server chose a member")
+	assert.Equal(t, "year-ending-2026-03", all[0].Period)
 
 	q.Dimensions = map[string]string{"offence": "burglary"}
 	burglary, how := rigRead(t.Context(), t, c, srv, q)
-	assert.Equal(t, rigReading{atlas.ViaPages, 4}, how)
+	assert.Equal(t, rigReading{atlas.ViaExport, 2}, how)
 	require.Len(t, burglary, 361)
-	assert.Less(t, burglary[7].Value, all[7].Value)
+	assert.Less(t, burglary[300].Value, all[300].Value)
 
-	q.Place = burglary[7].AreaCode
-	assert.Equal(t, burglary[7:8], rigRows(t, c.Observations(t.Context(), q)))
-
-	for _, q := range []atlas.ObservationQuery{{Measure: "recorded-crimes"}, {Measure: "total-jobs", Place: q.Place}} {
-		q.Via = atlas.ViaExport
-		rows, err := rigDrain(c.Observations(t.Context(), q))
-		assert.ErrorContains(t, err, "no export surely holds")
-		assert.Empty(t, rows)
-	}
+	q.Place = burglary[300].AreaCode
+	assert.Equal(t, burglary[300:301], rigRows(t, c.Observations(t.Context(), q)))
+	q.Via = atlas.ViaExport
+	_, err := rigDrain(c.Observations(t.Context(), q))
+	assert.ErrorContains(t, err, "no export surely holds")
 }
 
 func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
@@ -257,14 +254,12 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		spoil func(*mockserver.Server) atlas.Option
 		err   string
 	}{
-		"damaged":         {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
-		"no index":        {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
-		"gone":            {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
-		"not listed":      {replacing("/v1/exports", `"measureId":"m"`, `"measureId":"n"`), "no export surely holds"},
-		"another dataset": {replacing("/v1/exports", `"datasetId":"m"`, `"datasetId":"n"`), "no export surely holds"},
-		"another year":    {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
-		"listed twice": {replacing("/v1/exports", `"exports":[`,
-			`"exports":[{"measureId":"m","periods":["2020"],"sourceGeography":{"type":"zone","codeYear":2021}},`), "no export surely holds"},
+		"damaged":          {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
+		"no index":         {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
+		"gone":             {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
+		"another artifact": {replacing("/v1/data", `"artifact":"`, `"artifact":"x`), "no export surely holds"},
+		"another hash":     {replacing("/v1/data", `"contentHash":"`, `"contentHash":"x`), "no export surely holds"},
+		"another year":     {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
 		"another value":    {replacing("/v1/data", `"value":1003`, `"value":1`), "differs"},
 		"another interval": {replacing("/v1/data", `"upper":5009`, `"upper":1`), "differs"},
 	} {

@@ -3,7 +3,9 @@ package atlas_test
 import (
 	"context"
 	"net/http"
+	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -58,4 +60,30 @@ func TestProgressCountsAfreshAfterANewStart(t *testing.T) {
 		_, err := bulkClient(t, s).DownloadFile(t.Context(), bulkFile(s.content, atlas.Parquet), filepath.Join(t.TempDir(), "x"), atlas.DownloadOptions{})
 		require.NoError(t, err)
 	})
+}
+
+func TestAReplacedFileKeepsItsMode(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no such modes")
+	}
+	name, content := filepath.Join(t.TempDir(), "x.csv"), bulkContent(100, 1)
+	require.NoError(t, os.WriteFile(name, []byte("old"), 0o600))
+	for _, mode := range []os.FileMode{0o640, 0o400, 0o666} {
+		require.NoError(t, os.Chmod(name, mode))
+		_, err := bulkClient(t, &bulkServer{content: content}).DownloadFile(t.Context(), bulkFile(content, atlas.CSV), name, atlas.DownloadOptions{})
+		require.NoError(t, err)
+		info, err := os.Stat(name)
+		require.NoError(t, err)
+		assert.Equal(t, mode, info.Mode())
+	}
+}
+
+func TestCancellingWhileALeftoverIsReadLosesNothing(t *testing.T) {
+	name, content := filepath.Join(t.TempDir(), "x.parquet"), bulkContent(1<<20, 1)
+	stopAt(t, 900_000, content, name)
+	stopAt(t, 1, content, name)
+	s := &bulkServer{content: content}
+	_, err := bulkClient(t, s).DownloadFile(t.Context(), bulkFile(content, atlas.Parquet), name, atlas.DownloadOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"bytes=900000-"}, s.sent("Range"))
 }

@@ -1,8 +1,11 @@
-package atlas
+package download
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -20,6 +23,44 @@ const (
 	// catch up, so that little is left for the final flush.
 	flushEvery = 8 << 20
 )
+
+// Save downloads the file to a name in root, which it gets only once it is
+// verified and flushed. It resumes from what an interrupted Save left.
+func (t Transfer) Save(ctx context.Context, root *os.Root, name string) error {
+	s, err := newStaging(root, name, t.File.Hash)
+	if err != nil {
+		return err
+	}
+	r := t.start(s)
+	r.restart, r.onResumable = s.truncate, s.noteResumable
+	if leftover, etag := s.leftover(); leftover != nil {
+		r.seed(ctx, leftover, etag)
+		leftover.Close()
+		if ctx.Err() != nil { // it may be only partly copied
+			s.abandon(true)
+			return context.Cause(ctx)
+		}
+		_ = root.Remove(filepath.Join(s.dir, filepath.Base(leftover.Name())))
+	}
+	if err := r.finish(ctx); err != nil {
+		s.abandon(r.resumable && r.held > 0 && !errors.Is(err, ErrCorrupt))
+		return err
+	}
+	// Another download of the same file may have finished first, and tidied up.
+	if err := s.commit(ctx); err != nil && (!errors.Is(err, fs.ErrNotExist) || !t.File.isAt(ctx, root, name)) {
+		return err
+	}
+	return nil
+}
+
+func (f File) isAt(ctx context.Context, root *os.Root, name string) bool {
+	content, err := root.Open(name)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	return f.Verify(Cancellable(ctx, content)) == nil
+}
 
 // staging is where a file is written before it has its name. Each download
 // has a part of its own, so two of one file cannot mix their bytes.
@@ -49,19 +90,29 @@ func newStaging(root *os.Root, name, hash string) (*staging, error) {
 }
 
 // prefix begins the name of every part of this content.
-func (s *staging) prefix() string { return digest(s.hash)[:16] + "-" }
+func (s *staging) prefix() string {
+	sum := sha256.Sum256([]byte(s.hash + "\x00"))
+	return hex.EncodeToString(sum[:8]) + "-"
+}
 
-func (s *staging) create() error {
-	err := s.root.MkdirAll(s.dir, 0o777)
-	if err == nil {
-		s.file, err = s.root.OpenFile(s.part, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+// create makes the part. It has the mode of any file that it will replace from
+// the start, so that no more people can read it than could read that one.
+func (s *staging) create() (err error) {
+	if err := s.root.MkdirAll(s.dir, 0o777); err != nil {
+		return err
 	}
-	return err
+	if s.file, err = s.root.OpenFile(s.part, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return err
+	}
+	if old, err := s.root.Lstat(s.name); err == nil && old.Mode().IsRegular() {
+		_ = s.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	}
+	return nil
 }
 
 // restore writes the part again from its open file, if another download of the
 // same name has taken it for a leftover.
-func (s *staging) restore() error {
+func (s *staging) restore(ctx context.Context) error {
 	if _, err := s.root.Lstat(s.part); !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -70,7 +121,7 @@ func (s *staging) restore() error {
 	if err := s.create(); err != nil {
 		return err
 	}
-	_, err := io.Copy(s.file, io.NewSectionReader(unlinked, 0, math.MaxInt64))
+	_, err := io.Copy(s.file, Cancellable(ctx, io.NewSectionReader(unlinked, 0, math.MaxInt64)))
 	return err
 }
 
@@ -98,12 +149,6 @@ func (s *staging) leftover() (part *os.File, etag string) {
 	return part, note.ETag
 }
 
-// adopted removes a leftover that has been copied.
-func (s *staging) adopted(leftover *os.File) {
-	leftover.Close()
-	_ = s.root.Remove(filepath.Join(s.dir, filepath.Base(leftover.Name())))
-}
-
 // noteResumable lets a later download carry on. Failing to is no failure.
 func (s *staging) noteResumable(etag string) {
 	text, _ := json.Marshal(resumeNote{resumeVersion, s.hash, etag})
@@ -128,9 +173,9 @@ func truncate(f *os.File) error {
 }
 
 // commit flushes the part and gives it its name.
-func (s *staging) commit() error {
+func (s *staging) commit(ctx context.Context) error {
 	defer s.root.RemoveAll(s.dir) //nolint:errcheck // what is left does no harm
-	if err := cmp.Or(<-s.flushing, s.restore()); err != nil {
+	if err := cmp.Or(<-s.flushing, s.restore(ctx)); err != nil {
 		s.file.Close()
 		return err
 	}

@@ -45,14 +45,17 @@ func TestExportRowsOfUnusualFiles(t *testing.T) {
 		`"new":{"period":"x","records":[]},"period":"2020","records":[` + a + `,` + b + `]`:                        "",
 		`"periods":[{"period":"2019","records":[` + b + `]},{"period":"2020","records":[` + a + `,` + b + `]}]`:    "",
 		`"measures":["n","m"],"period":"2020","records":[["a",null,1],["c",3,null],["b",4,2,"one cell too many"]]`: "",
+		`"measures":["older-n","older-m"],"period":"2020","records":[["a",7,1],["b",8,2]]`:                         "",
+		`"measures":["[\"n\",[],null]","[\"m\",[],null]"],"period":"2020","records":[["a",1,1],["b",8,2]]`:         "",
 
-		`"records":[` + a + `,` + b + `],"period":"2020"`:              "come before their period",
-		`"period":"2020","records":[` + a + `]`:                        "differs",
-		`"period":"2019","records":[` + a + `,` + b + `]`:              "differs",
-		`"period":"2020","records":{}`:                                 "expected [",
-		`"period":"2020","records":[` + a + `,` + b + `,{"value":""}]`: "cannot unmarshal",
-		`"measures":["n"],"period":"2020","records":[["a",1]]`:         `no column for "m"`,
-		`"measures":["m"],"period":"2020","records":[["a",1],["b"]]`:   "too short",
+		`"records":[` + a + `,` + b + `],"period":"2020"`:                      "come before their period",
+		`"period":"2020","records":[` + a + `]`:                                "differs",
+		`"period":"2019","records":[` + a + `,` + b + `]`:                      "does not have the period",
+		`"period":"2020","records":{}`:                                         "expected [",
+		`"period":"2020","records":[` + a + `,` + b + `,{"value":""}]`:         "cannot unmarshal",
+		`"measures":["n"],"period":"2020","records":[["a",7],["b",2]]`:         "differs",
+		`"measures":["n","o"],"period":"2020","records":[["a",1,1],["b",2,3]]`: "more than one",
+		`"measures":["m"],"period":"2020","records":[["a",1],["b"]]`:           "too short",
 	} {
 		var rows string
 		err := rigExport(t, members, func(row atlas.Observation) { rows += fmt.Sprint(row.AreaCode, row.Value) })
