@@ -13,6 +13,7 @@ import (
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/httpcache"
 )
 
 // DownloadOptions adjust a download. The zero value is the usual one.
@@ -136,7 +137,7 @@ func openCached(ctx context.Context, files FileCache, f File) (io.ReadSeekCloser
 	return nil, context.Cause(ctx)
 }
 
-func fileKey(f File) string { return digest("file", f.ContentHash) }
+func fileKey(f File) string { return httpcache.Digest("file", f.ContentHash) }
 
 // transfer runs a download that makes its requests through the client.
 func (c *Client) transfer(ctx context.Context, f File, r request, opts DownloadOptions, run func(download.Transfer) error) (*Response, error) {
