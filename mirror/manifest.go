@@ -30,6 +30,7 @@ type Manifest struct {
 	Files    []File    `json:"files"` // by path
 
 	Documents []Document `json:"documents,omitempty"` // by path
+	Synthetic bool       `json:"synthetic,omitempty"` // the server said that it is a mock with invented data
 }
 
 // Kind says which index lists a file.

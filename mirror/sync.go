@@ -141,6 +141,7 @@ func (r *run) begin(ctx context.Context, p Plan) error {
 	}
 	r.reconcile(ctx, p)
 	r.begun, r.manifest.Release, r.manifest.Complete = r.begun || !p.mistyped(), p.Release, false
+	r.manifest.Synthetic = p.index.answers[lookupsDocument].Header.Get("Atlas-Mock-Data") == "synthetic"
 	r.report.Release, r.report.Unchanged, r.report.Failed = p.Release, 0, slices.Clone(p.Refused)
 	for _, f := range p.Keep {
 		if !r.written[f.Path] {
