@@ -36,20 +36,27 @@ func (f *sheetFlags) register(cmd *cobra.Command, noun string) {
 
 const separatorHint = "If its cells are divided by some other character, name that with --separator."
 
-// withSheet reads a file, or with "-" standard input, and passes it to use.
-func (a *app) withSheet(name string, content sheet.Content, opts sheet.ReadOptions, use func(*sheet.Sheet) error) error {
-	source := a.In
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return usageError(err)
-		}
-		defer file.Close()
-		source = file
+// open opens a file, or with "-" standard input.
+func (a *app) open(name string) (source io.Reader, done func(), err error) {
+	if name == "-" {
+		return a.In, func() {}, nil
 	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, nil, usageError(err)
+	}
+	return file, func() { file.Close() }, nil
+}
+
+// withSheet reads a file, and passes it to use. A pipe is copied to disk first.
+func (a *app) withSheet(name string, content sheet.Content, opts sheet.ReadOptions, use func(*sheet.Sheet) error) error {
+	source, done, err := a.open(name)
+	if err != nil {
+		return err
+	}
+	defer done()
 	file, ok := source.(*os.File)
 	if !ok || !isRereadable(file) {
-		var err error
 		file, err = os.CreateTemp("", "atlas-*")
 		if err != nil {
 			return err

@@ -29,7 +29,7 @@ func (a *app) cacheCommand() *cobra.Command {
 		Use:   "cache [show|clear]",
 		Short: "Show or clear the disk cache",
 		Long: `Show or clear the disk cache, which holds the server's answers and the exports
-that 'atlas data' has read. Mirrors and downloads are no part of it.`,
+that 'atlas data' and 'atlas table' have read. Mirrors and downloads are no part of it.`,
 		Example:   "  atlas cache\n  atlas cache clear",
 		ValidArgs: []string{"show", "clear"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),

@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -18,10 +20,10 @@ import (
 
 // serverFlags say which server to use, and how.
 type serverFlags struct {
-	baseURL, apiKey, redisURL string
-	mock                      mockFlag
-	noCache                   bool
-	maxWait, timeout          time.Duration
+	baseURL, apiKey, redisURL      string
+	mock                           mockFlag
+	noCache                        bool
+	staleIfError, maxWait, timeout time.Duration
 }
 
 // A mockFlag is the mock's catalogue, or "" for no mock. It also takes true and false.
@@ -58,6 +60,11 @@ func (a *app) connect() (*atlas.Client, error) {
 	opts := []atlas.Option{
 		atlas.WithBaseURL(a.setting("base-url", cmp.Or(os.Getenv("ATLAS_BASE_URL"), atlas.DefaultBaseURL))),
 		atlas.WithAPIKey(a.setting("api-key", os.Getenv("ATLAS_API_KEY"))),
+		atlas.WithReleaseRenewal(),
+		atlas.WithObserver(a.warnOnce()),
+	}
+	if a.server.staleIfError != 0 {
+		opts = append(opts, atlas.WithStaleIfError(a.server.staleIfError))
 	}
 	if !a.server.noCache {
 		if cache, _, err := openCache(); err == nil {
@@ -67,6 +74,24 @@ func (a *app) connect() (*atlas.Client, error) {
 		}
 	}
 	return a.newClient(opts...)
+}
+
+const syntheticWarning = "warning: these answers come from a mock, and are synthetic"
+
+// warnOnce returns an observer that points out the first synthetic answer, and the first stale one.
+func (a *app) warnOnce() atlas.Observer {
+	var synthetic, stale sync.Once
+	trace := atlas.CallTrace{Done: func(o atlas.Outcome) {
+		if o.Header.Get("Atlas-Mock-Data") == "synthetic" {
+			synthetic.Do(func() { a.Say(syntheticWarning) })
+		}
+		if o.Cache == atlas.CacheStale {
+			stale.Do(func() {
+				a.Say("warning: the server is not answering in time, so cached answers that may be out of date are used")
+			})
+		}
+	}}
+	return func(ctx context.Context, _ atlas.CallInfo) (context.Context, atlas.CallTrace) { return ctx, trace }
 }
 
 // setting returns a flag if it was given. An empty one counts, so that an unset

@@ -26,8 +26,8 @@ func (a *app) downloadCommand() *cobra.Command {
 In a folder, each is saved as ID.FORMAT once it is verified, and one that is
 there already is not fetched again. On standard output the bytes come as they
 arrive, so only the exit code says whether they were sound.`,
-		Example: `  atlas download population-lsoa-2021
-  atlas download population-lsoa-2021 named-location-members --format csv -o tables
+		Example: `  atlas download imd-rank-observations
+  atlas download population-constituency-observations named-location-members --format csv -o tables
   atlas download named-location-members -o - | head`,
 		Args:              atLeast("ID"),
 		ValidArgsFunction: a.completeFrom(catalogueIDs),

@@ -18,6 +18,7 @@ func TestExitCode(t *testing.T) {
 	for err, want := range map[error]int{
 		errors.New("other"):      exitFailed,
 		&net.OpError{Op: "dial"}: exitTryLater,
+		atlas.ErrUnreachable:     exitTryLater,
 		os.ErrDeadlineExceeded:   exitTryLater,
 		atlas.ErrReleaseChanged:  exitTryLater,
 		mirror.ErrLocked:         exitTryLater,

@@ -63,7 +63,7 @@ func exitCode(err error) int {
 		return exitUsage
 	case errors.Is(err, atlas.ErrUnauthorized), errors.Is(err, atlas.ErrForbidden):
 		return exitDenied
-	case network, errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, mirror.ErrLocked),
+	case network, errors.Is(err, atlas.ErrUnreachable), errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, mirror.ErrLocked),
 		errors.Is(err, atlas.ErrRateLimited), errors.Is(err, atlas.ErrUnavailable), errors.Is(err, atlas.ErrReleaseChanged):
 		return exitTryLater
 	case errors.Is(err, mirror.ErrIncomplete), errors.Is(err, atlas.ErrCorrupt):

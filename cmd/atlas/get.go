@@ -13,18 +13,22 @@ import (
 )
 
 func (a *app) getCommand() *cobra.Command {
-	var all bool
+	var (
+		all  bool
+		body string
+	)
 	cmd := &cobra.Command{
 		Use:   "get PATH [NAME=VALUE...]",
 		Short: "Call any route of the API",
 		Long: `Call any route of the API, and write its answer as it came.
 
 Each NAME=VALUE is escaped and added to the query. With --all, JSON pages come
-one to a line, and CSV pages make one table.`,
+one to a line, and CSV pages make one table. With --body it is a POST.`,
 		Example: `  atlas get /measures/population
   atlas get /places 'q=Kingston upon Hull' limit=3
   atlas get /areas geography=ward --all | jq -r '.data[].code'
-  atlas get '/data/population?geography=ward&format=csv' --all > wards.csv`,
+  atlas get '/data/population?geography=ward&format=csv' --all > population.csv
+  atlas get /postcodes:batch geography=ward --body batch.json`,
 		Args:              atLeast("PATH"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
@@ -39,18 +43,33 @@ one to a line, and CSV pages make one table.`,
 			if all {
 				return a.getAll(ctx, c, args[0], query)
 			}
-			return a.get(ctx, c, args[0], query)
+			resp, err := a.request(ctx, c, args[0], query, body)
+			if err != nil {
+				return err
+			}
+			return a.showAnswer(resp)
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "follow the pages to the end")
+	cmd.Flags().StringVar(&body, "body", "", "POST this JSON or CSV `FILE`, or - for standard input")
+	cmd.MarkFlagsMutuallyExclusive("all", "body")
+	onlyOnce(cmd, "", "body")
 	return cmd
 }
 
-func (a *app) get(ctx context.Context, c *atlas.Client, path string, query url.Values) error {
-	resp, err := c.Get(ctx, path, query, nil)
-	if err != nil {
-		return err
+// request makes a GET or, given the name of a file, a POST.
+func (a *app) request(ctx context.Context, c *atlas.Client, path string, query url.Values, bodyFile string) (*atlas.Response, error) {
+	if bodyFile == "" {
+		return c.Get(ctx, path, query, nil)
 	}
+	body, err := a.readBody(bodyFile)
+	if err != nil {
+		return nil, err
+	}
+	return c.Post(ctx, path, query, body, nil)
+}
+
+func (a *app) showAnswer(resp *atlas.Response) (err error) {
 	if a.OutIsTerminal && resp.Data != nil {
 		err = a.JSON(json.RawMessage(resp.Body))
 	} else {

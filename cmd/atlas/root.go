@@ -74,9 +74,11 @@ Data goes to standard output, and messages to standard error.
 	flags.BoolVar(&a.server.noCache, "no-cache", false, "neither read nor write the disk cache")
 	flags.DurationVar(&a.server.maxWait, "max-wait", 2*time.Minute, "the longest that one request may wait on the server's refusals")
 	flags.DurationVar(&a.server.timeout, "timeout", 30*time.Second, "how long the server may stay silent before a request is tried again")
+	flags.DurationVar(&a.server.staleIfError, "stale-if-error", 0, "in an outage, use cached answers up to this long past their time")
 	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show why requests wait or are retried, and what they cost")
 	root.MarkFlagsMutuallyExclusive("mock", "base-url")
+	root.MarkFlagsMutuallyExclusive("no-cache", "stale-if-error")
 	root.MarkFlagsMutuallyExclusive("quiet", "verbose")
 
 	root.AddCommand(

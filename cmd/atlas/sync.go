@@ -33,7 +33,7 @@ only once it is verified. It is safe to stop at any moment and to run again.
 A pattern is tried on the id and on the path, such as exports/ID.json.`,
 		Example: `  atlas sync ./atlas-data
   atlas sync ./atlas-data --dry-run
-  atlas sync ./atlas-data --only 'population*' --exclude '*-lsoa-*'
+  atlas sync ./atlas-data --only 'population*,areas-*' --exclude '*-lsoa-*,*-ward-*'
   atlas sync ./atlas-data --format parquet,ndjson --prune --quiet
   atlas sync ./atlas-data --json | jq -r '.added[], .changed[]'`,
 		Args:              exactly("DIR"),

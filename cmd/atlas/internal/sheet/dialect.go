@@ -60,6 +60,7 @@ func (d dialect) split(line string) []string {
 // parse reads a row with quoted cells, and returns its size. A quote that opens
 // a cell and is not closed at the end of one is stray, and is taken as text.
 func (d dialect) parse(text string) (cells []string, size int, stray bool) {
+	cells = make([]string, 0, d.width)
 	for rest := text; ; rest = rest[len(d.separator):] {
 		inside, opened := strings.CutPrefix(d.trim(rest), `"`)
 		cell, after, closed := "", "", false
