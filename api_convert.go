@@ -39,14 +39,15 @@ type ConvertedValue struct {
 func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[ConvertedValue, error] {
 	r := route("/data/{measure}/convert", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).with("crosswalk", q.Crosswalk).with("path", q.Path)
-	return records(c.pages(ctx, r, q.ListOptions), func(v *ConvertedValue, page struct {
+	type head struct {
 		Period          string
 		TargetGeography struct{ Type, BoundaryRelease string }
 		Conversion      struct{ Method string }
-	},
-	) {
+	}
+	return records(c.pages(ctx, r, q.ListOptions), func(page head, v ConvertedValue) ConvertedValue {
 		v.Geography, v.BoundaryRelease = page.TargetGeography.Type, page.TargetGeography.BoundaryRelease
 		v.Period, v.Method = page.Period, page.Conversion.Method
+		return v
 	})
 }
 

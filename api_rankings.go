@@ -29,28 +29,28 @@ type Ranking struct {
 func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking, error] {
 	r := route("/data/{measure}/rankings", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).withIf(q.Ascending, "order", "asc")
-	return records(c.pages(ctx, r, q.ListOptions), func(row *Ranking, page struct{ Period string }) {
+	return records(c.pages(ctx, r, q.ListOptions), func(page struct{ Period string }, row Ranking) Ranking {
 		row.Period = page.Period
+		return row
 	})
 }
 
 // records yields the records of pages, each completed from its page's head.
-func records[T, Head any](pages iter.Seq2[*Response, error], complete func(*T, Head)) iter.Seq2[T, error] {
+func records[Head, Record, T any](pages iter.Seq2[*Response, error], complete func(Head, Record) T) iter.Seq2[T, error] {
 	return sequence(func(yield func(T) bool) error {
 		for page, err := range pages {
 			if err != nil {
 				return err
 			}
 			var head Head
-			rows, err := decodeRows[T](*page, "records")
+			rows, err := decodeRows[Record](*page, "records")
 			if err := cmp.Or(err, page.decode(&head)); err != nil {
 				return err
 			}
-			for i := range rows {
-				complete(&rows[i], head)
-			}
-			if !yieldAll(rows, yield) {
-				break
+			for _, row := range rows {
+				if !yield(complete(head, row)) {
+					return nil
+				}
 			}
 		}
 		return nil

@@ -81,8 +81,7 @@ func splitRows(rows []AreaRow, withValues bool) ([]rowBatch, error) {
 // postRows sends a batch. All of a job's batches share *release, so that their
 // answers are of the same data.
 func postRows[T any](ctx context.Context, c *Client, r request, batch rowBatch, release *string) (T, error) {
-	r.body = batch.csv
-	data, resp, err := fetch[T](ctx, c, r.withHeader("Content-Type", "text/csv"))
+	data, resp, err := fetch[T](ctx, c, r.post(RawBody{ContentType: "text/csv", Data: batch.csv}))
 	if err != nil {
 		return data, err
 	}
