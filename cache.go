@@ -47,5 +47,3 @@ const (
 )
 
 const releaseHeader = httpcache.ReleaseHeader
-
-func digest(parts ...string) string { return httpcache.Digest(parts...) }
