@@ -20,7 +20,8 @@ type MapFile struct {
 }
 
 // AddMapFile serves a PMTiles or GeoParquet file, with ranges, and lists its size
-// and hash in the map resource's descriptor. It publishes a new release.
+// and hash in the map resource's descriptor. It replaces the synthetic archive, or
+// all of the release's synthetic GeoParquet files. It publishes a new release.
 func (s *Server) AddMapFile(f MapFile) error {
 	_, err := s.publish(func(next *world.World) error {
 		r := next.Release(f.Geography, f.Release)

@@ -15,9 +15,25 @@ type side struct {
 
 func sideOf(r *world.Release) side { return side{r.Geography.ID, r.ID} }
 
+func (s side) ref() string { return s.Geography + "/" + s.BoundaryRelease }
+
+func releaseHref(r *world.Release) string { return "/v1/boundary-releases/" + r.Ref() }
+
+func idsOf(releases []*world.Release) []string {
+	return each(releases, func(r *world.Release) string { return r.ID })
+}
+
 // findRelease looks up a release, which may be "latest" or "" for the newest.
 func (c *Call) findRelease(geographyID, id string) (*world.Release, error) {
 	if r := c.world.Release(geographyID, id); r != nil {
+		return r, nil
+	}
+	return c.exactRelease(geographyID, id)
+}
+
+// exactRelease is findRelease for the parameters that do not take "latest".
+func (c *Call) exactRelease(geographyID, id string) (*world.Release, error) {
+	if r := c.world.ReleaseByRef(geographyID + "/" + id); r != nil {
 		return r, nil
 	}
 	g := c.world.Geography(geographyID)
@@ -28,19 +44,21 @@ func (c *Call) findRelease(geographyID, id string) (*world.Release, error) {
 	}
 	p := notFound("%s has no release %q.", g.ID, id).WithCode("unknown_release")
 	p.Absence = "unknown-release"
-	for _, id := range g.ReleaseIDs() {
-		p.AvailableReleases = append(p.AvailableReleases, link{id, "/v1/boundary-releases/" + g.ID + "/" + id})
-	}
+	p.AvailableReleases = each(g.Releases, func(r *world.Release) link { return link{r.ID, releaseHref(r)} })
 	return nil, p
 }
 
 // release returns the release that the path names, and says which was meant by "latest".
 func (c *Call) release() (*world.Release, error) {
 	r, err := c.findRelease(c.vars["geography"], c.vars["release"])
-	if err == nil && c.vars["release"] == "latest" {
-		c.header.Set("Content-Location", strings.Replace(c.r.URL.EscapedPath(), "/latest", "/"+r.ID, 1))
+	if err != nil || c.vars["release"] != "latest" {
+		return r, err
 	}
-	return r, err
+	if rivals := r.Geography.Newest(); len(rivals) > 1 {
+		return nil, ambiguousRelease(rivals)
+	}
+	c.header.Set("Content-Location", strings.Replace(c.r.URL.EscapedPath(), "/latest", "/"+r.ID, 1))
+	return r, nil
 }
 
 func (c *Call) listBoundaries() (*Reply, error) {
@@ -90,18 +108,6 @@ func (c *Call) listReleases() (*Reply, error) {
 	return c.ok(entries)
 }
 
-// DetailTiers are the levels of geometry detail, and tolerances their sizes in metres.
-var (
-	DetailTiers = []string{"full", "high", "medium", "low"}
-	tolerances  = map[string]float64{"full": 0, "high": 10, "medium": 100, "low": 1000}
-)
-
-func mapHref(r *world.Release) string { return "/v1/map-resources/" + r.Ref() }
-
-func featuresHref(r *world.Release, tier, format string) string {
-	return mapHref(r) + "/features?tier=" + tier + "&format=" + format
-}
-
 func (c *Call) getRelease() (*Reply, error) {
 	r, err := c.release()
 	if err != nil {
@@ -116,10 +122,11 @@ func (c *Call) getRelease() (*Reply, error) {
 		GeoParquet  map[string]string `json:"geoparquet"`
 	}
 	d := downloads{"available", mapHref(r), mapHref(r) + ".pmtiles", mapHref(r) + "/tiles.json", map[string]string{}, map[string]string{}}
-	for _, tier := range DetailTiers {
-		if c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}] != nil {
-			d.GeoParquet[tier] = featuresHref(r, tier, "geoparquet")
-		}
+	for _, tier := range c.geoParquetTiers(r) {
+		d.GeoParquet[tier] = featuresHref(r, tier, "geoparquet")
+	}
+	for _, tier := range geoJSONTiers {
+		d.GeoJSON[tier] = featuresHref(r, tier, "geojson")
 	}
 	return c.ok(struct {
 		releaseEntry

@@ -78,6 +78,14 @@ func (c *Call) choice(name string, options ...string) (string, error) {
 	return "", p
 }
 
+// optionalChoice is choice, except that a missing parameter is "".
+func (c *Call) optionalChoice(name string, options ...string) (string, error) {
+	if !c.query.Has(name) {
+		return "", nil
+	}
+	return c.choice(name, options...)
+}
+
 // count returns a query parameter that must be a whole number from 1 to most.
 func (c *Call) count(name string, fallback, most int) (int, error) {
 	if !c.query.Has(name) {

@@ -1,9 +1,6 @@
 package api
 
 import (
-	"slices"
-
-	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
@@ -15,7 +12,22 @@ type crosswalkHead struct {
 }
 
 func crosswalkHeadOf(x *world.Crosswalk) crosswalkHead {
-	return crosswalkHead{x.Summary(), sideOf(x.From), sideOf(x.To), content.HashOf([]byte(x.ID)).String()}
+	return crosswalkHead{x.Summary(), sideOf(x.From), sideOf(x.To), x.Hash()}
+}
+
+// A crosswalkRef cites the crosswalk that an answer was made with.
+type crosswalkRef struct {
+	world.CrosswalkSummary
+	Href        string `json:"href"`
+	ContentHash string `json:"contentHash"`
+}
+
+func crosswalkRefOf(x *world.Crosswalk) crosswalkRef {
+	return crosswalkRef{x.Summary(), "/v1/crosswalks/" + x.ID, x.Hash()}
+}
+
+func crosswalkProvenance(x *world.Crosswalk) map[string]string {
+	return map[string]string{"input": "synthetic", "inputHash": x.Hash()}
 }
 
 func (c *Call) listCrosswalks() (*Reply, error) {
@@ -26,17 +38,16 @@ func (c *Call) listCrosswalks() (*Reply, error) {
 	}
 	var entries []entry
 	for _, x := range c.world.Crosswalks {
-		entries = append(entries, entry{crosswalkHeadOf(x), len(x.From.Areas()), "crosswalks/" + x.ID + ".json"})
+		entries = append(entries, entry{crosswalkHeadOf(x), len(x.Sources()), "crosswalks/" + x.ID + ".json"})
 	}
 	return c.ok(entries)
 }
 
 func (c *Call) crosswalk() (*world.Crosswalk, error) {
-	i := slices.IndexFunc(c.world.Crosswalks, func(x *world.Crosswalk) bool { return x.ID == c.vars["id"] })
-	if i < 0 {
-		return nil, notFound("There is no crosswalk %q.", c.vars["id"])
+	if x := c.world.Crosswalk(c.vars["id"]); x != nil {
+		return x, nil
 	}
-	return c.world.Crosswalks[i], nil
+	return nil, notFound("There is no crosswalk %q.", c.vars["id"])
 }
 
 func (c *Call) getCrosswalk() (*Reply, error) {
@@ -50,24 +61,17 @@ func (c *Call) getCrosswalk() (*Reply, error) {
 		ReferencedCodeCount int    `json:"referencedCodeCount"`
 	}
 	type validation struct {
-		SourceNameConflicts []struct{}          `json:"sourceNameConflicts"`
+		SourceNameConflicts emptyList           `json:"sourceNameConflicts"`
 		Endpoints           map[string]endpoint `json:"endpoints"`
 	}
-	targets := map[string]bool{}
-	for _, r := range x.Records() {
-		for _, t := range r.Targets {
-			targets[t.Code] = true
-		}
-	}
-	head := crosswalkHeadOf(x)
 	return c.ok(struct {
 		SchemaVersion int `json:"schemaVersion"`
 		crosswalkHead
 		Provenance map[string]string `json:"provenance"`
 		Validation validation        `json:"validation"`
-	}{1, head, map[string]string{"input": "synthetic", "inputHash": head.ContentHash}, validation{[]struct{}{}, map[string]endpoint{
-		"from": {"verified", len(x.From.Areas()), len(x.Records())},
-		"to":   {"verified", len(x.To.Areas()), len(targets)},
+	}{1, crosswalkHeadOf(x), crosswalkProvenance(x), validation{emptyList{}, map[string]endpoint{
+		"from": {"verified", len(x.From.Areas()), len(x.Sources())},
+		"to":   {"verified", len(x.To.Areas()), x.TargetCount()},
 	}}})
 }
 
@@ -76,15 +80,15 @@ func (c *Call) crosswalkRecords() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	var records []world.CrosswalkRecord
+	var sources []*world.Area
 	if !c.query.Has("source") {
-		records = x.Records()
-	} else if a := x.From.Find(c.query.Get("source")); a != nil {
-		records = []world.CrosswalkRecord{x.Record(a)}
+		sources = x.Sources()
+	} else if a := x.From.Find(c.query.Get("source")); a != nil && x.Targets(a) != nil {
+		sources = []*world.Area{a}
 	}
-	page, next, err := paginate(c, records, usualPage)
+	page, next, err := paginate(c, sources, usualPage)
 	if err != nil {
 		return nil, err
 	}
-	return c.okPage(page, next)
+	return c.okPage(each(page, world.Step{Crosswalk: x}.Record), next)
 }

@@ -54,7 +54,7 @@ func (c *Call) mapJoin() (*Reply, error) {
 		}
 	}
 	table := joinTable{
-		assumptions: sel.assumed, Period: period, SourceGeography: sel.Geography, Layer: tileLayer,
+		assumptions: sel.assumed, Period: period, SourceGeography: sel.Geography, Layer: world.TileLayer,
 		AreasWithoutValue: len(r.Areas()) - len(values),
 		Measure:           map[string]string{"id": sel.Measure.ID, "label": sel.Measure.Label},
 		Join:              map[string]string{"boundaryRelease": r.ID, "method": "code-match", "compatibility": compatibility, "note": world.Note},

@@ -2,10 +2,21 @@ package api
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
+
+func mapHref(r *world.Release) string { return "/v1/map-resources/" + r.Ref() }
+
+func featuresHref(r *world.Release, tier, format string) string {
+	return mapHref(r) + "/features?tier=" + tier + "&format=" + format
+}
+
+func attributionHref(r *world.Release) string { return "/v1/attribution?boundaryRelease=" + r.Ref() }
+
+func fileStem(r *world.Release) string { return r.Geography.ID + "-" + r.ID }
 
 type mapHead struct {
 	ID string `json:"id"`
@@ -34,10 +45,52 @@ type mapDownload struct {
 	ContentHash string `json:"contentHash"`
 }
 
-// archive describes the PMTiles file, which is empty until a test supplies one.
+// mapFile returns the file that a test has supplied for a tier, or else a synthetic one. The archive has no tier.
+func (c *Call) mapFile(r *world.Release, tier string) *content.Body {
+	switch supplied := c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}]; {
+	case supplied != nil:
+		return supplied
+	case tier == "":
+		return r.PMTiles()
+	}
+	return r.GeoParquet()
+}
+
 func (c *Call) archive(r *world.Release) mapDownload {
-	file := cmp.Or(c.world.MapFiles[world.MapFileKey{Release: r.Ref()}], content.New(content.PMTiles, nil))
+	file := c.mapFile(r, "")
 	return mapDownload{mapHref(r) + ".pmtiles", "pmtiles-3", file.Size, file.Hash.String()}
+}
+
+type outlineFile struct {
+	mapDownload
+	Tier       string  `json:"tier"`
+	ToleranceM float64 `json:"toleranceM"`
+	RowCount   int     `json:"rowCount"`
+}
+
+func (c *Call) outlineFiles(r *world.Release) []outlineFile {
+	describe := func(file *content.Body, tier, parameter, format string) outlineFile {
+		return outlineFile{mapDownload{featuresHref(r, tier, parameter), format, file.Size, file.Hash.String()}, tier, tolerances[tier], len(r.Areas())}
+	}
+	var files []outlineFile
+	for _, tier := range c.geoParquetTiers(r) {
+		files = append(files, describe(c.mapFile(r, tier), tier, "geoparquet", "geoparquet-1.1"))
+	}
+	for _, tier := range geoJSONTiers {
+		files = append(files, describe(r.GeoJSON(), tier, "geojson", "geojson"))
+	}
+	return files
+}
+
+// geoParquetTiers returns the tiers that a test has supplied files for, or all if it has supplied none.
+func (c *Call) geoParquetTiers(r *world.Release) []string {
+	supplied := slices.DeleteFunc(slices.Clone(DetailTiers), func(tier string) bool {
+		return c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}] == nil
+	})
+	if len(supplied) == 0 {
+		return DetailTiers
+	}
+	return supplied
 }
 
 type zoomRange struct {
@@ -56,12 +109,6 @@ func (c *Call) getMapResource() (*Reply, error) {
 		Layer      string `json:"layer"`
 		zoomRange
 	}
-	type features struct {
-		mapDownload
-		Tier       string  `json:"tier"`
-		ToleranceM float64 `json:"toleranceM"`
-		RowCount   int     `json:"rowCount"`
-	}
 	type attribution struct {
 		Text      string        `json:"text"`
 		Publisher string        `json:"publisher"`
@@ -69,26 +116,19 @@ func (c *Call) getMapResource() (*Reply, error) {
 		Licence   world.Licence `json:"licence"`
 		Href      string        `json:"href"`
 	}
-	files := []features{}
-	for _, tier := range DetailTiers {
-		if f := c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}]; f != nil {
-			download := mapDownload{featuresHref(r, tier, "geoparquet"), "geoparquet-1.1", f.Size, f.Hash.String()}
-			files = append(files, features{download, tier, tolerances[tier], len(r.Areas())})
-		}
-	}
 	return c.ok(struct {
 		mapHead
 		Topology       string         `json:"topology"`
 		AreaCount      int            `json:"areaCount"`
 		Bounds         [4]float64     `json:"bounds"`
 		Tiles          tiles          `json:"tiles"`
-		Features       []features     `json:"features"`
+		Features       []outlineFile  `json:"features"`
 		GeometrySource geometrySource `json:"geometrySource"`
 		Attribution    attribution    `json:"attribution"`
 	}{
-		mapHeadOf(r), "shared-arc", len(r.Areas()), corners(r.Extent()),
-		tiles{c.archive(r), "mvt-2.1", tileLayer, zoomRange{0, c.maxZoom()}}, files, wgs84,
-		attribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, "/v1/attribution?boundaryRelease=" + r.Ref()},
+		mapHeadOf(r), "shared-arc", len(r.Areas()), world.Corners(r.Extent()),
+		tiles{c.archive(r), "mvt-2.1", world.TileLayer, zoomRange{0, c.maxZoom()}}, c.outlineFiles(r), wgs84,
+		attribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, attributionHref(r)},
 	})
 }
 
@@ -123,36 +163,31 @@ func (c *Call) tileJSON() (*Reply, error) {
 		ContentHash  string     `json:"x-content-hash"`
 	}{
 		"3.0.0", r.Ref(), r.Heading(), world.Note, "xyz", "pbf", []string{mapHref(r) + "/tiles/{z}/{x}/{y}.mvt"}, z,
-		corners(box), [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
-		[]layer{{tileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}}}, c.archive(r).ContentHash,
+		world.Corners(box), [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
+		[]layer{{world.TileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}}}, c.archive(r).ContentHash,
 	})
 }
 
-func (c *Call) mapArchive() (*Reply, error) { return c.mapFile("", ".pmtiles") }
-
-func (c *Call) mapFeatures() (*Reply, error) {
-	_, missing := c.required("tier")
-	tier, tierErr := c.detail()
-	format, formatErr := c.choice("format", "geoparquet", "geojson")
-	if err := cmp.Or(missing, tierErr, formatErr); err != nil {
-		return nil, err
-	}
-	if format == "geojson" {
-		return nil, notMocked("format=geojson")
-	}
-	return c.mapFile(tier.Tier, "-"+tier.Tier+".parquet")
-}
-
-func (c *Call) mapFile(tier, ending string) (*Reply, error) {
+func (c *Call) mapArchive() (*Reply, error) {
 	r, err := c.release()
 	if err != nil {
 		return nil, err
 	}
-	file := c.world.MapFiles[world.MapFileKey{Release: r.Ref(), Tier: tier}]
-	if file == nil {
-		p := notMocked("this file")
-		p.Detail += " Supply it with AddMapFile."
-		return nil, p
+	return &Reply{Body: c.mapFile(r, ""), Filename: fileStem(r) + ".pmtiles"}, nil
+}
+
+func (c *Call) mapFeatures() (*Reply, error) {
+	tier, missing := c.required("tier")
+	_, tierErr := c.detail()
+	format, formatErr := c.choice("format", "geoparquet", "geojson")
+	r, releaseErr := c.release()
+	switch err := cmp.Or(missing, tierErr, formatErr, releaseErr); {
+	case err != nil:
+		return nil, err
+	case format == "geoparquet" && slices.Contains(c.geoParquetTiers(r), tier):
+		return &Reply{Body: c.mapFile(r, tier), Filename: fileStem(r) + "-" + tier + ".parquet"}, nil
+	case format == "geojson" && slices.Contains(geoJSONTiers, tier):
+		return &Reply{Body: r.GeoJSON(), Filename: fileStem(r) + "-" + tier + ".geojson"}, nil
 	}
-	return &Reply{Body: file, Filename: r.Geography.ID + "-" + r.ID + ending}, nil
+	return nil, notFound("There is no %s file at the tier %s. %s lists those that there are.", format, tier, mapHref(r))
 }

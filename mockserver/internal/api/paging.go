@@ -13,7 +13,10 @@ import (
 // pageSize is the default and the largest limit of a route.
 type pageSize struct{ fallback, most int }
 
-var usualPage = pageSize{100, 500}
+var (
+	usualPage    = pageSize{100, 500}
+	examplesPage = pageSize{25, 100} // for lists that are cut short, and have no cursor
+)
 
 // limit returns the size of the page asked for. A tier's maximum replaces the route's.
 func (c *Call) limit(size pageSize) (int, error) {

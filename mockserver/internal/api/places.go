@@ -18,41 +18,47 @@ type candidate struct {
 	Geography        string   `json:"geography"`
 	Code             string   `json:"code"`
 	Match            string   `json:"match"`
-	BoundaryReleases []string `json:"boundaryReleases,omitempty"`
+	BoundaryReleases []string `json:"boundaryReleases,omitzero"`
 	Ask              string   `json:"ask,omitempty"`
+	*locationDefinition
 }
 
 func (c *Call) candidateOf(a *world.Area, match string) candidate {
 	return candidate{
 		Place: a.Geography + "/" + a.Code, Kind: "area", Name: a.Name, Geography: a.Geography,
-		Code: a.Code, Match: match, BoundaryReleases: c.world.Geography(a.Geography).ReleaseIDs(),
+		Code: a.Code, Match: match, BoundaryReleases: idsOf(c.world.Geography(a.Geography).Holding(a.Code)),
 	}
 }
 
-// searchAreas returns the areas with this code or name, and then, if asked,
-// those whose names begin with it. Larger areas come first.
+var likenessInSearch = [...]string{
+	world.ExactName: "exact", world.ExactAlias: "exact-without-title", world.WithoutTitle: "exact-without-title", world.Prefix: "prefix",
+}
+
+// searchAreas returns the areas with this code or name, and then, if asked, those whose names begin with it.
 func (c *Call) searchAreas(text string, prefixes bool) []candidate {
-	var exact, partial []candidate
-	for _, id := range []string{world.LocalAuthority, world.Constituency, world.Ward, world.LSOA} {
-		g := c.world.Release(id, "")
-		if a := g.Find(strings.ToUpper(text)); a != nil {
-			return []candidate{c.candidateOf(a, "exact")}
+	return each(c.world.Search(text, prefixes), c.matchCandidate)
+}
+
+func (c *Call) matchCandidate(m world.NameMatch) candidate {
+	return c.candidateOf(m.Area, likenessInSearch[m.Likeness])
+}
+
+// searchLocations returns the named locations with this name, reference or, if asked, beginning.
+func (c *Call) searchLocations(text string, prefixes bool) (found []candidate) {
+	folded := world.Fold(text)
+	for _, l := range c.world.Locations() {
+		reference, label, match := "location/"+l.ID, world.Fold(l.Label), "exact"
+		if text != reference && label != folded {
+			match = "prefix"
 		}
-		if areaCode.MatchString(text) {
-			continue
-		}
-		for _, a := range g.Areas() {
-			switch {
-			case strings.EqualFold(a.Name, text):
-				exact = append(exact, c.candidateOf(a, "exact"))
-			case slices.ContainsFunc(a.Aliases, func(alias string) bool { return strings.EqualFold(alias, text) }):
-				exact = append(exact, c.candidateOf(a, "exact-without-title"))
-			case prefixes && len(a.Name) > len(text) && strings.EqualFold(a.Name[:len(text)], text):
-				partial = append(partial, c.candidateOf(a, "prefix"))
-			}
+		if match == "exact" || (prefixes && folded != "" && strings.HasPrefix(label, folded)) {
+			found = append(found, candidate{
+				Place: reference, Kind: "named-location", Name: l.Label, Geography: "named-location", Code: l.ID, Match: match,
+				BoundaryReleases: []string{}, locationDefinition: definitionOf(l, c.query.Get("asOf")),
+			})
 		}
 	}
-	return append(exact, partial...)
+	return found
 }
 
 var areaCode = regexp.MustCompile(`^[A-Z][0-9]{8}$`)
@@ -60,7 +66,8 @@ var areaCode = regexp.MustCompile(`^[A-Z][0-9]{8}$`)
 func (c *Call) searchPlaces() (*Reply, error) {
 	text, textErr := c.required("q")
 	limit, limitErr := c.limit(pageSize{10, 500})
-	if err := cmp.Or(textErr, limitErr); err != nil {
+	_, dayErr := c.day("asOf")
+	if err := cmp.Or(textErr, limitErr, dayErr); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc([]string{"geography", "release", "date", "country"}, c.query.Has) {
@@ -82,9 +89,8 @@ func (c *Call) searchPlaces() (*Reply, error) {
 			p.Status, p.Country, p.in(compactView).point, p.href(), postcodeEdition,
 		})
 	} else {
-		found := c.searchAreas(text, true)
-		for _, area := range found[:min(limit, len(found))] {
-			candidates = append(candidates, area)
+		for _, found := range c.searchNames(text, limit) {
+			candidates = append(candidates, found)
 		}
 	}
 	return c.ok(struct {
@@ -94,43 +100,94 @@ func (c *Call) searchPlaces() (*Reply, error) {
 	}{text, world.Note, candidates})
 }
 
+// searchNames returns the best areas and locations. A location comes before the
+// areas if it matches exactly, and otherwise after them.
+func (c *Call) searchNames(text string, limit int) []candidate {
+	var exact, partial []candidate
+	for _, location := range c.searchLocations(text, true) {
+		if location.Match == "exact" {
+			exact = append(exact, location)
+		} else {
+			partial = append(partial, location)
+		}
+	}
+	areas := each(first(c.world.Search(text, true), limit), c.matchCandidate)
+	return first(slices.Concat(exact, areas, partial), limit)
+}
+
+// searchedReleases returns the releases that a filtered search looks in, and how it chose if that was by date.
+func (c *Call) searchedReleases() ([]*world.Release, *releaseForDate, error) {
+	if c.query.Has("date") {
+		if c.query.Has("release") {
+			return nil, nil, invalidQuery("Give date or release, but not both.")
+		}
+		chosen, err := c.releaseOnDate()
+		if err != nil {
+			return nil, nil, err
+		}
+		return []*world.Release{chosen.release}, chosen, nil
+	}
+	geographies, pinned, err := c.pinnedReleases()
+	if len(geographies) == 0 && err == nil {
+		geographies = each(c.world.LargestFirst(), func(g *world.Geography) string { return g.ID })
+	}
+	var releases []*world.Release
+	for _, geography := range geographies {
+		r, err := c.findRelease(geography, pinned[geography])
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case pinned[geography] != "" || c.world.Catalogue == world.Sample: // its answers are promised not to change
+			releases = append(releases, r)
+		default:
+			releases = append(releases, r.Geography.Releases...)
+		}
+	}
+	return releases, nil, err
+}
+
 // searchWithin is the filtered search, which has a shape of its own and only exact matches.
 func (c *Call) searchWithin(text string) (*Reply, error) {
-	if c.query.Has("date") && (!c.query.Has("geography") || c.query.Has("release")) {
-		return nil, invalidQuery("date needs geography, and cannot be combined with release.")
-	}
-	s, err := c.scope(world.LocalAuthority, world.Constituency, world.Ward, world.LSOA)
-	if err != nil {
+	releases, chosen, releasesErr := c.searchedReleases()
+	country, countryErr := c.optionalChoice("country", world.WholeUK...)
+	if err := cmp.Or(releasesErr, countryErr); err != nil {
 		return nil, err
 	}
-	type query struct {
-		Value           string `json:"value"`
-		Geography       string `json:"geography,omitempty"`
-		BoundaryRelease string `json:"boundaryRelease,omitempty"`
+	type selection struct {
+		Policy string `json:"policy"`
+		*releaseForDate
 	}
 	type match struct {
 		areaEntry
 		Matches     []string `json:"matches"`
 		DossierHref string   `json:"dossierHref"`
 	}
-	asked, matches := query{Value: text}, []match{}
-	if len(s) == 1 {
-		asked.Geography, asked.BoundaryRelease = s[0].Geography.ID, s[0].ID
-	}
-	for _, found := range c.searchAreas(text, false) {
-		for _, r := range s {
-			if r.ID == "" || r.Geography.ID != found.Geography {
-				continue
-			}
-			if a := r.Find(found.Code); cmp.Or(c.query.Get("country"), a.Country.Code) == a.Country.Code {
-				matches = append(matches, match{areaEntryOf(r.Release, a), []string{found.Match}, "/v1/areas/" + areaNameOf(r.Release, a).ID + "?include=dossier"})
-			}
-		}
-	}
-	return c.ok(struct {
-		Query      query             `json:"query"`
+	var data struct {
+		Query struct {
+			Value           string `json:"value"`
+			Geography       string `json:"geography,omitempty"`
+			BoundaryRelease string `json:"boundaryRelease,omitempty"`
+		} `json:"query"`
+		Selection  *selection        `json:"selection,omitempty"`
 		Candidates []match           `json:"candidates"`
 		Search     map[string]string `json:"search"`
 		Note       string            `json:"note"`
-	}{asked, matches, map[string]string{"href": "/v1/places?q=" + url.QueryEscape(text), "note": world.Note}, world.Note})
+	}
+	data.Query.Value, data.Query.Geography, data.Candidates, data.Note = text, c.query.Get("geography"), []match{}, world.Note
+	data.Search = map[string]string{"href": "/v1/places?q=" + url.QueryEscape(text), "note": world.Note}
+	if len(releases) == 1 {
+		data.Query.Geography, data.Query.BoundaryRelease = releases[0].Geography.ID, releases[0].ID
+	}
+	if chosen != nil {
+		data.Selection = &selection{datedPolicy, chosen}
+	}
+	for _, r := range releases {
+		for _, m := range r.Search(text) {
+			if cmp.Or(country, m.Country.Code) == m.Country.Code {
+				found := match{areaEntryOf(r, m.Area), []string{likenessInSearch[m.Likeness]}, areaHref(r, m.Area) + "?include=dossier"}
+				data.Candidates = append(data.Candidates, found)
+			}
+		}
+	}
+	return c.ok(data)
 }

@@ -2,12 +2,14 @@ package api
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/paulmach/orb"
 
+	"github.com/atlasgo/atlas-go/mockserver/internal/grid"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
@@ -36,7 +38,8 @@ type postcode struct {
 	Terminated string `json:"terminated,omitempty"`
 	Country    string `json:"country"`
 	*postcodeDetail
-	point *point // nil if it has no centroid
+	point   *point // nil if it has no centroid
+	areasIn finder
 }
 
 // postcodeDetail is the part of a postcode that the compact view drops.
@@ -59,44 +62,55 @@ type centroid struct {
 
 var wellFormedPostcode = regexp.MustCompile(`^[A-Z]{1,2}[0-9][A-Z0-9]?[0-9][A-Z]{2}$`)
 
-// findPostcode places any well-formed postcode somewhere in England or Wales, always
-// the same spot. A few prefixes stand for the service's other outcomes.
+// findPostcode looks a postcode up in the fixtures, or else places any well-formed
+// one in England or Wales. A few prefixes stand for the service's other outcomes.
 func (c *Call) findPostcode(text string) (postcode, *Problem) {
 	compact := strings.ToUpper(strings.Join(strings.Fields(text), ""))
-	switch {
-	case !wellFormedPostcode.MatchString(compact):
+	if !wellFormedPostcode.MatchString(compact) {
 		return postcode{}, NewProblem(http.StatusBadRequest, "Invalid Postcode", "%q is not a full postcode.", text)
-	case strings.HasPrefix(compact, "BT"):
-		return postcode{}, NewProblem(http.StatusUnavailableForLegalReasons, "Postcode Not Served", "Postcodes in Northern Ireland are not served.")
-	case strings.HasPrefix(compact, "ZZ"):
-		return postcode{}, NewProblem(http.StatusNotFound, "Postcode Not Found", "%s is not in the directory.", compact)
 	}
-
-	dice, areas := world.Scramble(compact, 0), c.world.Release(world.Ward, "").Areas()
-	home, inward := areas[dice%uint64(len(areas))], len(compact)-3
-	found := postcode{
-		Postcode: compact[:inward] + " " + compact[inward:], Status: "live", Country: home.Country.GSS,
-		postcodeDetail: &postcodeDetail{Introduced: "1980-01", UserType: "small"},
-	}
-	if strings.HasPrefix(compact, "ZT") {
-		found.Status, found.Terminated = "terminated", "2020-06"
-	}
-	if strings.HasPrefix(compact, "ZY") {
+	if given := c.world.GivenPostcode(compact); given != nil {
+		found := newPostcode(compact, given.Country, given.Terminated).at(given.Point)
+		found.areasIn = given.In
 		return found, nil
 	}
-
-	// The number of steps is prime, so the spot is never on the edge of an LSOA.
-	const steps = 101
-	at := orb.Point{
-		world.Between(home.Bound.Left(), home.Bound.Right(), 1+int(dice>>20%(steps-1)), steps),
-		world.Between(home.Bound.Bottom(), home.Bound.Top(), 1+int(dice>>40%(steps-1)), steps),
+	country, at := c.world.Scatter(compact)
+	switch compact[:2] {
+	case "BT":
+		return postcode{}, NewProblem(http.StatusUnavailableForLegalReasons, "Postcode Not Served", "Postcodes in Northern Ireland are not served.")
+	case "ZZ":
+		return postcode{}, NewProblem(http.StatusNotFound, "Postcode Not Found", "%s is not in the directory.", compact)
+	case "ZY":
+		return newPostcode(compact, country, ""), nil
+	case "ZT":
+		return newPostcode(compact, country, "2020-06").at(at), nil
 	}
-	found.point = &point{lngLat{at.X(), at.Y()}, wgs84.SourceCRS, precision{lngLat{6, 6}, 1, "positional-quality"}}
-	easting, northing := world.Metres(orb.Bound{Min: orb.Point{-7.5, 49.8}, Max: at}) // only roughly the National Grid
-	found.Centroid = &centroid{CRS: "EPSG:27700", Easting: int(easting), Northing: int(northing)}
-	quality := &found.Centroid.PositionalQuality
+	return newPostcode(compact, country, "").at(at), nil
+}
+
+func newPostcode(compact string, country *world.Country, terminated string) postcode {
+	inward := len(compact) - len("1AA")
+	p := postcode{
+		Postcode: compact[:inward] + " " + compact[inward:], Status: "live", Terminated: terminated, Country: country.GSS,
+		postcodeDetail: &postcodeDetail{Introduced: "1980-01", UserType: "small"},
+	}
+	if terminated != "" {
+		p.Status = "terminated"
+	}
+	return p
+}
+
+// at gives the postcode a position.
+func (p postcode) at(position orb.Point) postcode {
+	written := digits{Lng: new(6), Lat: new(6)}
+	p.point = &point{Lng: position.Lon(), Lat: position.Lat(), CRS: wgs84.SourceCRS, Precision: &precision{written, 1, "positional-quality"}}
+	p.areasIn = p.point.areasIn
+	british := grid.British()
+	metres := british.FromWGS84(position)
+	p.Centroid = &centroid{CRS: british.CRS, Easting: int(math.Round(metres.X())), Northing: int(math.Round(metres.Y()))}
+	quality := &p.Centroid.PositionalQuality
 	quality.Indicator, quality.Description, quality.AccuracyM = 1, "Synthetic", 1
-	return found, nil
+	return p
 }
 
 // placedPostcode is findPostcode for the routes that need a position.
@@ -119,8 +133,9 @@ func (p postcode) href() string { return "/v1/postcodes/" + p.compact() }
 
 func (p postcode) in(v view) postcode {
 	if v == compactView {
-		if p.postcodeDetail = nil; p.point != nil {
-			p.point = &point{lngLat: p.point.lngLat}
+		p.postcodeDetail = nil
+		if p.point != nil {
+			p.point = &point{Lng: p.point.Lng, Lat: p.point.Lat}
 		}
 	}
 	return p
@@ -168,7 +183,7 @@ func (c *Call) placePostcode(s scope, p postcode, v view) placement {
 	if p.point == nil {
 		return placement{Detail: unplaced}
 	}
-	country, results := c.locate(s, *p.point, v)
+	country, results := c.locate(s, *p.point, p.areasIn, v)
 	if v == compactView {
 		country = pointCountry{}
 	}
@@ -230,7 +245,10 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 		e := entry{Index: i, Input: input, Status: "placed"}
 		if found, p := c.findPostcode(input); p != nil {
 			e.Status, e.Detail = postcodeFailures[p.Status], p.Detail
-		} else if e.Postcode, e.placement = new(found.in(v)), c.placePostcode(s, found, v); e.Point == nil {
+		} else {
+			e.Postcode, e.placement = new(found.in(v)), c.placePostcode(s, found, v)
+		}
+		if e.Postcode != nil && e.Point == nil {
 			e.Status = "not-placed"
 		}
 		entries[i] = e

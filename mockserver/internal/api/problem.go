@@ -21,12 +21,18 @@ type Problem struct {
 	Members           []string          `json:"members,omitzero"`
 	Absence           string            `json:"absence,omitempty"`
 	AvailableReleases []link            `json:"availableReleases,omitzero"`
-	PresentIn         []link            `json:"presentIn,omitzero"`
+	PresentIn         []presence        `json:"presentIn,omitzero"`
 	Links             map[string]string `json:"links,omitempty"`
 	Choices           any               `json:"choices,omitempty"` // the shape depends on Code
 	Candidates        any               `json:"candidates,omitempty"`
 	Breakdown         any               `json:"breakdown,omitempty"`
 	Alternatives      any               `json:"alternatives,omitempty"`
+	Areas             any               `json:"areas,omitempty"`
+	Earliest          *datedRelease     `json:"earliest,omitempty"`
+	AreaCount         int               `json:"areaCount,omitempty"`
+	AreaSample        []string          `json:"areaSample,omitempty"`
+	RejectedCount     int               `json:"rejectedCount,omitempty"`
+	Rejected          []unusedRow       `json:"rejected,omitempty"`
 	Maximum           float64           `json:"maximum,omitempty"`
 	Tier              string            `json:"tier,omitempty"`
 	RequestID         string            `json:"requestId,omitempty"`
@@ -37,6 +43,7 @@ type link struct {
 	Href string `json:"href"`
 }
 
+// NewProblem returns a problem whose detail is formatted from args.
 func NewProblem(status int, title, format string, args ...any) *Problem {
 	return &Problem{
 		Type:   "https://api.ukdataatlas.com/problems/" + strings.ReplaceAll(strings.ToLower(title), " ", "-"),
@@ -48,6 +55,7 @@ func NewProblem(status int, title, format string, args ...any) *Problem {
 
 func (p *Problem) Error() string { return p.Title + ": " + p.Detail }
 
+// WithCode sets the code, and returns p.
 func (p *Problem) WithCode(code string) *Problem {
 	p.Code = code
 	return p
@@ -57,8 +65,17 @@ func invalidQuery(format string, args ...any) *Problem {
 	return NewProblem(http.StatusBadRequest, "Invalid Query", format, args...)
 }
 
+// InvalidBody refuses the body of a POST.
 func InvalidBody(format string, args ...any) *Problem {
 	return NewProblem(http.StatusBadRequest, "Invalid Body", format, args...)
+}
+
+func unsupportedBody(want string) *Problem {
+	return NewProblem(http.StatusUnsupportedMediaType, "Unsupported Media Type", "The body must be %s.", want)
+}
+
+func invalidInclude(include string) *Problem {
+	return NewProblem(http.StatusBadRequest, "Invalid Include", "include cannot be %q.", include)
 }
 
 func notFound(format string, args ...any) *Problem {

@@ -12,18 +12,33 @@ import (
 // A Route is one operation of the service.
 type Route struct {
 	post    bool
-	pattern string                      // below /v1; a segment may be a {name} and a literal ending
-	handle  func(*Call) (*Reply, error) // nil if the mock lacks the operation
-	params  string                      // the query parameters, separated by spaces
-	dims    bool                        // whether it also takes dimension filters
+	pattern string  // below /v1; a segment may be a {name} and a literal ending
+	handle  handler // nil if the mock lacks the operation
+	params  string  // the query parameters, separated by spaces
+	dims    bool    // whether it also takes dimension filters
 
 	cost        int   // in the Atlas profile; 1 if zero
 	geographies int   // if not zero, the cost is for each geography named, or for this many
 	Class       class // sets the cost in the Tiered profile
 }
 
+type handler func(*Call) (*Reply, error)
+
+func (r *Route) method() string {
+	if r.post {
+		return http.MethodPost
+	}
+	return http.MethodGet
+}
+
+// Operations lists the routes, each as a method and a pattern.
+func Operations() []string {
+	return each(routes, func(r Route) string { return r.method() + " " + r.pattern })
+}
+
 type class int
 
+// The classes of route.
 const (
 	OtherClass class = iota
 	TileClass
@@ -89,6 +104,7 @@ func (r *Route) bind(path string) (vars map[string]string, ok bool) {
 	return vars, true
 }
 
+// Takes reports whether the route has a query parameter.
 func (r *Route) Takes(param string) bool {
 	return slices.Contains(strings.Fields(r.params), param)
 }
@@ -107,7 +123,7 @@ func (c *Call) Dispatch(body []byte) (*Reply, error) {
 	}
 	reply, err := c.route.handle(c)
 	if err != nil {
-		return nil, worldProblem(err)
+		return nil, worldProblem(conversionProblem(err))
 	}
 	if c.synthetic() {
 		c.header.Set("Atlas-Mock-Data", "synthetic")
@@ -124,8 +140,8 @@ func (c *Call) CheckParameters() error {
 	if c.tierLimit > 0 {
 		known = append(known, "url", "expires", "sig")
 	}
-	if c.route.dims {
-		m := c.world.FindMeasure(c.vars["measure"])
+	for _, id := range c.filteredMeasures() {
+		m := c.world.FindMeasure(id)
 		if m == nil {
 			return nil // the route will say that the measure is unknown
 		}
@@ -142,6 +158,17 @@ func (c *Call) CheckParameters() error {
 		return p
 	}
 	return nil
+}
+
+// filteredMeasures returns the ids, from the path or else the query, of the measures whose dimensions are parameters.
+func (c *Call) filteredMeasures() []string {
+	switch {
+	case !c.route.dims:
+		return nil
+	case c.vars["measure"] != "":
+		return []string{c.vars["measure"]}
+	}
+	return c.query["measure"]
 }
 
 // closest returns the candidate within two edits of word, if there is one.

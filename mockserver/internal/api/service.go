@@ -4,7 +4,9 @@ import (
 	"net/http"
 )
 
-func movedTo(path string) func(*Call) (*Reply, error) {
+const serviceName = "UK Data Atlas API (mock)"
+
+func movedTo(path string) handler {
 	return func(*Call) (*Reply, error) {
 		return &Reply{Status: http.StatusPermanentRedirect, Header: http.Header{"Location": {path}}}, nil
 	}
@@ -14,7 +16,7 @@ func (c *Call) root() (*Reply, error) {
 	return c.ok(struct {
 		Name  string            `json:"name"`
 		Links map[string]string `json:"links"`
-	}{"UK Data Atlas API (mock)", map[string]string{
+	}{serviceName, map[string]string{
 		"atlasRelease": "/v1/atlas-release",
 		"measures":     "/v1/measures",
 		"data":         "/v1/data/{measure-id}",

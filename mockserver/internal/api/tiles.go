@@ -1,20 +1,11 @@
 package api
 
 import (
-	"math"
 	"net/http"
 
-	"github.com/paulmach/orb"
-	"github.com/paulmach/orb/encoding/mvt"
-	"github.com/paulmach/orb/geojson"
 	"github.com/paulmach/orb/maptile"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
-)
-
-const (
-	tileLayer  = "boundaries"
-	tileMargin = 64 // drawn beyond each edge, in the units of mvt.DefaultExtent
 )
 
 func (c *Call) maxZoom() int {
@@ -52,31 +43,9 @@ func (c *Call) tile() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	layer := &mvt.Layer{Name: tileLayer, Version: 2, Extent: mvt.DefaultExtent}
-	for _, a := range r.Touching(t.Bound(float64(tileMargin) / mvt.DefaultExtent)) {
-		topLeft, bottomRight := project(a.Bound.LeftTop(), t), project(a.Bound.RightBottom(), t)
-		if topLeft.X() == bottomRight.X() || topLeft.Y() == bottomRight.Y() {
-			continue // too small to see
-		}
-		feature := geojson.NewFeature(orb.Bound{Min: topLeft, Max: bottomRight}.ToPolygon())
-		feature.ID, feature.Properties = a.Number, geojson.Properties{"code": a.Code, "name": a.Name}
-		layer.Features = append(layer.Features, feature)
-	}
-	if len(layer.Features) == 0 {
+	data := r.Tile(t)
+	if data == nil {
 		return &Reply{Status: http.StatusNoContent}, nil
 	}
-	data, err := mvt.Marshal(mvt.Layers{layer})
-	if err != nil {
-		return nil, err
-	}
 	return &Reply{Body: content.New(content.Tile, data)}, nil
-}
-
-// project returns a position in a tile's own units, clipped to its margin.
-func project(p orb.Point, t maptile.Tile) orb.Point {
-	at := maptile.Fraction(p, t.Z)
-	clip := func(fraction float64) float64 {
-		return max(-tileMargin, min(math.Round(fraction*mvt.DefaultExtent), mvt.DefaultExtent+tileMargin))
-	}
-	return orb.Point{clip(at.X() - float64(t.X)), clip(at.Y() - float64(t.Y))}
 }

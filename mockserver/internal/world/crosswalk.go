@@ -1,121 +1,166 @@
 package world
 
 import (
-	"math"
+	"slices"
 	"sync"
 
-	"github.com/paulmach/orb"
+	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
-// A Crosswalk maps the areas of one release to those of another.
+// The methods by which crosswalks are made.
+const (
+	Containment      = "clean-containment"
+	OfficialLookup   = "official-lookup"
+	BestFit          = "best-fit"
+	AreaOverlap      = "area-overlap"
+	PostcodeOverlap  = "postcode-overlap"
+	ExtentContinuity = "extent-continuity"
+)
+
+// The purposes that crosswalks serve.
+const (
+	Identity   = "identity"   // an area is followed through time
+	Membership = "membership" // it lies in a larger one
+	Apportion  = "apportion"  // it is split by weights
+)
+
+// A Crosswalk maps the areas of one release to those of another. Its rows are
+// worked out from their shapes, unless a fixture gives them.
 type Crosswalk struct {
-	ID       string
-	From, To *Release
-	overlap  bool // the areas do not nest, so targets have weights
-	Records  func() []CrosswalkRecord
+	ID, Method string
+	From, To   *Release
+
+	given     map[string][]Link // by source code
+	onlyGiven bool
+	hasLookup bool // it is offered as a file
+	index     func() *edgeIndex
 }
 
-type CrosswalkRecord struct {
-	Source  crosswalkSource   `json:"source"`
-	Targets []crosswalkTarget `json:"targets"`
+// An Edge leads from an area to one that a crosswalk or a path maps it to.
+type Edge struct {
+	From, To *Area
+	Weight   float64 // the share of From that goes to To, or 0 if that is not known
+	given    bool
 }
 
-type crosswalkSource struct {
-	Code     string   `json:"code"`
-	Labels   []string `json:"labels"`
-	AreaM2   float64  `json:"areaM2,omitempty"`
-	Coverage float64  `json:"coverage,omitempty"`
+type edgeIndex struct {
+	sources []*Area // those with a target, in code order
+	into    map[*Area][]Edge
+	splits  bool // some source has several targets
+	merges  bool // some target has several sources
 }
 
-type crosswalkTarget struct {
-	Code          string   `json:"code"`
-	Labels        []string `json:"labels"`
-	Weight        float64  `json:"weight,omitempty"`
-	OverlapAreaM2 float64  `json:"overlapAreaM2,omitempty"`
-	SourceShare   float64  `json:"sourceShare,omitempty"`
-	TargetShare   float64  `json:"targetShare,omitempty"`
-}
-
-func (w *World) makeCrosswalks() []*Crosswalk {
-	latest := func(geography string) *Release { return w.Release(geography, "") }
-	return []*Crosswalk{
-		newCrosswalk("constituency-2024-to-local-authority-2025", latest(Constituency), latest(LocalAuthority)),
-		newCrosswalk("lsoa-2021-to-ward-2024", latest(LSOA), latest(Ward)),
-		newCrosswalk("ward-2024-to-local-authority-2025", latest(Ward), latest(LocalAuthority)),
-	}
-}
-
-func newCrosswalk(id string, from, to *Release) *Crosswalk {
-	x := &Crosswalk{ID: id, From: from, To: to, overlap: from.Above != to}
-	x.Records = sync.OnceValue(func() (records []CrosswalkRecord) {
+func newCrosswalk(id, method string, from, to *Release, given map[string][]Link) *Crosswalk {
+	x := &Crosswalk{ID: id, Method: method, From: from, To: to, given: given}
+	x.index = sync.OnceValue(func() *edgeIndex {
+		index := &edgeIndex{into: map[*Area][]Edge{}}
 		for _, a := range from.Areas() {
-			records = append(records, x.Record(a))
+			edges := x.Targets(a)
+			if len(edges) > 0 {
+				index.sources = append(index.sources, a)
+			}
+			for _, e := range edges {
+				index.into[e.To] = append(index.into[e.To], e)
+				index.splits, index.merges = index.splits || len(edges) > 1, index.merges || len(index.into[e.To]) > 1
+			}
 		}
-		return records
+		return index
 	})
 	return x
 }
 
-func (x *Crosswalk) Record(a *Area) CrosswalkRecord {
-	r := CrosswalkRecord{Source: crosswalkSource{Code: a.Code, Labels: []string{a.Name}}}
-	if !x.overlap {
-		parent := x.From.Parent(a)
-		r.Targets = []crosswalkTarget{{Code: parent.Code, Labels: []string{parent.Name}}}
-		return r
+// Crosswalk returns the crosswalk with an id, or nil.
+func (w *World) Crosswalk(id string) *Crosswalk {
+	if i := slices.IndexFunc(w.Crosswalks, func(x *Crosswalk) bool { return x.ID == id }); i >= 0 {
+		return w.Crosswalks[i]
 	}
-	r.Source.AreaM2, r.Source.Coverage = math.Round(squareMetres(a.Bound)), 1
-	for _, target := range x.To.Touching(a.Bound) {
-		shared := squareMetres(orb.Bound{
-			Min: orb.Point{max(a.Bound.Left(), target.Bound.Left()), max(a.Bound.Bottom(), target.Bound.Bottom())},
-			Max: orb.Point{min(a.Bound.Right(), target.Bound.Right()), min(a.Bound.Top(), target.Bound.Top())},
-		})
-		if weight := Round(shared/squareMetres(a.Bound), 9); weight > 0 {
-			r.Targets = append(r.Targets, crosswalkTarget{
-				target.Code, []string{target.Name}, weight, math.Round(shared), weight, Round(shared/squareMetres(target.Bound), 9),
-			})
-		}
-	}
-	return r
+	return nil
 }
 
-type weighting struct {
-	Status        string `json:"status"`
-	Basis         string `json:"basis,omitempty"`
-	Normalisation string `json:"normalisation,omitempty"`
-}
-
-type CrosswalkSummary struct {
-	ID        string    `json:"id"`
-	Method    string    `json:"method"`
-	Quality   string    `json:"quality"`
-	Weighting weighting `json:"weighting"`
-}
-
-func (x *Crosswalk) Summary() CrosswalkSummary {
-	if x.overlap {
-		return CrosswalkSummary{x.ID, "area-overlap", "derived", weighting{"provided", "area", "per-source"}}
+// Purpose returns Identity, Membership or Apportion.
+func (x *Crosswalk) Purpose() string {
+	switch {
+	case x.Method == AreaOverlap || x.Method == PostcodeOverlap:
+		return Apportion
+	case x.From.Geography == x.To.Geography:
+		return Identity
 	}
-	return CrosswalkSummary{x.ID, "clean-containment", "publisher-supplied", weighting{Status: "not-applicable"}}
+	return Membership
 }
 
-func (x *Crosswalk) lookup() *Lookup {
-	names := []string{
-		"crosswalkId", "method", "fromGeography", "fromBoundaryRelease", "sourceCode", "sourceLabels", "toGeography",
-		"toBoundaryRelease", "targetCode", "targetLabels", "weight", "sourceShare", "targetShare", "overlapAreaM2", "population",
-	}
-	return newLookup("crosswalk-"+x.ID, "Synthetic "+x.From.Geography.Title()+" to "+x.To.Geography.Title(), names, func() (rows [][]any) {
-		for _, r := range x.Records() {
-			for _, t := range r.Targets {
-				row := []any{
-					x.ID, x.Summary().Method, x.From.Geography.ID, x.From.ID, r.Source.Code, r.Source.Labels,
-					x.To.Geography.ID, x.To.ID, t.Code, t.Labels, nil, nil, nil, nil, nil,
-				}
-				if x.overlap {
-					copy(row[10:], []any{t.Weight, t.SourceShare, t.TargetShare, t.OverlapAreaM2})
-				}
-				rows = append(rows, row)
+// Hash stands for the hash of the crosswalk's file.
+func (x *Crosswalk) Hash() string { return content.HashOf([]byte(x.ID)).String() }
+
+// Sources returns the areas that have a target, in code order.
+func (x *Crosswalk) Sources() []*Area { return x.index().sources }
+
+// TargetCount returns the number of areas that have a source.
+func (x *Crosswalk) TargetCount() int { return len(x.index().into) }
+
+// Into returns the edges that end at an area of x.To, in the order of their sources.
+func (x *Crosswalk) Into(target *Area) []Edge { return x.index().into[target] }
+
+// Targets returns the edges that start at an area of x.From.
+func (x *Crosswalk) Targets(a *Area) (edges []Edge) {
+	if links, ok := x.given[a.Code]; ok || x.onlyGiven {
+		for _, link := range links {
+			if target := x.To.Find(link.Code); target != nil {
+				edges = append(edges, Edge{a, target, link.Weight, true})
 			}
 		}
-		return rows
-	})
+		return edges
+	}
+	switch x.Purpose() {
+	case Apportion:
+		return x.overlaps(a)
+	case Identity:
+		return x.successors(a)
+	}
+	if x.From.nestsIn(x.To.Geography.ID) {
+		if parent := x.To.Find(a.Parent); parent != nil {
+			return []Edge{{From: a, To: parent}}
+		}
+	}
+	if found := sameLayer(a, x.To.Touching(a.InnerPoint().Bound())); len(found) > 0 {
+		return []Edge{{From: a, To: found[0]}}
+	}
+	return nil
+}
+
+// sameLayer keeps fixtures, which lie on top of the synthetic map, from changing
+// its crosswalks. An area of a fixture is mapped to others of its kind if it meets any.
+func sameLayer(a *Area, found []*Area) []*Area {
+	if a.Given && !slices.ContainsFunc(found, func(other *Area) bool { return other.Given }) {
+		return found
+	}
+	return slices.DeleteFunc(found, func(other *Area) bool { return other.Given != a.Given })
+}
+
+// overlaps weights the targets that share ground with an area, so that they add up to 1.
+func (x *Crosswalk) overlaps(a *Area) (edges []Edge) {
+	const least = 1e-9
+	total := 0.0
+	for _, target := range sameLayer(a, x.To.Touching(a.Bound)) {
+		if o, _ := OverlapOf(a, target); o.Shares[0] >= least {
+			edges, total = append(edges, Edge{From: a, To: target, Weight: o.Shares[0]}), total+o.Shares[0]
+		}
+	}
+	for i := range edges {
+		edges[i].Weight /= total
+	}
+	return edges
+}
+
+// successors follows an area into a later release of its geography.
+func (x *Crosswalk) successors(a *Area) (edges []Edge) {
+	const sliver = 0.001
+	if same := x.To.Find(a.Code); same != nil {
+		return []Edge{{From: a, To: same}}
+	}
+	for _, e := range x.overlaps(a) {
+		if e.Weight > sliver && (x.Method != ExtentContinuity || e.To.Bound == a.Bound) {
+			edges = append(edges, Edge{From: a, To: e.To})
+		}
+	}
+	return edges
 }

@@ -30,6 +30,7 @@ type Release struct {
 	Above     *Release // holds the parents of its areas; nil if they have none
 
 	index func() *areaIndex
+	lazy  lazy
 }
 
 // boundaries are the recipe for a release.
@@ -56,7 +57,7 @@ func (w *World) derive() {
 		releases[b.geography+"/"+b.id].Above = releases[b.above]
 	}
 	w.Geographies = SortedValues(byID)
-	w.Crosswalks = w.makeCrosswalks()
+	w.Crosswalks, w.locations = w.makeCrosswalks(), w.makeLocations()
 	if !w.FromFolder {
 		w.Lookups = w.makeLookups()
 	}

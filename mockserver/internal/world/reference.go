@@ -1,6 +1,9 @@
 package world
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+)
 
 // makeLookups offers the world's areas, crosswalks and named locations as files.
 func (w *World) makeLookups() map[string]*Lookup {
@@ -10,7 +13,7 @@ func (w *World) makeLookups() map[string]*Lookup {
 		add(r.lookup())
 	}
 	for _, x := range w.Crosswalks {
-		if x.From.Geography.ID != LSOA { // its 35,672 wide rows would slow every test that syncs
+		if x.hasLookup {
 			add(x.lookup())
 		}
 	}
@@ -29,12 +32,20 @@ func (r *Release) lookup() *Lookup {
 }
 
 func (w *World) locationLookup() *Lookup {
-	authorities := w.Release(LocalAuthority, "")
 	names := []string{"locationId", "label", "kind", "definitionRevision", "memberGeography", "memberCode", "validFrom", "validTo"}
+	day := func(text string) any {
+		if text == "" {
+			return nil
+		}
+		return text
+	}
+	locations := w.locations
 	return newLookup("named-location-members", "Members of synthetic counties", names, func() (rows [][]any) {
-		for i, a := range authorities.Areas() {
-			county := townName(i/8*8) + "shire"
-			rows = append(rows, []any{strings.ToLower(county), county, "county", 1.0, LocalAuthority, a.Code, "2023-04-01", nil})
+		byFirstMember := func(a, b *Location) int { return cmp.Compare(a.Members[0].Code, b.Members[0].Code) }
+		for _, l := range slices.SortedStableFunc(slices.Values(locations()), byFirstMember) {
+			for _, m := range l.Members {
+				rows = append(rows, []any{l.ID, l.Label, l.Kind, 1.0, LocalAuthority, m.Code, day(m.From), day(m.To)})
+			}
 		}
 		return rows
 	})

@@ -31,6 +31,7 @@ type World struct {
 
 	Geographies []*Geography // in order of id
 	Crosswalks  []*Crosswalk
+	locations   func() []*Location
 }
 
 // A Catalogue names a set of built-in data.

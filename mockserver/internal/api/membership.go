@@ -1,0 +1,244 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+// membershipHead is what the members and the parents of a location have in common.
+type membershipHead struct {
+	Location    locationEntry `json:"location"`
+	Composition struct {
+		Kind              string `json:"kind"`
+		OfficialGeography bool   `json:"officialGeography"`
+		Status            string `json:"status"`
+		Note              string `json:"note"`
+	} `json:"composition"`
+	side
+	Via      *crosswalkHead `json:"via,omitempty"`
+	Coverage memberCoverage `json:"coverage"`
+
+	members []*world.Area // those that the release of local authorities has
+}
+
+type memberCoverage struct {
+	MemberCodeCount int                `json:"memberCodeCount"`
+	ResolvedCount   int                `json:"resolvedCount"`
+	UnresolvedCount int                `json:"unresolvedCount"`
+	Complete        bool               `json:"complete"`
+	Unresolved      []unresolvedMember `json:"unresolved"`
+	Note            string             `json:"note"`
+}
+
+type unresolvedMember struct {
+	Code      string   `json:"code"`
+	Status    string   `json:"status"`
+	PresentIn []string `json:"presentIn"`
+}
+
+// membershipOf looks a location's members up in a release of local authorities, for an answer about r.
+func membershipOf(l *world.Location, day string, authorities, r *world.Release) membershipHead {
+	head := membershipHead{Location: locationEntryOf(l, day), side: sideOf(r)}
+	codes, unresolved := head.Location.MemberCodes, []unresolvedMember{}
+	for _, code := range codes {
+		if a := authorities.Find(code); a != nil {
+			head.members = append(head.members, a)
+			continue
+		}
+		absence, holders := authorities.Absence(code)
+		unresolved = append(unresolved, unresolvedMember{code, absence, idsOf(holders)})
+	}
+	head.Coverage = memberCoverage{len(codes), len(head.members), len(unresolved), len(unresolved) == 0, unresolved, world.Note}
+	head.Composition.Kind, head.Composition.Note = "declared-member-composite", world.Note
+	head.Composition.Status = completeness(head.Coverage.Complete)
+	return head
+}
+
+func leadsToMembers(x *world.Crosswalk) bool {
+	return x.Purpose() != world.Identity && x.To.Geography.ID == world.LocalAuthority
+}
+
+func leadsFromMembers(x *world.Crosswalk) bool {
+	return x.Purpose() != world.Identity && x.From.Geography.ID == world.LocalAuthority
+}
+
+// via returns the crosswalk that the query names, which must fit.
+func (c *Call) via(fits func(*world.Crosswalk) bool) (*world.Crosswalk, error) {
+	var ids []string
+	for _, x := range c.world.Crosswalks {
+		if fits(x) {
+			ids = append(ids, x.ID)
+		}
+	}
+	switch id := c.query.Get("via"); {
+	case id == "":
+		return nil, invalidQuery("via must name a crosswalk between that release and local authorities. These fit: %q.", ids)
+	case !slices.Contains(ids, id):
+		return nil, notFound("No crosswalk %q links that release and local authorities. These do: %q.", id, ids)
+	default:
+		return c.world.Crosswalk(id), nil
+	}
+}
+
+func (c *Call) locationMembers(l *world.Location, day string) (any, error) {
+	id, err := c.required("release")
+	if err != nil {
+		return nil, err
+	}
+	ref := cmp.Or(c.query.Get("geography"), world.LocalAuthority) + "/" + id
+	r := c.world.ReleaseByRef(ref)
+	switch {
+	case r == nil:
+		return nil, notFound("There is no release %s.", ref)
+	case r.Geography.ID == world.LocalAuthority:
+		head := membershipOf(l, day, r, r)
+		return struct {
+			membershipHead
+			Membership            string     `json:"membership"`
+			Members               []areaName `json:"members"`
+			UnresolvedMemberCodes []string   `json:"unresolvedMemberCodes"`
+		}{head, "direct-code-match", areaNamesOf(r, head.members), each(head.Coverage.Unresolved, func(m unresolvedMember) string { return m.Code })}, nil
+	case day != "":
+		return nil, unsupported("asOf works only for local authorities.")
+	}
+	x, err := c.via(func(x *world.Crosswalk) bool { return leadsToMembers(x) && x.From == r })
+	if err != nil {
+		return nil, err
+	}
+	return membersThrough(l, x), nil
+}
+
+type indirectMember struct {
+	areaName
+	Through struct {
+		ID   string `json:"id"`
+		Code string `json:"code"`
+	} `json:"through"`
+	Relation string  `json:"relation"`
+	Weight   float64 `json:"weight,omitempty"`
+	Partial  bool    `json:"partial,omitempty"`
+}
+
+type indirectMembers struct {
+	membershipHead
+	Membership            string           `json:"membership"`
+	MembershipNote        string           `json:"membershipNote"`
+	Members               []indirectMember `json:"members"`
+	PartialMembers        int              `json:"partialMembers"`
+	ParentGeography       string           `json:"parentGeography"`
+	ParentBoundaryRelease string           `json:"parentBoundaryRelease"`
+	Reach                 struct {
+		MemberCount  int      `json:"memberCount"`
+		ReachedCount int      `json:"reachedCount"`
+		Unreached    []string `json:"unreached"`
+		Complete     bool     `json:"complete"`
+	} `json:"reach"`
+}
+
+// membersThrough returns the areas that a crosswalk puts, wholly or partly, in a location's members.
+func membersThrough(l *world.Location, x *world.Crosswalk) indirectMembers {
+	data := indirectMembers{
+		membershipHead: membershipOf(l, "", x.To, x.From), Membership: "fully-contained", MembershipNote: world.Note,
+		ParentGeography: x.To.Geography.ID, ParentBoundaryRelease: x.To.ID,
+	}
+	edges, unreached := map[string][]world.Edge{}, []string{}
+	for _, member := range data.members {
+		if x.Into(member) == nil {
+			unreached = append(unreached, member.Code)
+		}
+		for _, e := range x.Into(member) {
+			edges[e.From.Code] = append(edges[e.From.Code], e)
+		}
+	}
+	data.Members = each(world.SortedValues(edges), func(edges []world.Edge) indirectMember {
+		m := indirectMember{areaName: areaNameOf(x.From, edges[0].From), Relation: world.Within}
+		m.Through.ID, m.Through.Code = areaID(x.To, edges[0].To), edges[0].To.Code
+		if x.Purpose() == world.Apportion {
+			m.Weight = world.Round(sumOf(edges, func(e world.Edge) float64 { return e.Weight }), 6)
+			m.Partial = m.Weight < 1
+		}
+		if m.Partial {
+			m.Relation = "partly-within"
+			data.PartialMembers++
+		}
+		return m
+	})
+	if x.Purpose() == world.Apportion {
+		data.Membership = "weighted-overlap"
+	}
+	data.Via, data.Composition.Status = new(crosswalkHeadOf(x)), completeness(data.PartialMembers == 0)
+	reach := &data.Reach
+	reach.MemberCount, reach.ReachedCount = len(data.members), len(data.members)-len(unreached)
+	reach.Unreached, reach.Complete = unreached, len(unreached) == 0
+	return data
+}
+
+func sumOf(edges []world.Edge, value func(world.Edge) float64) (sum float64) {
+	for _, e := range edges {
+		sum += value(e)
+	}
+	return sum
+}
+
+type locationParent struct {
+	areaName
+	Relation          string     `json:"relation"`
+	Members           []areaName `json:"members"`
+	ParentMemberCount int        `json:"parentMemberCount,omitempty"`
+	CoveredShare      *float64   `json:"coveredShare,omitempty"`
+}
+
+// locationParentOf describes the area at the end of some edges, which start at a location's members.
+func locationParentOf(x *world.Crosswalk, edges []world.Edge) locationParent {
+	p := locationParent{
+		areaName: areaNameOf(x.To, edges[0].To), Relation: "intersects",
+		Members: each(edges, func(e world.Edge) areaName { return areaNameOf(x.From, e.From) }),
+	}
+	covered := false
+	if x.Purpose() == world.Apportion {
+		share := sumOf(edges, func(e world.Edge) float64 { return e.Overlap().Shares[1] })
+		p.CoveredShare, covered = new(world.Round(min(1, share), 6)), share >= wholeShare
+	} else {
+		p.ParentMemberCount = len(x.Into(edges[0].To))
+		covered = len(edges) == p.ParentMemberCount
+	}
+	if covered {
+		p.Relation = "covers"
+	}
+	return p
+}
+
+func (c *Call) locationParents(l *world.Location, _ string) (any, error) {
+	geography, geographyErr := c.required("geography")
+	id, releaseErr := c.required("release")
+	x, viaErr := c.via(func(x *world.Crosswalk) bool { return leadsFromMembers(x) && sideOf(x.To) == side{geography, id} })
+	if err := cmp.Or(geographyErr, releaseErr, viaErr); err != nil {
+		return nil, err
+	}
+	head, edges, unplaced := membershipOf(l, "", x.From, x.To), map[string][]world.Edge{}, []areaName{}
+	for _, member := range head.members {
+		if x.Targets(member) == nil {
+			unplaced = append(unplaced, areaNameOf(x.From, member))
+		}
+		for _, e := range x.Targets(member) {
+			edges[e.To.Code] = append(edges[e.To.Code], e)
+		}
+	}
+	head.Via, head.Composition.Status = new(crosswalkHeadOf(x)), completeness(len(unplaced) == 0)
+	parents := each(world.SortedValues(edges), func(edges []world.Edge) locationParent { return locationParentOf(x, edges) })
+	var within *areaName
+	if len(parents) == 1 && len(unplaced) == 0 {
+		within = &parents[0].areaName
+	}
+	return struct {
+		membershipHead
+		MemberGeography       string           `json:"memberGeography"`
+		MemberBoundaryRelease string           `json:"memberBoundaryRelease"`
+		RelationRule          string           `json:"relationRule"`
+		LocationWithin        *areaName        `json:"locationWithin"`
+		Parents               []locationParent `json:"parents"`
+		Unplaced              []areaName       `json:"unplaced"`
+	}{head, world.LocalAuthority, x.From.ID, "A location covers a parent if it takes in all of it.", within, parents, unplaced}, nil
+}

@@ -1,0 +1,118 @@
+package world
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Fold reduces a name to lower-case words without accents or punctuation, so
+// that "Ynys Môn" is "ynys mon" and "King's Lynn & Hove" is "kings lynn and hove".
+func Fold(name string) string {
+	letters := strings.Map(func(r rune) rune {
+		switch r = unicode.ToLower(r); {
+		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
+			return r
+		case r == '\'', r == '’', r > unicode.MaxASCII && unicode.Is(unicode.Mn, r):
+			return -1
+		}
+		return ' '
+	}, strings.ReplaceAll(norm.NFKD.String(name), "&", " and "))
+	return strings.Join(strings.Fields(letters), " ")
+}
+
+var title = regexp.MustCompile(`\b(city|county|(royal )?borough) of\b`)
+
+// withoutTitle removes words such as "city of" from a folded name.
+func withoutTitle(folded string) string {
+	if !strings.Contains(folded, " of") {
+		return folded
+	}
+	return cmp.Or(Fold(title.ReplaceAllString(folded, " ")), folded)
+}
+
+// A Likeness is how text matches an area's names. The best comes first.
+type Likeness int
+
+// The likenesses.
+const (
+	ExactName Likeness = iota
+	ExactAlias
+	WithoutTitle
+	Prefix
+)
+
+// A NameMatch is an area that some text names.
+type NameMatch struct {
+	*Area
+	Label    string // the name or alias that matched
+	Likeness Likeness
+}
+
+// names holds the matches of each folded name, in code order. An area may have several.
+type names map[string][]NameMatch
+
+func (r *Release) names() names {
+	r.lazy.namesOnce.Do(func() {
+		index := make(names, len(r.Areas()))
+		add := func(a *Area, label string, likeness Likeness) {
+			folded := Fold(label)
+			index[folded] = append(index[folded], NameMatch{a, label, likeness})
+			if bare := withoutTitle(folded); bare != folded {
+				index[bare] = append(index[bare], NameMatch{a, label, WithoutTitle})
+			}
+		}
+		for _, a := range r.Areas() {
+			add(a, a.Name, ExactName)
+			for _, alias := range a.Aliases {
+				add(a, alias, ExactAlias)
+			}
+		}
+		delete(index, "")
+		r.lazy.names = index
+	})
+	return r.lazy.names
+}
+
+// Named returns the areas that a folded name means, best first. A title may be
+// left out, or stand in another place.
+func (r *Release) Named(folded string) []NameMatch {
+	if found := r.names()[folded]; found != nil {
+		return bestOf(slices.Clone(found))
+	}
+	return bestOf(relabel(nil, r.names()[withoutTitle(folded)], WithoutTitle))
+}
+
+// Beginning returns the areas with a name that begins with some folded text, in code order.
+func (r *Release) Beginning(folded string) (found []NameMatch) {
+	for name, matches := range r.names() {
+		if folded != "" && strings.HasPrefix(name, folded) {
+			found = relabel(found, matches, Prefix)
+		}
+	}
+	return bestOf(found)
+}
+
+func relabel(list, matches []NameMatch, likeness Likeness) []NameMatch {
+	for _, m := range matches {
+		list = append(list, NameMatch{m.Area, m.Label, likeness})
+	}
+	return list
+}
+
+// bestOf keeps the best match of each area, and sorts them by likeness and code.
+func bestOf(matches []NameMatch) []NameMatch {
+	slices.SortFunc(matches, func(a, b NameMatch) int {
+		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Likeness, b.Likeness), cmp.Compare(a.rank(), b.rank()))
+	})
+	matches = slices.CompactFunc(matches, func(a, b NameMatch) bool { return a.Area == b.Area })
+	slices.SortStableFunc(matches, func(a, b NameMatch) int { return cmp.Compare(a.Likeness, b.Likeness) })
+	return matches
+}
+
+// rank puts an area's own name, which is -1, before its aliases.
+func (m NameMatch) rank() int { return slices.Index(m.Aliases, m.Label) }
