@@ -82,9 +82,7 @@ func (t *tableReader) nextPage(ctx context.Context) error {
 		return resp.fault(errors.New("the answer is not a table"))
 	}
 	t.pageSize, t.paged.More = max(t.pageSize, len(t.page.Records), 1), !t.pager.done
-	for _, r := range t.page.Records {
-		t.paged.Add(r)
-	}
+	t.paged.Add(t.page.Records...)
 	return nil
 }
 

@@ -59,17 +59,20 @@ type Prefix struct {
 
 var prefixSeed = maphash.MakeSeed()
 
-// Add appends a row.
-func (p *Prefix) Add(r Record) {
-	next := struct {
+// Add appends rows.
+func (p *Prefix) Add(records ...Record) {
+	type state struct {
 		before   uint64
 		record   Record
 		interval Interval
-	}{before: p.hash, record: r}
-	if r.Interval != nil {
-		next.record.Interval, next.interval = nil, *r.Interval
 	}
-	p.Rows, p.hash = p.Rows+1, maphash.Comparable(prefixSeed, next)
+	for _, r := range records {
+		next := state{before: p.hash, record: r}
+		if r.Interval != nil {
+			next.record.Interval, next.interval = nil, *r.Interval
+		}
+		p.Rows, p.hash = p.Rows+1, maphash.Comparable(prefixSeed, next)
+	}
 }
 
 // ErrNoColumn means that no column surely holds a series.
@@ -103,7 +106,6 @@ func (e *Export) FindColumn(ctx context.Context, s Series, period string, want P
 			}
 		}
 	}
-	e.tokens = nil // so that the next Seek does not read on to the end first
 
 	column := s.Column(e.names)
 	if column < 0 {

@@ -35,7 +35,9 @@ type Export struct {
 	content io.ReadSeeker
 	tokens  *tokens // nil at the start of the file
 	depth   int
+	period  string // of the last rows that were entered
 	inRows  bool
+	begun   bool // some of them have been read
 
 	names   []string // of the columns
 	isTable bool
@@ -49,7 +51,10 @@ func NewExport(content io.ReadSeeker) *Export { return &Export{content: content}
 // Seek moves to just before the first row of a period. Taking periods in the
 // file's order reads it only once. The context must last while rows are read.
 func (e *Export) Seek(ctx context.Context, period string) error {
-	if e.tokens != nil {
+	if period == e.period && e.inRows && !e.begun {
+		return nil
+	}
+	if e.tokens != nil && period != e.period {
 		if err := e.scanTo(period); !errors.Is(err, ErrNoPeriod) {
 			return err
 		}
@@ -80,8 +85,12 @@ func (e *Export) scanTo(wanted string) error {
 		default:
 			err = e.member(string(token), &period)
 		}
-		if err != nil || e.inRows && period == wanted {
+		if err != nil {
 			return err
+		}
+		if e.inRows && period == wanted {
+			e.period, e.begun = period, false
+			return nil
 		}
 	}
 	return fmt.Errorf("%w %q", ErrNoPeriod, wanted)
@@ -124,6 +133,7 @@ func (e *Export) Next() (bool, error) {
 	if !e.inRows {
 		return false, nil
 	}
+	e.begun = true
 	row, err := e.tokens.next(true)
 	switch {
 	case err != nil:

@@ -1,0 +1,219 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/download"
+)
+
+const (
+	authorities = "localAuthority"
+	locations   = "location"
+)
+
+// FindPlaces returns the codes of a geography's areas in some places, in order.
+// The codes are those of a year, or with 0 the newest.
+//
+// A place is the code or name of one of the areas, or else of a local authority
+// or a named location that holds some, in any letter case. A prefix says which
+// is meant, and allows any geography that a crosswalk leads to:
+// "localAuthority/Leeds", "constituency/Bootle", "location/york". An unknown or
+// ambiguous place is an [*atlas.ChoiceError].
+func FindPlaces(ctx context.Context, c *atlas.Client, geography string, codeYear int, places []string) ([]string, error) {
+	l, _, err := c.Lookups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := lookups(l).release(geography, codeYear)
+	if r.id == "" {
+		var known []string
+		for _, r := range lookups(l).releases() {
+			known = appendNew(known, r.geography)
+		}
+		return nil, &atlas.ChoiceError{Subject: "the catalogue", Field: "geography", Given: geography, Choices: known}
+	}
+	p := &Plan{Geography: geography, client: c, areas: map[int]areas{codeYear: r.areas()}}
+	err = p.findPlaces(ctx, l, places)
+	return slices.Sorted(maps.Keys(p.places)), err
+}
+
+// A finder looks places up, and loads each lookup only when one needs it.
+type finder struct {
+	*Plan
+	lookups    lookups
+	crosswalks map[string]areas // by id
+	locations  map[string]*location
+	searched   []map[string]string // the names by code that the current place was not among
+}
+
+type location struct {
+	label, geography string
+	members          []string
+}
+
+func (p *Plan) findPlaces(ctx context.Context, l lookups, places []string) error {
+	if err := loadAll(ctx, p.client, p.areas); err != nil {
+		return err
+	}
+	f := &finder{Plan: p, lookups: l, crosswalks: make(map[string]areas)}
+	p.places = make(map[string]bool)
+	for _, place := range places {
+		f.searched = nil
+		found := false
+		for _, year := range slices.Sorted(maps.Keys(p.areas)) {
+			codes, err := f.find(ctx, p.areas[year], strings.TrimSpace(place))
+			if err != nil {
+				return err
+			}
+			for _, code := range codes {
+				p.places[code], found = true, true
+			}
+		}
+		if !found {
+			return f.unknown(place)
+		}
+	}
+	return nil
+}
+
+// find returns the codes of those of some areas that are in a place.
+func (f *finder) find(ctx context.Context, own areas, place string) (codes []string, err error) {
+	kinds := appendNew([]string{f.Geography}, authorities, locations)
+	if kind, rest, ok := f.cutKind(place); ok {
+		kinds, place = []string{kind}, rest
+	}
+	for _, kind := range kinds {
+		switch kind {
+		case f.Geography:
+			codes, err = f.match(own, kind, place)
+		case locations:
+			codes, err = f.inLocation(ctx, own, place)
+		default:
+			codes, err = f.inParents(ctx, own, kind, func(parents areas) ([]string, error) { return f.match(parents, kind, place) })
+		}
+		if codes == nil && err == nil {
+			continue
+		}
+		if kind != f.Geography {
+			f.notef("%q is taken to be %s/%s, which holds %d of the areas.", place, kind, place, len(codes))
+		} else if len(kinds) > 1 && err == nil && own.names[strings.ToUpper(place)] == "" && slices.Contains(f.lookups.reachable(kind), authorities) {
+			f.notef("%q is taken to be the %s %s. For a local authority of that name, ask for %s/%s.", place, kind, codes[0], authorities, place)
+		}
+		break
+	}
+	return codes, err
+}
+
+// cutKind splits a place with a prefix. Some names have a slash of their own.
+func (f *finder) cutKind(place string) (kind, rest string, ok bool) {
+	kind, rest, ok = strings.Cut(place, "/")
+	return kind, rest, ok && (kind == f.Geography || kind == locations || slices.Contains(f.lookups.reachable(f.Geography), kind))
+}
+
+// match returns the one area, if any, that has a code, name or alias.
+func (f *finder) match(a areas, kind, place string) (codes []string, err error) {
+	isPlace := func(name string) bool { return place != "" && strings.EqualFold(name, place) }
+	for code, name := range a.names {
+		if isPlace(code) {
+			return []string{code}, nil
+		} else if isPlace(name) || slices.ContainsFunc(a.aliases[code], isPlace) {
+			codes = append(codes, code)
+		}
+	}
+	if len(codes) > 1 {
+		slices.Sort(codes)
+		return nil, &atlas.ChoiceError{Subject: kind, Field: "place", Given: place, Choices: codes, Ambiguous: true}
+	}
+	f.searched = append(f.searched, a.names)
+	return codes, nil
+}
+
+// inParents returns the areas that lie mostly in some of another geography's.
+func (f *finder) inParents(ctx context.Context, own areas, geography string, pick func(parents areas) ([]string, error)) (codes []string, err error) {
+	x, ok := f.lookups.crosswalk(f.Geography, yearOf(own.release), geography)
+	if !ok {
+		return nil, nil
+	}
+	parents, loaded := f.crosswalks[x.id]
+	if !loaded {
+		parents = x.areas()
+		if err := parents.load(ctx, f.client); err != nil {
+			return nil, err
+		}
+		f.crosswalks[x.id] = parents
+	}
+	picked, err := pick(parents)
+	for code, links := range parents.links {
+		if slices.Contains(picked, slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(a.weight, b.weight) }).target) {
+			codes = append(codes, code)
+		}
+	}
+	if codes != nil && yearOf(x.fromRelease) != yearOf(own.release) {
+		f.notef("The areas are those of %s, but only those of %s can be placed in a %s. Any whose code changed are left out.", own.release, x.fromRelease, geography)
+	}
+	return codes, err
+}
+
+// inLocation returns the areas in the named location with an id or label.
+func (f *finder) inLocation(ctx context.Context, own areas, place string) ([]string, error) {
+	if err := f.loadLocations(ctx); err != nil {
+		return nil, err
+	}
+	labels := make(map[string]string)
+	for id, l := range f.locations {
+		labels[id] = l.label
+	}
+	ids, err := f.match(areas{names: labels}, locations, place)
+	if ids == nil {
+		return nil, err
+	}
+	l := f.locations[ids[0]]
+	if l.geography == f.Geography {
+		return l.members, nil
+	}
+	return f.inParents(ctx, own, l.geography, func(areas) ([]string, error) { return l.members, nil })
+}
+
+func (f *finder) loadLocations(ctx context.Context) error {
+	i := slices.IndexFunc(f.lookups, func(l atlas.Lookup) bool { return l.Kind == "named-location-members" })
+	if f.locations != nil || i < 0 {
+		return nil
+	}
+	file, err := f.lookups[i].File(atlas.CSV)
+	if err != nil {
+		return err
+	}
+	f.locations = make(map[string]*location)
+	return eachRow(ctx, f.client, file, func(row download.Row) {
+		id := row.Text("locationId")
+		if f.locations[id] == nil {
+			f.locations[id] = &location{label: row.Text("label"), geography: row.Text("memberGeography")}
+		}
+		f.locations[id].members = append(f.locations[id].members, row.Text("memberCode"))
+	})
+}
+
+// unknown offers the places that were searched, with whichever of their code
+// and name is more like the place first.
+func (f *finder) unknown(place string) error {
+	if _, rest, ok := f.cutKind(place); ok {
+		place = rest
+	}
+	isCode := strings.ContainsAny(place, "0123456789") && !strings.Contains(place, " ")
+	var choices []string
+	for _, names := range f.searched {
+		for code, name := range names {
+			if isCode {
+				name, code = code, name
+			}
+			choices = append(choices, name+" ("+code+")")
+		}
+	}
+	slices.Sort(choices)
+	return &atlas.ChoiceError{Subject: f.Geography, Field: "place", Given: place, Choices: slices.Compact(choices)}
+}

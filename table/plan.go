@@ -1,0 +1,134 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/plain"
+)
+
+// A Plan says what a table holds and what reading it will cost. It can be read
+// any number of times.
+type Plan struct {
+	Release          string   // of every row
+	Geography        string   // of the rows, after any conversion
+	BoundaryReleases []string // whose codes the rows have, newest first
+	Dimensions       []string // the ids of those that some series has
+	Series           []*Series
+
+	Attribution []atlas.Attribution // which a copy that is passed on must keep
+	Notes       []string            // what a reader of the table should be told; safe to print
+	Steps       []Step              // the requests that are still to be made
+
+	client    *atlas.Client
+	filesOnly bool
+	exports   []atlas.Export
+	parts     []*part
+	areas     map[int]areas // by the code year of the sources
+	converts  bool
+	places    map[string]bool // the codes to keep, or nil for all
+}
+
+// A Step is one file, or one series' pages.
+type Step struct {
+	Path    string
+	Purpose string
+	Tokens  int        // 0 for a file that is cached
+	File    atlas.File // zero for pages
+}
+
+// Tokens returns what reading the table is believed to cost.
+func (p *Plan) Tokens() (tokens int) {
+	for _, step := range p.Steps {
+		tokens += step.Tokens
+	}
+	return tokens
+}
+
+// NewPlan plans a table for the fewest tokens. It reads the indexes of measures,
+// exports and lookups, and the lookups that any places need. A wrong or missing
+// measure, member, period or place is an [*atlas.ChoiceError].
+func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
+	if len(q.Measures) == 0 {
+		return nil, fmt.Errorf("%w: a table needs a measure", atlas.ErrInvalidInput)
+	}
+	x, err := readIndexes(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Release: x.release, client: c, filesOnly: q.FilesOnly, exports: x.exports}
+	measures, err := p.selectSeries(x.measures, q)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.chooseAreas(x.lookups, measures, q); err != nil {
+		return nil, err
+	}
+	if err := p.chooseWays(ctx, x.measures); err != nil {
+		return nil, err
+	}
+	if len(q.Places) > 0 {
+		if err := p.findPlaces(ctx, x.lookups, q.Places); err != nil {
+			return nil, err
+		}
+	}
+	for _, year := range slices.Sorted(maps.Keys(p.areas)) {
+		if a := p.areas[year]; a.isPending() {
+			p.addFile(ctx, a.file, a.purpose)
+		}
+	}
+	return p, nil
+}
+
+// addFile adds the step for a file, unless there is one.
+func (p *Plan) addFile(ctx context.Context, f atlas.File, purpose string) {
+	if !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.File.ContentHash == f.ContentHash }) {
+		p.Steps = append(p.Steps, Step{f.Href, purpose, p.client.OpenCost(ctx, f), f})
+	}
+}
+
+func (p *Plan) notef(format string, args ...any) {
+	p.Notes = appendNew(p.Notes, plain.Text(fmt.Sprintf(format, args...)))
+}
+
+func appendNew[T comparable](list []T, values ...T) []T {
+	for _, value := range values {
+		if !slices.Contains(list, value) {
+			list = append(list, value)
+		}
+	}
+	return list
+}
+
+// indexes are what one release offers.
+type indexes struct {
+	release  string
+	measures []atlas.Measure
+	exports  []atlas.Export
+	lookups  lookups
+}
+
+func readIndexes(ctx context.Context, c *atlas.Client) (x indexes, err error) {
+	// Some may be cached from an earlier release, so the second try asks the server.
+	for _, ctx := range []context.Context{ctx, atlas.ContextWithRefresh(ctx)} {
+		var ofMeasures, ofExports, ofLookups *atlas.Response
+		g, ctx := errgroup.WithContext(ctx)
+		g.Go(func() (err error) { x.measures, ofMeasures, err = c.Measures(ctx); return err })
+		g.Go(func() (err error) { x.exports, ofExports, err = c.Exports(ctx); return err })
+		g.Go(func() (err error) { x.lookups, ofLookups, err = c.Lookups(ctx); return err })
+		if err = g.Wait(); err != nil {
+			break
+		}
+		x.release = ofMeasures.Release
+		if ofExports.Release == x.release && ofLookups.Release == x.release {
+			return x, nil
+		}
+	}
+	return indexes{}, cmp.Or(err, fmt.Errorf("%w while the table was planned", atlas.ErrReleaseChanged))
+}

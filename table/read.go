@@ -1,0 +1,221 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/download"
+)
+
+// parallelFiles is how many files are downloaded at once.
+const parallelFiles = 4
+
+// Rows reads the table, by period, then area code, then series. If each series
+// has only one period, it is by area code even where those periods differ.
+//
+// Every file is verified before the first row. If the server has moved to a new
+// release, it ends with [atlas.ErrReleaseChanged]: make a new plan.
+func (p *Plan) Rows(ctx context.Context) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for rows, err := range p.ByArea(ctx) {
+			if err != nil {
+				yield(Row{}, err)
+			}
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ByArea is [Plan.Rows] with the rows that share an area yielded together, as
+// one line of a table with a column for each series. The slice is reused.
+func (p *Plan) ByArea(ctx context.Context) iter.Seq2[[]Row, error] {
+	return func(yield func([]Row, error) bool) {
+		r := &reader{Plan: p, files: make(map[string]file), columns: make(map[*part]column), loaded: maps.Clone(p.areas)}
+		defer r.close()
+		err := r.read(ctx, func(rows []Row) error {
+			if (p.places == nil || p.places[rows[0].AreaCode]) && !yield(rows, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(nil, err)
+		}
+	}
+}
+
+var errStopped = errors.New("no more rows are wanted")
+
+// A reader is one run of a plan.
+type reader struct {
+	*Plan
+	files   map[string]file  // by content hash
+	columns map[*part]column // a part that has none is paged
+	loaded  map[int]areas
+}
+
+type file struct {
+	io.Closer
+	*download.Export
+}
+
+type column struct {
+	export *download.Export
+	index  int
+}
+
+func (r *reader) close() {
+	for _, f := range r.files {
+		f.Close()
+	}
+}
+
+func (r *reader) read(ctx context.Context, emit func([]Row) error) error {
+	if err := r.open(ctx); err != nil {
+		return err
+	}
+	for _, pass := range r.passes() {
+		var err error
+		if r.converts {
+			err = r.convert(ctx, pass, emit)
+		} else {
+			err = r.merge(ctx, pass, emit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A slice is one period of a part.
+type slice struct {
+	*part
+	period string
+}
+
+// passes groups the slices that are read side by side. No pass has a series twice.
+func (p *Plan) passes() (passes [][]slice) {
+	together := !slices.ContainsFunc(p.Series, func(s *Series) bool { return len(s.Periods) > 1 })
+	byPeriod := make(map[string][]slice)
+	for _, part := range p.parts {
+		for _, period := range part.periods {
+			key := period
+			if together {
+				key = ""
+			}
+			byPeriod[key] = append(byPeriod[key], slice{part, period})
+		}
+	}
+	for _, period := range slices.Sorted(maps.Keys(byPeriod)) {
+		passes = append(passes, byPeriod[period])
+	}
+	return passes
+}
+
+// open fetches the plan's files, and finds each part's column in them.
+func (r *reader) open(ctx context.Context) error {
+	contents := make([]io.ReadSeekCloser, len(r.Steps))
+	g, downloading := errgroup.WithContext(ctx)
+	g.SetLimit(parallelFiles)
+	for i, step := range r.Steps {
+		if step.File.Format == atlas.JSON {
+			g.Go(func() (err error) { contents[i], err = r.client.OpenFile(downloading, step.File); return err })
+		}
+	}
+	g.Go(func() error { return loadAll(downloading, r.client, r.loaded) })
+	err := g.Wait()
+	for i, content := range contents {
+		if content != nil {
+			r.files[r.Steps[i].File.ContentHash] = file{content, download.NewExport(content)}
+		}
+	}
+	for _, part := range r.parts {
+		if err == nil && part.way != byPages {
+			err = r.findColumn(ctx, part)
+		}
+	}
+	return err
+}
+
+// export returns a file at the start of a period. It is open already unless the
+// plan guessed wrongly.
+func (r *reader) export(ctx context.Context, f atlas.File, period string) (*download.Export, error) {
+	if _, open := r.files[f.ContentHash]; !open {
+		content, err := r.client.OpenFile(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		r.files[f.ContentHash] = file{content, download.NewExport(content)}
+	}
+	export := r.files[f.ContentHash].Export
+	if err := export.Seek(ctx, period); err != nil {
+		return nil, fmt.Errorf("reading %q: %w", f.Href, err)
+	}
+	return export, nil
+}
+
+func (r *reader) findColumn(ctx context.Context, part *part) error {
+	if part.way == byFirstPage {
+		return r.findColumnByPage(ctx, part)
+	}
+	export, err := r.export(ctx, part.file(), part.periods[0])
+	if err != nil {
+		return err
+	}
+	names := export.Columns()
+	index := part.id.Column(names)
+	if index < 0 && (part.way == byFile || r.filesOnly) {
+		index = slices.Index(names, part.export.MeasureID)
+	}
+	switch {
+	case index >= 0:
+		r.columns[part] = column{export, index}
+		return nil
+	case r.filesOnly:
+		return fmt.Errorf("%w: export %q does not hold %s", atlas.ErrNotFound, part.export.ID, part.series.name)
+	}
+	return r.findColumnByPage(ctx, part)
+}
+
+// findColumnByPage follows a first page to its file. It leaves the part to be
+// paged unless a column there surely holds it.
+func (r *reader) findColumnByPage(ctx context.Context, part *part) error {
+	for page, err := range r.pages(ctx, slice{part, part.periods[0]}) {
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(r.exports, func(e atlas.Export) bool {
+			return e.Geography == part.source.Geography && page.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID)
+		})
+		if i < 0 {
+			break
+		}
+		export, err := r.export(ctx, r.exports[i].Files[0], page.Period)
+		if err != nil {
+			return err
+		}
+		first := download.Prefix{More: page.more}
+		first.Add(page.Records...)
+		index, err := export.FindColumn(ctx, part.id, page.Period, first)
+		if err == nil {
+			r.columns[part] = column{export, index}
+		} else if !errors.Is(err, download.ErrNoColumn) {
+			return err
+		}
+		break
+	}
+	return nil
+}
