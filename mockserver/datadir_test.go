@@ -159,3 +159,49 @@ func BenchmarkDataDirOf5000Files(b *testing.B) {
 		}
 	}
 }
+
+func TestDataDirTakesUnknownSeriesFromMeasuresJSON(t *testing.T) {
+	t.Parallel()
+	const geography = `"sourceGeography":{"type":"ward","codeYear":2020}`
+	m := open(t, mockserver.WithDataDir(writeFiles(t, t.TempDir(), map[string]string{
+		"exports/odd-2020.json": awkwardExport,
+		"exports/tabby-ward-2020.json": `{"id":"pets-table",` + geography + `,"period":"2020","records":[["a",1,2]],"contentHash":"sha256:bb",
+			"measures":["[\"pets\",[[\"kind\",\"dog\"]],null]","[\"pets\",[[\"kind\",\"cat\"]],null]"]}`,
+		"measures.json": `{"data":[{"id":"oddity","unit":"quirks","valueKind":"count",
+			"dimensions":[{"id":"size","label":"Size","members":[{"code":"big","label":"Large"}]}],
+			"series":[{"dimensions":{"size":"big"},"unit":"big quirks","sources":[{"datasetId":"d","observationArtifact":"odd-2020",` + geography + `}]}]}]}`,
+	})))
+	m.checkShapes(map[string]map[string]string{
+		"measures":           {"*.id": "[oddity pets]", "*.unit": "[quirks unknown]", "1.dimensions.0.members.*.code": "[dog cat]"},
+		"exports":            {"exports.*.measureId": "[odd tabby]", "exports.*.artifact": "[odd-2020 pets-table]"},
+		"data/oddity":        {"dimensions.size.label": "Large", "measure.unit": "big quirks", "records.*.value": "[1 2]"},
+		"data/pets?kind=cat": {"records.*.value": "[2]"},
+	})
+}
+
+func TestDataDirMarksOnlySyntheticAnswers(t *testing.T) {
+	t.Parallel()
+	const id = "total-jobs-local-authority-2023"
+	file := string(open(t).ok("exports/" + id).body)
+	m := open(t, mockserver.WithDataDir(writeFiles(t, t.TempDir(), map[string]string{"exports/" + id + ".json": file})))
+	for want, targets := range map[string][]string{
+		"": {"measures", "exports/" + id, "data/total-jobs", "data/total-jobs/value?place=E06000001", "attribution?measure=total-jobs"},
+		"synthetic": {
+			"postcodes/M11AE", "data/total-jobs/value?postcode=M11AE", "data/total-jobs/series?place=Alderbeck",
+			"data/total-jobs?release=latest&include=area", "data/total-jobs/value?place=Alderbeckshire", jobs2024 + toConstituencies,
+		},
+	} {
+		for _, target := range targets {
+			assert.Equal(t, want, m.ok(target).Header.Get("Atlas-Mock-Data"), target)
+		}
+	}
+}
+
+func TestDataDirWithNoJSONExportsSaysSo(t *testing.T) {
+	t.Parallel()
+	m := open(t, mockserver.WithDataDir(writeFiles(t, t.TempDir(), map[string]string{"exports/a.csv": "x\n", "lookups/b.csv": "x\n1\n"})))
+	for _, target := range []string{"measures", "data/population"} {
+		assert.Contains(t, m.get(target).at("detail"), "--format json", target)
+	}
+	assert.Equal(t, "x\n1\n", string(m.ok("lookups/b").body))
+}

@@ -22,8 +22,6 @@ func TestRouteOutcomes(t *testing.T) {
 	for target, want := range map[string]string{
 		"/v2/measures":                         "404",
 		"geographies":                          "308",
-		"areas/ward/E05000001/similar":         "501",
-		"data/turnout/series?place=x&to=y":     "501",
 		"datasets?theme=x":                     "400 unknown_filter_value",
 		"measures/nothing":                     "404",
 		"data/nothing?offence=all":             "404",

@@ -126,7 +126,7 @@ func (c *Call) matchingSeries(id string) ([]world.Series, error) {
 		}
 	}
 	dataset := found[0][0].Dataset
-	if slices.ContainsFunc(slices.Concat(found...), func(p *world.Partition) bool { return p.Dataset != dataset }) {
+	if len(found) > 1 && slices.ContainsFunc(slices.Concat(found...), func(p *world.Partition) bool { return p.Dataset != dataset }) {
 		geographies := c.impliedGeographies()
 		found = prefer(found, func(s world.Series) bool {
 			return slices.ContainsFunc(s, func(p *world.Partition) bool { return slices.Contains(geographies, p.Geography.Type) })

@@ -2,24 +2,17 @@ package api
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
-// refuseUnsupported answers for parameters that a data route knows only to refuse,
-// and for those that ask for conversions, which the mock lacks.
-func (c *Call) refuseUnsupported(refused ...string) error {
-	for _, name := range append(refused, "conversion", "aggregate") {
+// refuse answers for the parameters that a data route knows only to refuse.
+func (c *Call) refuse(more ...string) error {
+	for _, name := range append(more, "conversion", "aggregate") {
 		if c.query.Has(name) {
 			return unsupported("This operation does not apply %s.", name)
-		}
-	}
-	for _, name := range []string{"to", "on", "from", "crosswalk", "path"} {
-		if c.query.Has(name) {
-			return notMocked("the parameter " + name)
 		}
 	}
 	return nil
@@ -52,7 +45,7 @@ func (c *Call) listObservations() (*Reply, error) {
 	units, unitsErr := c.choice("units", "source", "canonical")
 	_, includeErr := c.choice("include", "area")
 	s, seriesErr := c.oneSeries(c.vars["measure"])
-	if err := cmp.Or(seriesErr, formatErr, unitsErr, includeErr, c.refuseUnsupported()); err != nil {
+	if err := cmp.Or(seriesErr, formatErr, unitsErr, includeErr, c.refuse()); err != nil {
 		return nil, err
 	}
 	if units == "canonical" && (format != "json" || s[0].Categorical) {
@@ -61,7 +54,7 @@ func (c *Call) listObservations() (*Reply, error) {
 	if c.query.Has("include") && !c.query.Has("release") {
 		return nil, invalidQuery("include=area needs release.")
 	}
-	place, err := c.resolvePlace(s, c.query.Get("place"))
+	place, err := c.resolvePlace(s, "place")
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +67,7 @@ func (c *Call) listObservations() (*Reply, error) {
 		return nil, unsupported("A categorical measure is served only as JSON.")
 	}
 	if place.code != "" {
-		records = recordsOf(records, place.code)
+		records = narrow(records, func(r world.Record) bool { return r.AreaCode == place.code })
 	}
 	records, next, err := paginate(c, records, usualPage)
 	if err != nil {
@@ -101,13 +94,6 @@ func (c *Call) listObservations() (*Reply, error) {
 		return &Reply{Body: content.New(content.NDJSON, world.NDJSONTable(observationColumns, page.rows(sel.Partition))), Header: c.nextLink(next)}, nil
 	}
 	return c.okPage(page, next)
-}
-
-func recordsOf(records []world.Record, code string) []world.Record {
-	if i := slices.IndexFunc(records, func(r world.Record) bool { return r.AreaCode == code }); i >= 0 {
-		return records[i : i+1]
-	}
-	return nil
 }
 
 // joinPage ties the page to the query's boundary release, and names its areas if asked.

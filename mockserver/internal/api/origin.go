@@ -27,6 +27,13 @@ func (c *Call) useArea(a *world.Area) {
 	}
 }
 
+// useName is [Call.useArea] for a place that was found by its name.
+func (c *Call) useName(found candidate) {
+	for _, id := range found.BoundaryReleases {
+		c.useArea(c.world.Release(found.Geography, id).Find(found.Code))
+	}
+}
+
 // needJSONExports explains a data folder that has exports but can serve no measure.
 func (c *Call) needJSONExports() error {
 	if !c.world.FlatExportsOnly || len(c.world.Measures) > 0 {

@@ -10,7 +10,7 @@ import (
 func (c *Call) rankings() (*Reply, error) {
 	order, orderErr := c.choice("order", "desc", "asc")
 	s, seriesErr := c.oneSeries(c.vars["measure"])
-	if err := cmp.Or(seriesErr, orderErr, c.refuseUnsupported("release")); err != nil {
+	if err := cmp.Or(seriesErr, orderErr, c.refuse("release")); err != nil {
 		return nil, err
 	}
 	sel, err := c.selectTable(s, "")

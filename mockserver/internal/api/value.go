@@ -2,132 +2,52 @@ package api
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
-// eachSeries answers for the one series that the filters match, or with a
-// breakdown if they match several.
-func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error) {
-	matching, err := c.matchingSeries(c.vars["measure"])
-	if err = cmp.Or(err, c.refuseUnsupported("release")); err != nil {
-		return nil, err
-	}
-	type entry struct {
-		Dimensions map[string]chosenMember `json:"dimensions"`
-		Data       any                     `json:"data,omitempty"`
-		Problem    *Problem                `json:"problem,omitempty"`
-	}
-	var breakdown []entry
-	for _, s := range matching {
-		data, err := answer(s)
-		p, isProblem := errors.AsType[*Problem](err)
-		if err != nil && (!isProblem || len(matching) == 1) {
-			return nil, err
-		}
-		breakdown = append(breakdown, entry{c.chosenMembers(s), data, p})
-	}
-	if len(breakdown) == 1 {
-		return c.ok(breakdown[0].Data)
-	}
-	if !slices.ContainsFunc(breakdown, func(e entry) bool { return e.Problem == nil }) {
-		first := *breakdown[0].Problem
-		first.Breakdown = breakdown
-		return nil, &first
-	}
-	m := matching[0][0].Measure
-	return c.ok(struct {
-		Measure   map[string]string `json:"measure"`
-		Note      string            `json:"note"`
-		Breakdown []entry           `json:"breakdown"`
-	}{map[string]string{"id": m.ID, "label": m.Label, "description": world.Note}, world.Note, breakdown})
+// An answer is one figure for a place.
+type answer struct {
+	Period          string          `json:"period"`
+	PeriodDefaulted bool            `json:"periodDefaulted"`
+	Status          string          `json:"status"`
+	Value           *float64        `json:"value,omitempty"`
+	Category        string          `json:"category,omitempty"`
+	Interval        *world.Interval `json:"confidenceInterval,omitempty"`
+	Unit            string          `json:"unit,omitempty"`
 }
 
-func (c *Call) timeSeries() (*Reply, error) {
-	text, err := c.required("place")
-	if err != nil {
-		return nil, err
-	}
-	type figure struct {
-		Period string `json:"period"`
-		world.Observation
-	}
-	return c.eachSeries(func(s world.Series) (any, error) {
-		place, err := c.resolvePlace(s, text)
-		if err != nil {
-			return nil, err
-		}
-		noFigures := notFound("%s has no figures for %q.", s[0].Measure.ID, text)
-		if place.geography == "" {
-			return nil, noFigures
-		}
-		sel, err := c.selectPartition(s, place.geography)
-		if err != nil {
-			return nil, err
-		}
-		var figures []figure
-		for i, records := range sel.all {
-			if found := recordsOf(records, place.code); found != nil {
-				figures = append(figures, figure{sel.Periods[i], found[0].Observation()})
-			}
-		}
-		if figures == nil {
-			return nil, noFigures
-		}
-		return struct {
-			dataHead
-			AreaCode string   `json:"areaCode"`
-			Series   []figure `json:"series"`
-		}{sel.head(c, ""), place.code, figures}, nil
-	})
+// An attempt is the outcome of taking a place to be one candidate.
+type attempt struct {
+	candidate
+	Served bool    `json:"served"`
+	Method string  `json:"method,omitempty"`
+	Answer *answer `json:"answer,omitempty"`
+	Via    string  `json:"via,omitempty"`
+	Reason string  `json:"reason,omitempty"`
+
+	source *selection
 }
 
 // valueHead is what an answer by place and one by postcode have in common.
 type valueHead struct {
 	assumptions
 	Measure measureHead `json:"measure"`
-	Answer  struct {
-		Period          string          `json:"period"`
-		PeriodDefaulted bool            `json:"periodDefaulted"`
-		Status          string          `json:"status"`
-		Value           *float64        `json:"value,omitempty"`
-		Category        string          `json:"category,omitempty"`
-		Interval        *world.Interval `json:"confidenceInterval,omitempty"`
-		Unit            string          `json:"unit"`
-	} `json:"answer"`
-	Via  string `json:"via"`
-	Note string `json:"note"`
-
-	codeYear int
+	Answer  answer      `json:"answer"`
+	Via     string      `json:"via"`
+	Note    string      `json:"note"`
 }
 
-// valueOf looks up one area's figure for the query's period.
-func (c *Call) valueOf(s world.Series, where candidate) (valueHead, error) {
-	if !slices.ContainsFunc(s, func(p *world.Partition) bool { return p.Geography.Type == where.Geography }) {
-		return valueHead{}, notServed([]candidate{where})
-	}
-	sel, err := c.selectTable(s, where.Geography)
-	if err != nil {
-		return valueHead{}, err
-	}
-	period, records := sel.period, sel.records
-	found := recordsOf(records, where.Code)
-	if found == nil {
-		return valueHead{}, notServed([]candidate{where})
-	}
-	head := valueHead{
-		assumptions: sel.assumed, Measure: measureHeadOf(sel.Measure), Note: world.Note, codeYear: sel.Geography.CodeYear,
-		Via: fmt.Sprintf("%s/series?place=%s&%s", dataHref(sel.Measure), url.QueryEscape(where.Code), sourceQueries(sel.Partition)),
-	}
-	o, a := found[0].Observation(), &head.Answer
-	a.Period, a.PeriodDefaulted, a.Unit = period, c.query.Get("period") == "", sel.Unit
-	a.Status, a.Value, a.Category, a.Interval = o.Status, o.Value, o.Category, o.Interval
-	return head, nil
+func (a attempt) head() valueHead {
+	head := valueHead{a.source.assumed, measureHeadOf(a.source.Measure), *a.Answer, a.Via, world.Note}
+	head.Measure.Unit, head.Answer.Unit = a.source.Unit, a.source.Unit
+	return head
 }
 
 func (c *Call) value() (*Reply, error) {
@@ -138,92 +58,130 @@ func (c *Call) value() (*Reply, error) {
 	if bare := strings.TrimPrefix(text, "postcode/"); wellFormedPostcode.MatchString(strings.ToUpper(strings.ReplaceAll(bare, " ", ""))) {
 		code = bare
 	}
+	if code != "" {
+		return c.eachSeries(func(s world.Series) (any, error) { return c.valueAtPostcode(s, code) })
+	}
+	candidates := c.placeCandidates(text)
 	return c.eachSeries(func(s world.Series) (any, error) {
-		if code != "" {
-			return c.valueAtPostcode(s, code)
+		if c.asksForAggregate(candidates) {
+			return c.aggregateValue(s, text, candidates)
 		}
-		return c.valueAtPlace(s, text)
+		return c.valueAtPlace(s, text, candidates)
 	})
 }
 
-func (c *Call) valueAtPlace(s world.Series, text string) (any, error) {
-	place, err := c.findPlace(s, text)
-	if err != nil {
-		return nil, err
-	}
-	where := candidate{Place: place.geography + "/" + place.code, Kind: "area", Name: place.code, Geography: place.geography, Code: place.code, Match: "exact"}
-	known := place.named
-	if known == nil {
-		known = c.searchAreas(place.code, false)
+// placeCandidates returns what a name, a code or a reference might mean, exact matches first.
+func (c *Call) placeCandidates(text string) []candidate {
+	const most = 12
+	geography, code, isReference := strings.Cut(text, "/")
+	if !isReference {
+		code = text
 	}
 	switch {
-	case len(known) > 0 && cmp.Or(place.geography, known[0].Geography) == known[0].Geography:
-		where = known[0]
-	case place.geography == "":
-		return nil, unknownPlace(text)
+	case countryNames[code] != "":
+		return []candidate{{Place: "country/" + code, Kind: "area", Name: countryNames[code], Geography: "country", Code: code, Match: "exact"}}
+	case !isReference:
+		return c.searchNames(text, most)
+	case geography == "location":
+		return c.searchLocations(text, false)
 	}
-	head, err := c.valueOf(s, where)
-	if err != nil {
-		return nil, err
+	return narrow(c.searchAreas(code, false), func(found candidate) bool { return found.Geography == geography })
+}
+
+func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate) (any, error) {
+	if c.sourcesOf(s, "") == nil {
+		return nil, noSuchSource(s)
+	}
+	if len(candidates) == 0 { // the figures may have an area that the map lacks
+		where, err := c.resolvePlace(s, "place")
+		if err != nil || where.geography == "" {
+			return nil, unknownPlace(text)
+		}
+		candidates = []candidate{{
+			Place: where.geography + "/" + where.code, Kind: "area", Name: where.code, Geography: where.geography, Code: where.code, Match: "exact",
+		}}
+	}
+
+	var attempts []attempt
+	served := func(a attempt) bool { return a.Served }
+	for _, where := range candidates {
+		if where.Match == "prefix" && slices.ContainsFunc(attempts, func(a attempt) bool { return a.Served && a.Match != "prefix" }) {
+			continue
+		}
+		try := c.tryArea
+		if isGroup(where) {
+			try = c.tryGroup
+		}
+		a, err := try(s, where)
+		if err != nil {
+			return nil, err
+		}
+		attempts = append(attempts, a)
+	}
+	best := slices.IndexFunc(attempts, served)
+	if best < 0 {
+		p := notServed(attempts)
+		return nil, p.WithCode("place_not_served")
+	}
+	chosen := attempts[best]
+	if text != chosen.Code && text != chosen.Place {
+		c.useName(chosen.candidate)
 	}
 	type question struct {
 		Place          string  `json:"place"`
 		Period         *string `json:"period"`
 		PlaceDefaulted bool    `json:"placeDefaulted"`
 	}
+	asked := question{text, orNull(c.query.Get("period")), len(narrow(attempts, served)) > 1}
 	return struct {
 		valueHead
-		Question     question    `json:"question"`
-		Place        candidate   `json:"place"`
-		Method       string      `json:"method"`
-		OtherMatches []candidate `json:"otherMatches"`
-	}{
-		head, question{text, orNull(c.query.Get("period")), len(known) > 1}, where, "source-exact",
-		append([]candidate{}, known[min(1, len(known)):]...),
-	}, nil
+		Question     question  `json:"question"`
+		Place        candidate `json:"place"`
+		Method       string    `json:"method"`
+		OtherMatches []attempt `json:"otherMatches"`
+	}{chosen.head(), asked, chosen.candidate, chosen.Method, slices.Delete(attempts, best, best+1)}, nil
 }
 
-// valueAtPostcode answers for the smallest area that the series has figures for.
-func (c *Call) valueAtPostcode(s world.Series, text string) (any, error) {
-	found, err := c.placedPostcode(text)
-	if err != nil {
-		return nil, err
+func notServed[T any](candidates []T) *Problem {
+	p := NewProblem(http.StatusUnprocessableEntity, "Place Not Served", "The measure has no figure for that place.")
+	p.Candidates = append([]T{}, candidates...)
+	return p
+}
+
+// tryArea looks for an area's own figure, in the newest source that has one.
+func (c *Call) tryArea(s world.Series, where candidate) (attempt, error) {
+	sources := narrow(c.sourcesOf(s, ""), func(p *world.Partition) bool { return p.Geography.Type == where.Geography })
+	slices.SortStableFunc(sources, byCodeYear)
+	asked := c.query.Get("period")
+	for _, p := range slices.Backward(sources) {
+		sel, err := c.selectionOf(s, p)
+		if err != nil {
+			return attempt{}, err
+		}
+		for i, period := range slices.Backward(p.Periods) {
+			r := findRecord(sel.all[i], where.Code)
+			if r == nil || cmp.Or(asked, period) != period {
+				continue
+			}
+			if asked == "" {
+				sel.assumed.Defaults["period"] = period
+			}
+			o := r.Observation()
+			return attempt{
+				candidate: where, Served: true, Method: "source-exact", source: sel,
+				Answer: &answer{period, asked == "", o.Status, o.Value, o.Category, o.Interval, ""},
+				Via:    dataLink(p, "/series", url.Values{"place": {where.Code}}),
+			}, nil
+		}
 	}
-	smallestFirst := []string{world.LSOA, world.Ward, world.Constituency, world.LocalAuthority}
-	i := slices.IndexFunc(smallestFirst, func(g string) bool {
-		return cmp.Or(c.query.Get("geography"), g) == g &&
-			slices.ContainsFunc(s, func(p *world.Partition) bool { return p.Geography.Type == g })
-	})
-	if i < 0 {
-		return nil, notServed(nil)
-	}
-	r := c.world.Release(smallestFirst[i], "")
-	a := r.Touching(found.point.bound())[0]
-	head, err := c.valueOf(s, c.candidateOf(a, "exact"))
-	if err != nil {
-		return nil, err
-	}
-	type question struct {
-		Postcode  string  `json:"postcode"`
-		Period    *string `json:"period"`
-		Geography *string `json:"geography"`
-	}
-	type matchedArea struct {
-		pointMatch
-		Geography string `json:"geography"`
-		CodeYear  int    `json:"codeYear"`
-	}
-	return struct {
-		valueHead
-		Question question       `json:"question"`
-		Area     matchedArea    `json:"area"`
-		Method   string         `json:"method"`
-		Postcode postcode       `json:"postcode"`
-		Point    *point         `json:"point"`
-		Source   postcodeSource `json:"source"`
-	}{
-		head, question{found.Postcode, orNull(c.query.Get("period")), orNull(c.query.Get("geography"))},
-		matchedArea{matchPoint(r, a, *found.point, fullView), r.Geography.ID, head.codeYear},
-		"postcode-centroid-in-source-area", found, found.point, postcodeDirectory,
-	}, nil
+	return attempt{candidate: where, Reason: "The measure has no figure for it."}, nil
+}
+
+// dataLink returns the address of an operation on one partition.
+func dataLink(p *world.Partition, operation string, more url.Values) string {
+	query := memberQuery(p.Members)
+	query.Set("geography", p.Geography.Type)
+	query.Set("codeYear", strconv.Itoa(p.Geography.CodeYear))
+	maps.Copy(query, more)
+	return dataHref(p.Measure) + operation + "?" + query.Encode()
 }

@@ -21,10 +21,21 @@ type serviceFigures struct {
 	world *World // the first release, so that fixtures change no figure
 	rows  map[string]measureRow
 	parts map[[2]*Release]func() map[*Area][]*Area // by a release and the one that it is summed from
+	areas map[coverage]func() []*Area
+}
+
+// A coverage decides which areas a source has figures for.
+type coverage struct {
+	release            *Release
+	dataset, countries string
+	rows               int
 }
 
 func newServiceFigures(w *World, rows []measureRow) *serviceFigures {
-	f := &serviceFigures{world: w, rows: map[string]measureRow{}, parts: map[[2]*Release]func() map[*Area][]*Area{}}
+	f := &serviceFigures{
+		world: w, rows: map[string]measureRow{},
+		parts: map[[2]*Release]func() map[*Area][]*Area{}, areas: map[coverage]func() []*Area{},
+	}
 	for _, row := range rows {
 		f.rows[row.ID] = row
 	}
@@ -41,8 +52,13 @@ func (f *serviceFigures) of(p *Partition, n int) func() [][]Record {
 	if p.Measure.ID == "population-density" {
 		parts = f.partsOf("population", release)
 	}
+	scope := coverage{release, p.Dataset, strings.Join(p.Countries, " "), n}
+	if f.areas[scope] == nil {
+		f.areas[scope] = sync.OnceValue(func() []*Area { return published(release, p, n) })
+	}
+	covered := f.areas[scope]
 	return func() [][]Record {
-		areas := published(release, p, n)
+		areas := covered()
 		periods := make([][]Record, len(p.Periods))
 		for i, period := range p.Periods {
 			periods[i] = make([]Record, len(areas))
@@ -236,10 +252,12 @@ func (f *serviceFigures) partsOf(id string, r *Release) func() map[*Area][]*Area
 	if f.parts[pair] == nil {
 		f.parts[pair] = sync.OnceValue(func() map[*Area][]*Area {
 			parts := map[*Area][]*Area{}
+			var whole *Area // of the previous part, and so usually of this one
 			for _, part := range pair[1].Areas() {
-				for _, whole := range r.Touching(part.Bound.Center().Bound())[:1] {
-					parts[whole] = append(parts[whole], part)
+				if centre := part.Bound.Center(); whole == nil || !whole.Bound.Contains(centre) {
+					whole = r.At(centre)[0]
 				}
+				parts[whole] = append(parts[whole], part)
 			}
 			return parts
 		})

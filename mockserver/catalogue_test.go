@@ -1,0 +1,231 @@
+//go:build !race
+
+package mockserver_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/atlasgo/atlas-go/mockserver"
+	"github.com/atlasgo/atlas-go/mockserver/internal/api"
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+var serviceCatalogue = mockserver.WithCatalogue(mockserver.Service)
+
+func TestTheServiceCatalogueHasItsRealSize(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	measures, series := m.ok("measures").list("data"), 0
+	for _, measure := range measures {
+		series += len(walk(measure, "series").([]any))
+	}
+	index := m.ok("exports")
+	assert.Equal(t, []int{51, 228, 511}, []int{len(measures), series, len(index.list("data.exports"))})
+	assert.Equal(t, "synthetic", index.Header.Get("Atlas-Mock-Data"))
+
+	exports := map[string]any{}
+	for _, e := range index.list("data.exports") {
+		exports[text(walk(e, "id"))] = e
+	}
+	indian := exports["ethnicity-indian-lsoa-2021"]
+	page := m.ok("data/usual-residents?geography=lsoa&ethnic-group=indian&limit=1")
+	assert.Equal(t, "ethnicity-indian", walk(indian, "measureId"))
+	assert.Equal(t, "census-2021-ts021-lsoa-2021-table", page.at("data.provenance.source.observations.artifact"))
+	assert.Equal(t, walk(indian, "contentHash"), page.at("data.provenance.source.observations.contentHash"))
+	assert.Equal(t, walk(indian, "contentHash"), walk(exports["ethnicity-arab-lsoa-2021"], "contentHash"))
+
+	runtime.GC() // so that the file has to be made again
+	runtime.GC()
+	runtime.GC()
+	table := m.ok(text(walk(indian, "href")))
+	column := slices.Index(table.list("measures"), any(`["usual-residents",[["ethnic-group","indian"]],null]`))
+	assert.Equal(t, walk(indian, "contentHash"), table.at("contentHash"))
+	assert.Len(t, table.list("records"), 35672)
+	assert.Equal(t, page.at("data.records.0.value"), table.at(fmt.Sprint("records.0.", column+1)))
+
+	listed := index.at("data.measureExports.0")
+	assert.Equal(t, "air-quality-grid-cells", walk(listed, "measureId"))
+	assert.Equal(t, walk(listed, "formats.0.contentHash"), sha(m.ok(text(walk(listed, "formats.0.href"))).body))
+}
+
+func TestTheServiceCatalogueChoosesSeriesAsTheServiceDoes(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	const join = "map-resources/localAuthority/%s/join/population?period=2022&geography=localAuthority&codeYear=2023"
+	m.checkOutcomes(map[string]string{
+		"data/population?geography=lsoa": "400",
+		"data/crime-burglary":            "404",
+		"data/usual-residents?geography=lsoa&ethnic-group=indian&age-band=0-to-4": "404 no_matching_series",
+		"data/life-expectancy":                                  "409 ambiguous_dimension",
+		"data/turnout":                                          "409 ambiguous_dimension",
+		"data/imd-rank/change":                                  "422",
+		fmt.Sprintf(join, "2024-12-uk-bgc"):                     "200",
+		fmt.Sprintf(join, "2026-05-uk-bgc"):                     "422 incompatible_geometry",
+		"data/population?geography=ward&release=2023-12-uk-bgc": "200",
+		"data/population?geography=ward&release=latest":         "422 incompatible_geometry",
+	})
+	assert.Equal(t, "[2024-12-uk-bgc 2024-05-uk-bgc 2023-12-uk-bgc 2023-05-uk-bgc-v2]", m.get(fmt.Sprintf(join, "2026-05-uk-bgc")).text("alternatives.releases"))
+	m.checkShapes(map[string]map[string]string{
+		"data/usual-residents?geography=msoa&limit=1":                                                     {"defaults.residence-type": "total", "measure.series.dimensions": "map[residence-type:total]"},
+		"data/households?geography=localAuthority&limit=1":                                                {"defaults.cars-or-vans": "total"},
+		"data/turnout?geography=ward&period=2022&limit=1":                                                 {"measure.series.datasetId": "local-election", "sourceGeography.codeYear": "2022"},
+		"data/turnout/value?place=E14001063":                                                              {"answer.period": "2024"},
+		"data/population?geography=ward&limit=1":                                                          {"source.observationArtifact": "<nil>", "provenance.source.observations.artifact": "population-observations"},
+		"data/life-expectancy/change?sex=male&limit=1":                                                    {"startPeriod": "2019-2021", "endPeriod": "2022-2024"},
+		"data/population/value?place=Greater+Manchester":                                                  {"method": "aggregate"},
+		"data/usual-residents/value?postcode=M1+1AE":                                                      {"area.geography": "lsoa", "passedOver.*.geography": "[dataZone dataZone]"},
+		"data/population/series?place=E08000038&on=localAuthority/2026-05-uk-bgc":                         {"summary.exact": "14", "datasetId": "population-uk"},
+		"analysis-geographies?measure=usual-residents&residence-type=household":                           {"analysisGeographies.*.boundaryRelease": "[2023-05-uk-bgc-v2]"},
+		"areas/localAuthority/E08000003/similar?period=2021&measures=ethnicity-indian,population&limit=1": {"areas.0.rank": "1"},
+	})
+}
+
+// Every source has the rows that it declares, in code order, in its release.
+func TestEveryServiceSourceIsWhole(t *testing.T) {
+	t.Parallel()
+	w := world.New(world.Service)
+	for id, e := range w.Exports {
+		p := e.Partition
+		rows, err := p.Rows()
+		require.NoError(t, err)
+		areas := w.Home(p).Areas()
+		for i, records := range rows {
+			require.Len(t, records, p.Counts()[i], id)
+			next := 0
+			for _, r := range records {
+				for next < len(areas) && areas[next].Code != r.AreaCode {
+					next++
+				}
+				if next++; next > len(areas) || !(r.Value >= 0) || (r.Category != "") != p.Categorical {
+					t.Fatalf("%s: %+v is out of order, out of range or not in the release", id, r)
+				}
+			}
+		}
+	}
+}
+
+func TestACodeIsOneRectangleInEveryRelease(t *testing.T) {
+	t.Parallel()
+	first := map[string]*world.Area{}
+	for _, r := range world.New(world.Service).Releases() {
+		for i, a := range r.Areas() {
+			first[a.Code] = cmp.Or(first[a.Code], a)
+			if parent := r.Parent(a); first[a.Code].Bound != a.Bound || (i > 0 && r.Areas()[i-1].Code >= a.Code) ||
+				(r.Above != nil && (parent == nil || parent.Bound.Union(a.Bound) != parent.Bound)) {
+				t.Fatalf("%s in %s has moved, is out of order or is outside its parent", a.Code, r.Ref())
+			}
+		}
+	}
+}
+
+func TestServiceTotalsAreTheSumsOfTheirMembers(t *testing.T) {
+	t.Parallel()
+	m, checked := open(t, unlimited, serviceCatalogue), 0
+	for _, measure := range m.ok("measures").list("data") {
+		id := text(walk(measure, "id"))
+		if id == "claimants" || id == "households-in-temporary-accommodation" { // only one part is published
+			continue
+		}
+		for _, d := range walk(measure, "dimensions").([]any) {
+			if walk(d, "total") == nil {
+				continue
+			}
+			dimension := text(walk(d, "id"))
+			source := m.ok("data/" + id + "/value?postcode=M11AE&" + dimension + "=*")
+			values, sums := map[any]float64{}, map[any]float64{}
+			for _, entry := range source.list("data.breakdown") {
+				values[walk(entry, "dimensions."+dimension+".member")], _ = walk(entry, "data.answer.value").(float64)
+			}
+			for _, member := range walk(d, "members").([]any) {
+				sums[walk(member, "parent")] += values[walk(member, "code")]
+			}
+			delete(sums, nil)
+			for parent, sum := range sums {
+				assert.Positive(t, sum, "%s %s", id, parent)
+				assert.InDelta(t, values[parent], sum, 1e-9, "%s %s", id, parent)
+				checked++
+			}
+		}
+	}
+	assert.Equal(t, 15, checked)
+}
+
+func TestServiceFiguresAgreeAcrossGeographiesAndMeasures(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	assert.Equal(t, m.table("data/usual-residents?geography=localAuthority&ethnic-group=indian", "value"),
+		m.table("data/usual-residents/convert?geography=lsoa&codeYear=2021&period=2021&ethnic-group=indian"+
+			"&crosswalk=lsoa-2021-12-ew-bgc-v5-to-local-authority-2023-05-uk-bgc-v2-official-lookup", "value"))
+	assert.Equal(t, total(m.table("data/gdp?geography=itl1", "value")), total(m.table("data/gdp?geography=itl3", "value")))
+
+	inWales := func(measure, filter string) float64 {
+		return m.ok("data/" + measure + "/value?place=W92000004&geography=constituency" + filter).number("data.record.value")
+	}
+	assert.InDelta(t, 100*inWales("party-votes", "&party=lab")/inWales("valid-votes", ""), inWales("party-vote-share", "&party=lab"), 0.005)
+
+	ranks := slices.Sorted(maps.Values(m.table("data/nimdm-rank?period=2017", "value")))
+	assert.Equal(t, []float64{1, 890, 890}, []float64{ranks[0], ranks[889], float64(len(slices.Compact(ranks)))})
+}
+
+func TestDataDirServesAMirrorOfTheServiceUnderItsPublicIDs(t *testing.T) {
+	t.Parallel()
+	origin := open(t, unlimited, serviceCatalogue)
+	keyed := map[string]string{}
+	for _, id := range []string{"general-health-good-dataZone-2022", "crime-burglary-observations", "local-election-turnout-ward-2025-observations"} {
+		keyed["exports/"+id+".json"] = string(origin.ok("exports/" + id).body)
+	}
+	oldIDs := regexp.MustCompile(`"\[\\"usual-residents\\",\[\[\\"general-health\\",\\"([a-z-]+)\\"\]\],null\]"`)
+	older := map[string]string{}
+	for name, file := range keyed {
+		older[name] = strings.NewReplacer(
+			`"[\"recorded-crimes\",[[\"offence\",\"burglary\"]],null]"`, `"crime-burglary"`,
+			`"[\"turnout\",[],\"local-election\"]"`, `"local-election-turnout"`,
+		).Replace(oldIDs.ReplaceAllString(file, `"general-health-$1"`))
+		require.NotContains(t, older[name], `"[`)
+	}
+	for _, files := range []map[string]string{keyed, older} {
+		for _, measures := range []string{"", string(origin.ok("measures").body)} {
+			if measures != "" {
+				files["measures.json"] = measures
+			}
+			m := open(t, unlimited, mockserver.WithDataDir(writeFiles(t, t.TempDir(), files)))
+			assert.Equal(t, "[crime-burglary general-health-good local-election-turnout]", m.ok("exports").text("data.exports.*.measureId"))
+			for _, target := range []string{
+				"data/usual-residents?geography=dataZone&general-health=good", "data/usual-residents?geography=dataZone&general-health=bad",
+				"data/recorded-crimes?offence=burglary", "data/turnout?geography=ward",
+			} {
+				want, got := origin.ok(target), m.ok(target)
+				for _, path := range []string{"records", "measure.unit", "measure.series", "source", "provenance.source"} {
+					assert.Equal(t, want.at("data."+path), got.at("data."+path), "%s: %s", target, path)
+				}
+			}
+			assert.Equal(t, "burglary", m.ok("data/crime-burglary").at("data.resolvedFrom.dimensions.offence"))
+		}
+	}
+}
+
+func BenchmarkServiceStart(b *testing.B) {
+	for b.Loop() {
+		world.New(world.Service)
+	}
+}
+
+func BenchmarkFirstExportsIndex(b *testing.B) {
+	for b.Loop() {
+		call := api.NewCall(world.New(world.Service), httptest.NewRequest(http.MethodGet, "/v1/exports", nil), http.Header{})
+		_, err := call.Dispatch(nil)
+		require.NoError(b, err)
+	}
+}
