@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,18 +45,28 @@ func suggest(typed string, ids []string) []string {
 	return nil
 }
 
-// explainGeographies returns a failure or, if a wrong geography caused it, an
-// error that lists the valid ones.
-func explainGeographies(ctx context.Context, c *atlas.Client, failure error, given ...string) error {
+// explainAreas returns a failure or, if the geographies or their boundary
+// release caused it, an error that lists the valid ones.
+func explainAreas(ctx context.Context, c *atlas.Client, failure error, release string, geographies ...string) error {
 	problem, ok := errors.AsType[*atlas.Error](failure)
-	if !ok || problem.Code != "unsupported_geography" && !errors.Is(problem, atlas.ErrNotFound) {
+	if !ok || problem.Code != "unsupported_geography" && problem.Code != "ambiguous_release" && !errors.Is(problem, atlas.ErrNotFound) {
 		return failure
 	}
-	boundaries, _, err := c.Boundaries(ctx)
-	valid := mapped(boundaries, func(b atlas.Boundary) string { return b.ID })
-	for _, geography := range given {
-		if err == nil && geography != "" && !slices.Contains(valid, geography) {
-			return &atlas.ChoiceError{Subject: "the server", Field: "geography", Given: geography, Choices: valid}
+	all, _, err := c.BoundaryReleases(ctx)
+	if err != nil {
+		return failure
+	}
+	releases := make(map[string][]string)
+	for _, r := range all {
+		releases[r.Geography] = append(releases[r.Geography], r.ID)
+	}
+	for _, g := range geographies {
+		switch {
+		case g == "":
+		case releases[g] == nil:
+			return &atlas.ChoiceError{Subject: "the server", Field: "geography", Given: g, Choices: slices.Sorted(maps.Keys(releases))}
+		case release != "" && !slices.Contains(releases[g], release), errors.Is(problem, atlas.ErrAmbiguous):
+			return &atlas.ChoiceError{Subject: g, Field: "release", Given: release, Choices: releases[g]}
 		}
 	}
 	return failure

@@ -7,16 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/output"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
-	"github.com/atlasgo/atlas-go/internal/plain"
+	"github.com/atlasgo/atlas-go/table"
 )
 
 const useTable = "'atlas table' reads several series, periods or places, and labels each row."
@@ -55,12 +55,10 @@ the valid ones are listed. 'atlas table' reads several series or periods.`,
 			if a.verbose {
 				q.OnVia = func(via atlas.Via) { a.Logger().Info("reading", "via", via) }
 			}
-			return a.data(ctx, c, q, func(rows iter.Seq2[atlas.Observation, error]) error {
-				if format == "ndjson" {
-					return a.writeNDJSON(rows)
-				}
-				return a.writeCSV(rows, style)
-			})
+			if format == "ndjson" {
+				return data(ctx, c, q, a.ndjsonObservations())
+			}
+			return data(ctx, c, q, a.csvObservations(style))
 		}),
 	}
 	flags := cmd.Flags()
@@ -82,64 +80,81 @@ func styleFlags(cmd *cobra.Command, style *sheet.Style) {
 }
 
 // data spends a token on the measure's description only if the query needs it.
-func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, write func(iter.Seq2[atlas.Observation, error]) error) (err error) {
+func data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, w observationWriter) (err error) {
 	if q.Geography == "" || q.Period == "" {
 		q, err = c.Settle(ctx, q)
 		if err != nil {
 			return err
 		}
 	}
-	err = write(c.Observations(ctx, q))
-	problem, ok := errors.AsType[*atlas.Error](err)
-	if !ok || errors.Is(err, atlas.ErrReleaseChanged) {
+	rows := 0
+	for o, err := range c.Observations(ctx, q) {
+		if err != nil {
+			return explainQuery(ctx, c, q, err)
+		}
+		if err := w.write(o); err != nil {
+			return err
+		}
+		rows++
+	}
+	if rows == 0 {
+		if err := checkPlace(ctx, c, q); err != nil {
+			return err
+		}
+	}
+	return w.close()
+}
+
+// explainQuery returns a failure or, if the query caused it, what would be valid.
+func explainQuery(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, failure error) error {
+	mistakes := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
+	problem, ok := errors.AsType[*atlas.Error](failure)
+	if !ok || errors.Is(failure, atlas.ErrReleaseChanged) || !slices.Contains(mistakes, problem.Status) {
+		return failure
+	}
+	if _, err := c.Settle(ctx, q); err != nil {
 		return err
 	}
-	switch problem.Status {
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
-		_, why := c.Settle(ctx, q)
-		if why == nil && problem.Status == http.StatusNotFound && q.Place == "" {
-			return err // all that was typed is valid
-		}
-		return cmp.Or(why, usageError(err))
+	if problem.Status == http.StatusNotFound && q.Place == "" {
+		return failure // all that was typed is valid
 	}
-	return err
+	return cmp.Or(checkPlace(ctx, c, q), usageError(failure))
 }
 
-func (a *app) writeCSV(rows iter.Seq2[atlas.Observation, error], style sheet.Style) error {
-	// The header waits in the buffer, so a query that fails writes nothing.
-	w := sheet.NewWriter(a.Out, style)
-	_ = w.Write([]string{"areaCode", "period", "value", "category", "status", "lowerBound", "upperBound", "sourceAreaCode"})
-	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
-	for o, err := range rows {
-		if err != nil {
-			return err
-		}
-		var value, lower, upper string
-		if o.Category == "" {
-			value = number(o.Value)
-		}
-		if o.Interval != nil {
-			lower, upper = number(o.Interval.Lower), number(o.Interval.Upper)
-		}
-		row := []string{o.AreaCode, o.Period, value, o.Category, o.Status, lower, upper, o.SourceAreaCode}
-		for i, cell := range row {
-			row[i] = plain.Text(cell)
-		}
-		if err := w.Write(row); err != nil {
-			return err
-		}
+// checkPlace returns an error that names the nearest places, if the query's is unknown.
+func checkPlace(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery) error {
+	if q.Place == "" {
+		return nil
 	}
-	return w.Flush()
+	_, err := table.FindPlaces(ctx, c, q.Geography, q.CodeYear, []string{q.Place})
+	if _, unknown := errors.AsType[*atlas.ChoiceError](err); unknown {
+		return err
+	}
+	return nil
 }
 
-func (a *app) writeNDJSON(rows iter.Seq2[atlas.Observation, error]) error {
+// An observationWriter sends nothing before its first row, so a query that fails writes nothing.
+type observationWriter struct {
+	write func(atlas.Observation) error
+	close func() error
+}
+
+func (a *app) csvObservations(style sheet.Style) observationWriter {
+	names := []string{"areaCode", "period", "value", "category", "status", "lowerBound", "upperBound", "sourceAreaCode"}
+	w := output.NewCSV(a.Out, columnsNamed(names), style)
+	return observationWriter{close: w.Close, write: func(o atlas.Observation) error {
+		value, lower, upper := numbersOf(o)
+		return w.Write([]output.Cell{
+			output.Text(o.AreaCode), output.Text(o.Period), value, output.Text(o.Category), output.Text(o.Status), lower, upper, output.Text(o.SourceAreaCode),
+		})
+	}}
+}
+
+func (a *app) ndjsonObservations() observationWriter {
 	w := bufio.NewWriter(a.Out)
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
-	for o, err := range rows {
-		if err != nil {
-			return err
-		}
+	return observationWriter{close: w.Flush, write: func(o atlas.Observation) error {
 		row := struct {
 			atlas.Observation
 			Value *float64 `json:"value,omitempty"` // a category has none, rather than 0
@@ -147,9 +162,6 @@ func (a *app) writeNDJSON(rows iter.Seq2[atlas.Observation, error]) error {
 		if o.Category == "" {
 			row.Value = &o.Value
 		}
-		if err := lines.Encode(row); err != nil {
-			return err
-		}
-	}
-	return w.Flush()
+		return lines.Encode(row)
+	}}
 }

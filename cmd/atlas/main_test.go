@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 			}
 			return srv.AddMeasure(measures()...)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fault": fault, "requests": requests},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fault": fault, "requests": requests, "fixtures": fixtures},
 	})
 }
 
@@ -93,6 +93,13 @@ func fault(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(json.Unmarshal([]byte(arg), &f))
 		mock(ts).Inject(f)
 	}
+}
+
+// fixtures FILE adds to the mock's data.
+func fixtures(ts *testscript.TestScript, _ bool, args []string) {
+	f, err := mockserver.ParseFixtures([]byte(ts.ReadFile(args[0])))
+	ts.Check(err)
+	ts.Check(mock(ts).LoadFixtures(f))
 }
 
 // requests [N] checks how many the mock has had since it was last called.

@@ -71,7 +71,7 @@ func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, parent
 		lookUp: func(names []areaName) (results []annotation, err error) {
 			q.Rows = mapped(names, func(n areaName) atlas.AreaRow { return atlas.AreaRow{Area: n.name, Parent: n.parent} })
 			v, err = c.ValidateAreas(ctx, q)
-			return mapped(v.Results, matched), explainGeographies(ctx, c, err, q.Geography)
+			return mapped(v.Results, matched), explainAreas(ctx, c, err, q.BoundaryRelease, q.Geography)
 		},
 	}
 	if err := n.resolve(ctx, s, a.Progress(c.Transport().Stats)); err != nil {

@@ -56,7 +56,7 @@ func (a *app) postcodes(ctx context.Context, c *atlas.Client, s *sheet.Sheet, sc
 		lookUp: func(codes []postcode.Code) (results []annotation, err error) {
 			for result, err := range c.Postcodes(ctx, mapped(codes, postcode.Code.String), scope) {
 				if err != nil {
-					return nil, explainGeographies(ctx, c, err, scope.Geographies...)
+					return nil, explainAreas(ctx, c, err, "", scope.Geographies...)
 				}
 				results = append(results, placed(result, scope.Geographies))
 			}

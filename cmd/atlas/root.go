@@ -59,6 +59,7 @@ Data goes to standard output, and messages to standard error.
 		Example: `  atlas --mock sync ./atlas-data
   atlas list measures population
   atlas data imd-rank --geography lsoa --period 2025 > imd.csv
+  atlas table usual-residents -g msoa -d 'ethnic-group=*' --wide > census.csv
   atlas postcodes customers.csv > placed.csv`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -82,7 +83,7 @@ Data goes to standard output, and messages to standard error.
 	root.MarkFlagsMutuallyExclusive("quiet", "verbose")
 
 	root.AddCommand(
-		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(),
+		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(), a.tableCommand(),
 		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.proxyCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
 	root.InitDefaultHelpCmd()
