@@ -6,15 +6,27 @@ import (
 	"fmt"
 	"log"
 	"net/url"
+	"sync"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-// syntheticClient returns a client of the mock, whose data is made up. With no
-// options, NewClient would call the public service.
+// synthetic is the mock, with the service's ids. Its figures and shapes are made
+// up, and so are its names but for these.
+var synthetic = sync.OnceValues(func() (*mockserver.Server, error) {
+	return mockserver.New(mockserver.WithCatalogue(mockserver.Service), mockserver.WithFixtures(mockserver.Fixtures{
+		Areas: []mockserver.AreaFixture{
+			{Geography: "localAuthority", Code: "E08000035", Name: "Leeds"},
+			{Geography: "localAuthority", Code: "E06000023", Name: "Bristol, City of"},
+		},
+	}))
+})
+
+// syntheticClient returns a client of the mock. With no options, NewClient
+// would call the public service.
 func syntheticClient() *atlas.Client {
-	srv, err := mockserver.New()
+	srv, err := synthetic()
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -26,70 +38,159 @@ func syntheticClient() *atlas.Client {
 }
 
 func ExampleClient_Measure() {
-	measure, resp, err := syntheticClient().Measure(context.Background(), "population")
+	measure, _, err := syntheticClient().Measure(context.Background(), "population")
 	if err != nil {
 		log.Fatal(err)
 	}
 	for _, source := range measure.Sources {
 		fmt.Println(source.Geography.Type, "up to", source.Periods[len(source.Periods)-1])
 	}
-	fmt.Println(resp.Quota.Remaining, "tokens left")
 	// Output:
-	// localAuthority up to 2024
 	// ward up to 2022
-	// lsoa up to 2022
-	// 599 tokens left
+	// localAuthority up to 2024
+	// constituency up to 2022
 }
 
-func ExampleClient_Boundaries() {
-	boundaries, _, err := syntheticClient().Boundaries(context.Background())
+func ExampleClient_ResolveBoundaryRelease() {
+	selected, _, err := syntheticClient().ResolveBoundaryRelease(context.Background(), atlas.BoundaryDateQuery{Geography: "ward", Date: "2024-07-04"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, b := range boundaries {
-		fmt.Println(b.ID, b.LatestRelease)
-	}
+	fmt.Println(selected.BoundaryRelease, "until", selected.Next)
 	// Output:
-	// constituency 2024-07-uk-bgc
-	// localAuthority 2025-05-uk-bgc-v2
-	// lsoa 2021-12-ew-bgc-v5
-	// ward 2024-12-uk-bgc
+	// 2024-05-uk-bgc until 2024-12-uk-bgc
 }
 
 func ExampleClient_Observations() {
 	client := syntheticClient()
-	query := atlas.ObservationQuery{
-		Measure: "population", Geography: "ward", Period: "2022",
-		OnVia: func(via atlas.Via) { fmt.Println("via", via) },
-	}
-	var wards int
-	var people float64
+	query := atlas.ObservationQuery{Measure: "population", Geography: "localAuthority", Period: "2024"}
+	people := make(map[string]float64)
 	for obs, err := range client.Observations(context.Background(), query) {
 		if err != nil {
 			log.Fatal(err)
 		}
-		wards++
-		people += obs.Value
+		people[obs.AreaCode] = obs.Value
 	}
-	fmt.Printf("%.0f people in %d wards, from %d requests\n", people, wards, client.Transport().Stats().Sent)
+	fmt.Println(len(people), "areas for", client.Transport().Stats().Spent, "token")
 	// Output:
-	// via export
-	// 81402207 people in 7608 wards, from 3 requests
+	// 361 areas for 1 token
 }
 
 func ExampleClient_Series() {
-	series, _, err := syntheticClient().Series(context.Background(), atlas.SeriesQuery{
-		Measure: "recorded-crimes", Place: "E06000001", Dimensions: map[string]string{"offence": "burglary"},
+	series, _, err := syntheticClient().Series(context.Background(), atlas.SeriesQuery{Measure: "total-jobs", Place: "E08000035"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, obs := range series[len(series)-2:] {
+		fmt.Println(obs.Period, obs.Value)
+	}
+	// Output:
+	// 2023 122037
+	// 2024 122288
+}
+
+func ExampleClient_ValueBreakdown() {
+	parts, _, err := syntheticClient().ValueBreakdown(context.Background(), atlas.ValueQuery{
+		Measure: "life-expectancy", Place: "E08000035", Dimensions: map[string]string{"sex": "*"},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, obs := range series {
-		fmt.Println(obs.Period, obs.Value)
+	for _, part := range parts {
+		if part.Err == nil {
+			fmt.Println(part.Members["sex"].Code, part.Result.Period, part.Result.Value)
+		}
 	}
 	// Output:
-	// year-ending-2025-03 680
-	// year-ending-2026-03 684
+	// male 2022-2024 79.03
+	// female 2022-2024 78.54
+}
+
+func ExampleClient_Changes() {
+	query := atlas.ChangeQuery{Measure: "population", Place: "E08000035", StartPeriod: "2011", EndPeriod: "2021", Relative: true}
+	for change, err := range syntheticClient().Changes(context.Background(), query) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%+.1f%%, ranked %d\n", 100**change.Relative, change.Rank)
+	}
+	// Output:
+	// +2.0%, ranked 191
+}
+
+func ExampleClient_Convert() {
+	query := atlas.ConvertQuery{
+		Measure: "population", Geography: "ward", CodeYear: 2023, Period: "2022",
+		Crosswalk: "ward-2023-05-uk-bgc-to-local-authority-2023-05-uk-bgc-v2-clean-containment",
+	}
+	for v, err := range syntheticClient().Convert(context.Background(), query) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if v.AreaCode == "E08000035" {
+			fmt.Printf("%.0f people in %d wards (%s)\n", v.Value, v.InputAreaCount, v.Method)
+		}
+	}
+	// Output:
+	// 215898 people in 24 wards (exact)
+}
+
+func ExampleClient_ValidateAreas() {
+	v, err := syntheticClient().ValidateAreas(context.Background(), atlas.ValidateQuery{
+		Geography: "localAuthority",
+		Rows:      []atlas.AreaRow{{Area: "Bristol"}, {Area: "e08000035"}, {Area: "E08000019"}, {Area: "Atlantis"}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, result := range v.Results {
+		if result.Err != nil {
+			fmt.Printf("%s: %s\n", result.Input.Area, result.Status)
+			continue
+		}
+		fmt.Printf("%s: %s %s\n", result.Input.Area, result.Area.Code, result.Area.Name)
+	}
+	// Output:
+	// Bristol: E06000023 Bristol, City of
+	// e08000035: E08000035 Leeds
+	// E08000019: superseded
+	// Atlantis: unmatched
+}
+
+func ExampleClient_ConvertCounts() {
+	converted, err := syntheticClient().ConvertCounts(context.Background(), atlas.CountQuery{
+		Crosswalk: "constituency-2024-07-uk-bgc-to-local-authority-2024-05-uk-bgc-area-overlap",
+		Weighting: "area", // so a constituency may be split
+		Rows:      []atlas.AreaRow{{Area: "E14001262", Value: 120}, {Area: "E14001263", Value: 80}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f in all, on %s areas\n", converted.OutputTotal, converted.To.Geography)
+	// Output:
+	// 200 in all, on localAuthority areas
+}
+
+func ExampleClient_Attribution() {
+	credits, _, err := syntheticClient().Attribution(context.Background(), atlas.AttributionQuery{Measures: []string{"total-jobs"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, credit := range credits.Resources { // or print credits.Text
+		fmt.Println(credit.Kind, credit.ID)
+	}
+	// Output:
+	// dataset jobs
+}
+
+func ExampleClient_LocationMembers() {
+	members, _, err := syntheticClient().LocationMembers(context.Background(), atlas.LocationAreaQuery{Location: "greater-manchester"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(members.Areas), "areas of", members.Areas[0].Geography, members.Areas[0].BoundaryRelease)
+	// Output:
+	// 10 areas of localAuthority 2026-05-uk-bgc
 }
 
 func ExampleClient_Rankings() {
@@ -104,34 +205,29 @@ func ExampleClient_Rankings() {
 		fmt.Println(r.Rank, r.AreaCode, r.Value)
 	}
 	// Output:
-	// 1 W06000003 573225
-	// 2 E06000223 559649
-	// 3 E06000291 544959
+	// 1 E06000050 292649
+	// 2 E09000015 292502
+	// 3 N09000007 285900
 }
 
 func ExampleClient_Value() {
-	v, _, err := syntheticClient().Value(context.Background(), atlas.ValueQuery{Measure: "house-price-median", Place: "Brambourne"})
+	v, _, err := syntheticClient().Value(context.Background(), atlas.ValueQuery{Measure: "population", Place: "location/greater-manchester"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(v.Place.Name, v.Period, v.Value, v.Unit)
+	fmt.Printf("%s in %s: %.0f %s\n", v.Place.Name, v.Period, v.Value, v.Unit)
 	// Output:
-	// Brambourne 2024 173647 GBP
+	// Greater Manchester in 2024: 1926756 people
 }
 
-func ExampleClient_SearchPlaces() {
-	ctx, client := context.Background(), syntheticClient()
-	places, _, err := client.SearchPlaces(ctx, "Brambourne North", 1)
+func ExampleClient_FindPlaces() {
+	places, _, err := syntheticClient().FindPlaces(context.Background(), atlas.PlaceQuery{Text: "Leeds", Geography: "localAuthority"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	parents, _, err := client.AreaParents(ctx, atlas.AreaID{Geography: places[0].Geography, Code: places[0].Code})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(places[0].Reference, "is", parents[0].Relation, parents[0].Labels[0])
+	fmt.Println(places[0].Reference, "is in", places[0].BoundaryReleases[0])
 	// Output:
-	// ward/E05000025 is within Brambourne
+	// localAuthority/E08000035 is in 2026-05-uk-bgc
 }
 
 func ExampleClient_Intersects() {
@@ -140,15 +236,17 @@ func ExampleClient_Intersects() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Println(area.Code, area.Name, area.Relation)
+		fmt.Println(area.Code, area.Relation)
 	}
 	// Output:
-	// E06000126 Marlwick overlaps
-	// E06000127 Nettlewold overlaps
+	// E07000038 overlaps
+	// E07000039 overlaps
+	// E07000131 overlaps
+	// E07000132 overlaps
 }
 
 func ExampleClient_Postcodes() {
-	postcodes := []string{"LS1 1AA", "", "ZZ9 9ZZ", "ls11aa"}
+	postcodes := []string{"M1 1AE", "", "ZZ9 9ZZ", "m11ae"}
 	scope := atlas.Scope{Geographies: []string{"ward"}}
 	for result, err := range syntheticClient().Postcodes(context.Background(), postcodes, scope) {
 		switch {
@@ -161,10 +259,10 @@ func ExampleClient_Postcodes() {
 		}
 	}
 	// Output:
-	// "LS1 1AA": Coldbourne Central
+	// "M1 1AE": Nettlemouth Hill
 	// "": invalid
 	// "ZZ9 9ZZ": not-found
-	// "ls11aa": Coldbourne Central
+	// "m11ae": Nettlemouth Hill
 }
 
 func ExampleClient_Locate() {
@@ -183,13 +281,13 @@ func ExampleClient_Locate() {
 		}
 	}
 	// Output:
-	// Kestrelbridge
+	// Rowanwold
 	// outside-coverage
 	// atlas: longitude 200, latitude 0 is not on the globe
 }
 
 func ExampleClient_CrosswalkRecords() {
-	query := atlas.CrosswalkQuery{Crosswalk: "constituency-2024-to-local-authority-2025", Source: "E14000002"}
+	query := atlas.CrosswalkQuery{Crosswalk: "constituency-2024-07-uk-bgc-to-local-authority-2024-05-uk-bgc-area-overlap", Source: "E14001262"}
 	for record, err := range syntheticClient().CrosswalkRecords(context.Background(), query) {
 		if err != nil {
 			log.Fatal(err)
@@ -199,8 +297,8 @@ func ExampleClient_CrosswalkRecords() {
 		}
 	}
 	// Output:
-	// 75% in Alderbeck
-	// 25% in Brambourne
+	// 75% in Pipitwick
+	// 25% in Quillwold
 }
 
 func ExampleLookupRows() {
@@ -211,14 +309,14 @@ func ExampleLookupRows() {
 		}
 		names[area.Code] = area.Name
 	}
-	fmt.Println(len(names), names["E14000001"])
+	fmt.Println(len(names), names["E14001262"])
 	// Output:
-	// 650 Alderbeck Borough
+	// 650 Elderwold Borough
 }
 
 func ExampleClient_MapView() {
 	view, err := syntheticClient().MapView(context.Background(), atlas.MapQuery{
-		Map:  atlas.MapID{Geography: "localAuthority"},
+		Map:  atlas.MapID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
 		Box:  atlas.Box{-3, 52, 1, 54},
 		Zoom: 6,
 		Join: atlas.JoinQuery{Measure: "population-density", Period: "2024"},
@@ -245,23 +343,21 @@ func ExampleClient_Get() {
 
 func ExampleClient_Pages() {
 	type row struct {
-		Value float64
-		Area  struct{ Name string }
+		AreaCode string
+		Category string
 	}
-	query := url.Values{"release": {"2024-07-uk-bgc"}, "include": {"area"}}
-	pages := syntheticClient().Pages(context.Background(), "/data/turnout", query, atlas.ListOptions{})
-	var highest row
+	query := url.Values{"geography": {"constituency"}, "period": {"2024"}}
+	pages := syntheticClient().Pages(context.Background(), "/data/winning-party", query, atlas.ListOptions{})
+	winners := make(map[string]string)
 	for r, err := range atlas.Items[row](pages, "records") {
 		if err != nil {
 			log.Fatal(err)
 		}
-		if r.Value > highest.Value {
-			highest = r
-		}
+		winners[r.AreaCode] = r.Category
 	}
-	fmt.Println(highest.Area.Name, highest.Value)
+	fmt.Println(len(winners), "seats")
 	// Output:
-	// Marlfell County 76.3
+	// 650 seats
 }
 
 func ExampleClient_Area_notFound() {

@@ -25,7 +25,7 @@ func main() {
 }
 
 func densityMap(ctx context.Context) ([]byte, error) {
-	srv, err := mockserver.New()
+	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service))
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,8 @@ func densityMap(ctx context.Context) ([]byte, error) {
 	}
 
 	query := atlas.MapQuery{
-		Map:  atlas.MapID{Geography: "localAuthority"},
+		// The release must hold the measure's codes, which are those of 2023.
+		Map:  atlas.MapID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
 		Box:  atlas.Box{-8.6, 49.6, 2.4, 59.6},
 		Zoom: 6,
 		Join: atlas.JoinQuery{Measure: "population-density", Period: "2024"},

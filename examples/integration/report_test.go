@@ -16,13 +16,13 @@ import (
 
 func TestWardNames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // time here is virtual
-		srv, err := mockserver.New(mockserver.WithBucket(60, 1))
+		srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(60, 1))
 		require.NoError(t, err)
 		client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()))
 		require.NoError(t, err)
 
 		var codes, want []string
-		for ward, err := range client.Areas(t.Context(), atlas.AreaQuery{Geography: "ward"}) {
+		for ward, err := range client.Areas(t.Context(), atlas.AreaQuery{Geography: "ward", BoundaryRelease: "latest"}) {
 			require.NoError(t, err)
 			if codes, want = append(codes, ward.Code), append(want, ward.Name); len(codes) == 660 {
 				break
