@@ -36,7 +36,8 @@ type AreaFixture struct {
 type PostcodeFixture struct {
 	Postcode string `json:"postcode"`
 	// Areas are the codes of the areas that hold it, by geography. It is in their
-	// parents too, and in any other geography it is wherever its point falls.
+	// parents too, and in any other geography it is wherever its point falls,
+	// unless that area belongs to another parent.
 	Areas map[string]string `json:"areas,omitempty"`
 	// Point is its longitude and latitude. By default it is within the smallest of Areas.
 	Point []float64 `json:"point,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -94,6 +95,28 @@ func TestDataFolder(t *testing.T) {
 	assert.EqualValues(t, 4, start(t, "--data", dir).get("/lookups/mine").ContentLength)
 }
 
+func TestCatalogueControlAndFixtures(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "fixtures.json")
+	require.NoError(t, os.WriteFile(file, []byte(`{"version":1,"responses":[{"route":"/datasets","status":418}]}`), 0o644))
+	s := start(t, "--catalogue", "service", "--control", "--fixtures", file)
+	assert.Equal(t, http.StatusOK, s.get("/measures/imd-rank").StatusCode)
+	assert.Equal(t, http.StatusTeapot, s.get("/datasets").StatusCode)
+
+	resp, err := http.Get(strings.TrimSuffix(s.url, "/v1") + "/_mock/requests")
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	log, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(log), `"status":418`)
+	assert.NotContains(t, s.stop(), "WARN")
+}
+
+func TestControlBeyondLoopbackIsWarnedAbout(t *testing.T) {
+	s, given := settings{control: true}, func(string) bool { return false }
+	assert.Empty(t, s.warnings(given, &net.TCPAddr{IP: net.IPv6loopback}))
+	assert.Contains(t, strings.Join(s.warnings(given, &net.TCPAddr{IP: net.IPv6unspecified}), ""), "beyond loopback")
+}
+
 func TestKeysAndLinks(t *testing.T) {
 	t.Setenv(secretVariable, "test secret")
 	file := filepath.Join(t.TempDir(), "keys.json")
@@ -134,6 +157,9 @@ func TestRedis(t *testing.T) {
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"--profile gold":                     `unknown profile "gold"`,
+		"--catalogue real":                   `unknown catalogue "real"`,
+		"--fixtures typo.json":               "--fixtures: open typo.json",
+		"--fixtures main.go":                 "main.go: fixtures are a JSON object",
 		"--capacity -1":                      "negative",
 		"--refill NaN":                       "refill NaN",
 		"--data no-such-folder":              "no-such-folder has no exports or lookups",

@@ -201,5 +201,15 @@ func (p *GivenPostcode) In(r *Release) []*Area {
 	if a := r.Find(p.areas[r.Geography.ID]); a != nil {
 		return []*Area{a}
 	}
-	return r.At(p.Point)
+	return only(r.At(p.Point), func(a *Area) bool { return !p.excludes(r, a) })
+}
+
+// excludes reports whether an area of r lies within one that the postcode is known not to be in.
+func (p *GivenPostcode) excludes(r *Release, a *Area) bool {
+	parent := r.Parent(a)
+	if parent == nil {
+		return false
+	}
+	own := r.Above.Find(p.areas[parent.Geography])
+	return (own != nil && own != parent) || p.excludes(r.Above, parent)
 }
