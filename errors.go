@@ -179,7 +179,7 @@ func responseError(req *http.Request, resp *http.Response) *Error {
 		RequestID: resp.Header.Get("X-Request-Id"), Release: resp.Header.Get(releaseHeader),
 	}
 	v := pacer.Judge(resp, false)
-	e.RetryAfter, e.limited = v.Order, v.Limited()
+	e.RetryAfter, e.limited = v.RetryAfter, v.Limited()
 
 	// A body that is cut short, or is a proxy's page, still leaves the status.
 	body := hideSecrets(readWithin(resp.Body, maxProblemSize, maxProblemTime), req, resp.Request)

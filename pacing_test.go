@@ -52,15 +52,15 @@ func TestPacesAnyPolicyWithoutRefusal(t *testing.T) {
 	for seed := range uint64(24) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		p := sim.Policy{
-			Dialect:  []sim.Dialect{sim.Bucket, sim.Window, sim.Legacy}[seed%3],
-			Capacity: float64(20 + random.IntN(100)),
-			Latency:  time.Duration(random.IntN(60)) * time.Millisecond,
-			Jitter:   time.Duration(random.IntN(40)) * time.Millisecond,
+			Dialect: []sim.Dialect{sim.Named, sim.Named, sim.Legacy}[seed%3],
+			Limit:   sim.Limit{Algorithm: []sim.Algorithm{sim.Bucket, sim.FixedWindow, sim.Bucket}[seed%3], Capacity: float64(20 + random.IntN(100))},
+			Latency: time.Duration(random.IntN(60)) * time.Millisecond,
+			Jitter:  time.Duration(random.IntN(40)) * time.Millisecond,
 		}
 		p.Refill = p.Capacity / float64(10+random.IntN(80))
 		p.Spent = float64(random.IntN(int(p.Capacity) - 5))
 		c := sim.Case{Name: fmt.Sprintf("%+v", p), Policy: p, Calls: 3*int(p.Capacity) + 7, Callers: 2 + random.IntN(60), Ratio: 1.15}
-		if p.Dialect == sim.Window {
+		if p.Algorithm == sim.FixedWindow {
 			c.Ratio = 1.25 // the last window's calls take time, and the floor gives them none
 		}
 		simHolds(t, c, seed)
@@ -80,10 +80,10 @@ func TestLearnsAnyCosts(t *testing.T) {
 
 func TestTellsBriefWindowsFromBuckets(t *testing.T) {
 	for _, c := range []sim.Case{
-		{Name: "a bucket of 1", Policy: sim.Policy{Capacity: 1, Refill: 1}, Calls: 40, Ratio: 1.1},
-		{Name: "a bucket that fills in 0.4 s", Policy: sim.Policy{Capacity: 20, Refill: 50}, Calls: 400, Ratio: 1.1},
-		{Name: "a window of 1 s", Policy: sim.Policy{Dialect: sim.Window, Capacity: 20, Refill: 20}, Calls: 300, Ratio: 1.3},
-		{Name: "a window of 2 s", Policy: sim.Policy{Dialect: sim.Window, Capacity: 40, Refill: 20}, Calls: 400, Ratio: 1.1},
+		{Name: "a bucket of 1", Policy: sim.Policy{Limit: sim.Limit{Capacity: 1, Refill: 1}}, Calls: 40, Ratio: 1.1},
+		{Name: "a bucket that fills in 0.4 s", Policy: sim.Policy{Limit: sim.Limit{Capacity: 20, Refill: 50}}, Calls: 400, Ratio: 1.1},
+		{Name: "a window of 1 s", Policy: sim.Policy{Limit: sim.Limit{Algorithm: sim.FixedWindow, Capacity: 20, Refill: 20}}, Calls: 300, Ratio: 1.3},
+		{Name: "a window of 2 s", Policy: sim.Policy{Limit: sim.Limit{Algorithm: sim.FixedWindow, Capacity: 40, Refill: 20}}, Calls: 400, Ratio: 1.1},
 	} {
 		c.Policy.Latency, c.Policy.Jitter = 10*time.Millisecond, 5*time.Millisecond
 		simHolds(t, c, 1)
@@ -146,7 +146,7 @@ func simRefusals(s *sim.Server) int {
 func TestCancellationsAndIdleGapsDrawNoRefusal(t *testing.T) {
 	for seed := range uint64(6) {
 		synctest.Test(t, func(t *testing.T) {
-			s := sim.NewServer(sim.Atlas(func(p *sim.Policy) { p.Capacity, p.Dialect = 50, sim.Dialect(seed%2) }), seed)
+			s := sim.NewServer(sim.Atlas(func(p *sim.Policy) { p.Capacity, p.Algorithm = 50, sim.Algorithm(seed%2) }), seed)
 			transport, random := newTransport(t, s), rand.New(rand.NewPCG(seed, 3))
 			served := 0
 			for round := range 4 {

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"context"
 	"crypto/sha256"
 	"net/http"
 	"strings"
@@ -15,7 +16,8 @@ import (
 // Budget is what a [Transport] believes of one server's rate limit. Of several
 // policies it describes the one with the least left.
 type Budget struct {
-	Origin    string
+	Origin    string    // scheme, host and port, as in "https://example.org:443"
+	Policy    string    // the server's name for the policy, or "" if it gives none
 	Limit     int       // 0 if the server has shown no budget
 	Remaining int       // less the requests in flight
 	Refill    float64   // tokens a second; 0 for a window, or until it is learned
@@ -58,7 +60,7 @@ func (t *rateLimitTransport) RoundTrip(req *http.Request) (*http.Response, error
 	if c.attempts == 0 {
 		c.place.Demand = t.demand(req, c.Options)
 	}
-	pass, err := p.Acquire(req.Context(), &c.place)
+	pass, err := acquire(req.Context(), p, c)
 	c.waited(req.Context(), string(pass.Reason), pass.Waited)
 	if err != nil {
 		closeBody(req)
@@ -69,16 +71,29 @@ func (t *rateLimitTransport) RoundTrip(req *http.Request) (*http.Response, error
 	defer func() { p.Settle(pass, v) }() // also if the base transport panics
 	resp, err := t.next.RoundTrip(req)
 	if err == nil {
-		v = p.Judge(resp, !isSafe(req, c.Options))
+		v = p.Judge(pass, resp, !isSafe(req, c.Options))
 	}
-	if v.Ordered && v.Order == 0 {
-		v.Order = backoff(c.attempts)
+	switch {
+	case v.Expected:
+		v.Pause = 0
+	case v.Timed && v.Pause == 0:
+		v.Pause = backoff(c.attempts)
 	}
 	c.attempted(attemptResult{
 		sent: pass.Sent, cost: pass.Cost, status: v.Status, err: err, reached: err == nil || p.Answered(),
-		refused: v.Refused(), limited: v.Limited(), paused: v.Ordered, retryAfter: v.Order,
+		refused: v.Refused(), limited: v.Limited(), paused: v.Timed || v.Expected, retryAfter: v.Pause,
 	})
 	return resp, err
+}
+
+// acquire waits for the call's turn, but not beyond its SendBy.
+func acquire(ctx context.Context, p *pacer.Pacer, c *callState) (pacer.Pass, error) {
+	if c.SendBy.IsZero() {
+		return p.Acquire(ctx, &c.place)
+	}
+	ctx, cancel := context.WithDeadlineCause(ctx, c.SendBy, &pacer.Denied{Cause: context.DeadlineExceeded})
+	defer cancel()
+	return p.Acquire(ctx, &c.place)
 }
 
 // cost returns the tokens that a request is believed to take.
@@ -92,7 +107,8 @@ func (t *rateLimitTransport) budgets() (budgets []Budget) {
 	for _, p := range t.pacers.All() {
 		s := p.State()
 		budgets = append(budgets, Budget{
-			Origin: s.Origin.String(), Limit: int(s.Limit), Remaining: int(s.Remaining), Refill: s.Rate, ResetAt: s.ResetAt,
+			Origin: s.Origin.String(), Policy: s.Name,
+			Limit: int(s.Limit), Remaining: int(s.Remaining), Refill: s.Rate, ResetAt: s.ResetAt,
 			InFlight: s.InFlight, Queued: s.Queued, Waiting: string(s.Wait.Reason), Until: s.Wait.Until,
 		})
 	}

@@ -171,7 +171,7 @@ func TestQuotaSpentElsewhereLowersTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		transport := newTransport(t, fakeScript(fakeStatus(200, `RateLimit-Policy: "d";q=100;w=60`, `RateLimit: "d";r=1;t=50`)))
 		get(t.Context(), transport, "/x")
-		assert.Equal(t, []atlas.Budget{{Origin: "http://api.invalid:80", Limit: 100, Remaining: 1, ResetAt: time.Now().Add(50 * time.Second)}},
+		assert.Equal(t, []atlas.Budget{{Origin: "http://api.invalid:80", Policy: "d", Limit: 100, Remaining: 1, ResetAt: time.Now().Add(50 * time.Second)}},
 			transport.Stats().Budgets)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/fleet"
 )
 
 //go:embed budget.lua
@@ -30,15 +29,18 @@ func NewBudget(client redis.Scripter) atlas.SharedBudget { return budget{client}
 
 type budget struct{ client redis.Scripter }
 
-func (b budget) Take(ctx context.Context, c fleet.Claim) (fleet.Grant, error) {
-	reply, err := b.run(ctx, c.Budget, "take", c.Member, c.Cost, c.Keep)
+func (b budget) Take(ctx context.Context, c atlas.BudgetClaim) (atlas.BudgetGrant, error) {
+	reply, err := b.run(ctx, c.Budget, "take", c.Member, c.Cost, max(c.Most, c.Cost), c.Keep)
 	if err != nil {
-		return fleet.Grant{}, err
+		return atlas.BudgetGrant{}, err
 	}
-	return fleet.Grant{Wait: time.Duration(reply[0]) * time.Microsecond, Status: int(reply[1]), Mark: float64(reply[2])}, nil
+	return atlas.BudgetGrant{
+		Wait: time.Duration(reply[0]) * time.Microsecond, Status: int(reply[1]),
+		Mark: float64(reply[2]), Tokens: float64(reply[3]),
+	}, nil
 }
 
-func (b budget) Report(ctx context.Context, r fleet.Report) error {
+func (b budget) Report(ctx context.Context, r atlas.BudgetReport) error {
 	_, err := b.run(ctx, r.Budget, "report", "", r.Taken, r.Mark, r.Charged, r.Took.Seconds(),
 		r.Limit, r.Remaining, r.Rate, r.Pause.Seconds(), r.Status)
 	return err

@@ -5,7 +5,7 @@
 -- is granted, which is before the server charges it.
 
 local MARGIN = 2 -- tokens always left, against error in the estimate
-local GRACE = 1  -- how long a place in the queue outlives its appointment
+local GRACE = 1  -- how long a place in the queue outlives the time that it was told to ask again
 local IDLE = 10  -- after which no request is still taken to be in flight
 
 local clock = redis.call('TIME')
@@ -22,7 +22,8 @@ if now - s.grantedAt > IDLE then
   s.settled = s.granted -- whoever has not reported has died
 end
 
--- queue returns a member's turn, and the cost of the claims ahead of it.
+-- queue returns a member's turn, the cost of the claims ahead of it, and how
+-- many other members wait.
 local function queue(member)
   local places, turn = {}, s.turns + 1
   local flat = redis.call('HGETALL', KEYS[2])
@@ -41,16 +42,18 @@ local function queue(member)
     ahead = ahead + (place.turn < turn and place.cost or 0)
   end
   s.turns = math.max(s.turns, turn)
-  return turn, ahead
+  return turn, ahead, #places
 end
 
--- take returns {microseconds to wait, status of a pause, mark}.
-local function take(member, cost, keep)
+-- take grants from cost to most tokens. It returns {microseconds to wait,
+-- status of a pause, mark, tokens}.
+local function take(member, cost, most, keep)
+  local tokens = most
   if s.pausedUntil > now then
-    return {math.ceil((s.pausedUntil - now) * 1e6), s.status, 0}
+    return {math.ceil((s.pausedUntil - now) * 1e6), s.status, 0, 0}
   end
   if s.rate > 0 then
-    local turn, ahead = queue(member)
+    local turn, ahead, others = queue(member)
     local room = math.max(s.limit - cost, 0)
     keep = math.min(keep, room)
     local spare = keep + math.min(MARGIN + s.reserve, (room - keep) / 2)
@@ -59,12 +62,14 @@ local function take(member, cost, keep)
       wait = math.min(wait, 5) -- so that news reaches those who wait
       redis.call('HSET', KEYS[2], member, cmsgpack.pack({turn = turn, cost = cost, expires = now + wait + GRACE}))
       redis.call('EXPIRE', KEYS[2], IDLE)
-      return {math.ceil(wait * 1e6), 0, 0}
+      return {math.ceil(wait * 1e6), 0, 0, 0}
     end
     redis.call('HDEL', KEYS[2], member)
+    -- Of what nobody has claimed, it gets a share that leaves some for newcomers.
+    tokens = math.min(most, cost + math.floor(-wait * s.rate / (others + 2)))
   end
-  s.tokens, s.granted, s.grantedAt = s.tokens - cost, s.granted + cost, now
-  return {0, 0, s.settled}
+  s.tokens, s.granted, s.grantedAt = s.tokens - tokens, s.granted + tokens, now
+  return {0, 0, s.settled + 1, tokens}
 end
 
 local function report(taken, mark, charged, took, limit, remaining, rate, pause, status)
@@ -72,7 +77,7 @@ local function report(taken, mark, charged, took, limit, remaining, rate, pause,
     s.pausedUntil, s.status = now + pause, status
   end
   -- Whatever overlapped the request may have been charged after it.
-  local overlap = math.max(s.granted - (taken > 0 and mark + taken or s.settled), 0)
+  local overlap = math.max(s.granted - (mark > 0 and mark or s.settled), 0)
   s.settled = math.min(s.settled + taken, s.granted)
   if charged == 0 then
     s.tokens = math.min(s.limit, s.tokens + taken)
@@ -104,7 +109,7 @@ local args = {}
 for i = 3, #ARGV do
   args[i - 2] = tonumber(ARGV[i])
 end
-local result = {0, 0, 0}
+local result = {0, 0, 0, 0}
 if ARGV[1] == 'take' then
   result = take(ARGV[2], unpack(args))
 else

@@ -1,10 +1,14 @@
 // Package budget decides when the next request to one server may go. It is
 // pure logic: the caller brings the clock, the queue and the lock.
 //
-// docs/pacing.md explains the model.
+// A server has policies, and each route's latest answer says which cover it
+// (routes.go). A policy keeps a lower bound on the tokens left (policy.go), and
+// one of three strategies says when more will come (refill.go).
+// docs/pacing.md explains the whole.
 package budget
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -13,14 +17,11 @@ import (
 )
 
 const (
-	// patience is the longest that others wait for a request that was sent
-	// alone to learn something.
-	patience = time.Second
-	// maxQuotas bounds the policies tracked for one server.
-	maxQuotas = 8
-	// maxAudits bounds the requests sent alone to measure a cost, so that
-	// routes which never repeat are not sent one by one for ever.
-	maxAudits = 64
+	// minPatience is the least that others wait for a request that went alone
+	// to learn something. A slow server gets two round trips.
+	minPatience = time.Second
+	// longestWait is the longest that any figure can hold requests back.
+	longestWait = 24 * time.Hour
 )
 
 // Reason says what a request is waiting for.
@@ -38,6 +39,7 @@ const (
 type Wait struct {
 	Reason Reason
 	Until  time.Time // zero if only an answer can end the wait
+	Scope  Scope     // with Tokens, the policies that are short
 }
 
 // Request describes a request to the model.
@@ -45,7 +47,7 @@ type Request struct {
 	Route  string
 	Cost   float64 // as stated, at least 1
 	Keep   float64 // tokens that it must leave for others
-	Shared bool    // a shared budget paces it against the bucket that Bucket reports
+	Shared bool    // a shared budget paces it against the bucket of [Model.Bucket]
 }
 
 // Outcome is how a request ended.
@@ -62,37 +64,39 @@ const (
 
 // Answer is what came back.
 type Answer struct {
-	Outcome Outcome
-	Quotas  []dialect.Quota
-	Unread  bool          // it may have stated quotas that could not be used
-	Order   time.Duration // the wait that a refusal ordered, or 0
+	Outcome    Outcome
+	Quotas     []dialect.Quota
+	Unread     bool          // it may have stated quotas that could not be used
+	RetryAfter time.Duration // the wait that a refusal asked for, or 0
 }
 
 // Ticket stands for a request in flight.
 type Ticket struct {
-	req     Request
-	sent    time.Time
-	number  uint64
-	first   bool    // nothing was in flight when it left
-	settled float64 // Model.settled when it left
-	holds   []hold
-	inline  [1]hold
+	req   Request
+	sent  time.Time
+	solo  bool // others wait for its answer
+	holds []hold
+}
+
+// hold returns the request's hold on a policy, or nil.
+func (t *Ticket) hold(p *policy) *hold {
+	for i := range t.holds {
+		if t.holds[i].policy == p {
+			return &t.holds[i]
+		}
+	}
+	return nil
 }
 
 // Model is what is known of one server's limits.
 type Model struct {
-	quotas   []*quota
-	flying   []*Ticket
-	slots    slots
-	throttle throttle
-
-	known     bool      // whether the server has shown its budget, or that it has none
-	soloUntil time.Time // until then, the request in flight is to stay alone
-	drainBy   time.Time // until then, an audit waits for those in flight
-	audits    int
-	sent      uint64
-	lastSent  time.Time
-	settled   float64 // stated cost of all requests that have ended
+	routes
+	inFlight  []*Ticket     // the oldest first
+	open      bool          // the latest answer was not a refusal, and there has been one
+	roundTrip time.Duration // smoothed
+	quickest  time.Duration // of recent round trips
+	slots     slots
+	throttle  throttle
 }
 
 // New returns a model that allows at most maxInFlight requests at once.
@@ -100,182 +104,287 @@ func New(maxInFlight int) *Model {
 	return &Model{slots: slots{limit: maxInFlight, most: maxInFlight}}
 }
 
-// Admit says whether r may go now.
-func (m *Model) Admit(now time.Time, r Request) Wait {
-	var longest Wait
-	for _, q := range m.quotas {
-		if r.Shared && q == m.sharable() {
+func (m *Model) patience() time.Duration { return max(minPatience, 2*m.roundTrip) }
+
+// Admit says whether r may go now. Earlier requests wait for the policies in
+// taken, and it does not overtake them.
+func (m *Model) Admit(now time.Time, r Request, taken Scope) Wait {
+	var wait Wait
+	for _, c := range m.charges(r) {
+		p := c.policy
+		if r.Shared && p == m.sharable() {
 			continue
 		}
-		w := q.admit(now, r, m.lastSent)
-		if w.Reason != "" && (longest.Reason == "" || w.Until.After(longest.Until)) {
-			longest = w
+		until, probe := p.readyAt(now, c, r, 0)
+		if probe && p.inFlight > 0 { // an answer is due that may make it needless
+			until = later(until, m.lastSent(p).Add(m.patience()))
+		}
+		if until.After(now) || taken&p.scope != 0 && !p.mayNotCover(c) {
+			wait = Wait{Tokens, later(wait.Until, until), wait.Scope | p.scope}
 		}
 	}
-	switch {
-	case longest.Reason != "":
-		return longest
-	case now.Before(m.throttle.next):
-		return Wait{Throttle, m.throttle.next}
-	case len(m.flying) == 0:
-		return Wait{}
-	case len(m.flying) >= m.slots.limit:
+	if wait.Reason != "" {
+		if !wait.Until.After(now) {
+			wait.Until = time.Time{}
+		}
+		return wait
+	}
+	if now.Before(m.throttle.next) {
+		return Wait{Reason: Throttle, Until: m.throttle.next}
+	}
+	if len(m.inFlight) >= m.slots.limit {
 		return Wait{Reason: Slots}
-	case now.Before(m.soloUntil):
-		return Wait{Probe, m.soloUntil}
-	case m.wantsAudit(r):
-		if m.drainBy.IsZero() {
-			m.drainBy = now.Add(patience)
-		}
-		if now.Before(m.drainBy) {
-			return Wait{Probe, m.drainBy}
-		}
+	}
+	if until := m.aloneUntil(r); now.Before(until) {
+		return Wait{Reason: Probe, Until: until}
 	}
 	return Wait{}
 }
 
-// wantsAudit reports whether r should run alone, so that its cost shows.
-func (m *Model) wantsAudit(r Request) bool {
-	return m.audits < maxAudits && !r.Shared &&
-		slices.ContainsFunc(m.quotas, func(q *quota) bool { return q.doubts(r) })
+// aloneUntil returns how long r must wait so that a request can run alone.
+func (m *Model) aloneUntil(r Request) time.Time {
+	if len(m.inFlight) == 0 {
+		return time.Time{}
+	}
+	switch oldest := m.inFlight[0]; {
+	case !m.open:
+		// One request may hang, so another goes each time the silence doubles.
+		const mostDoublings = 5
+		return oldest.sent.Add(m.patience() << min(len(m.inFlight)-1, mostDoublings))
+	case oldest.solo || m.needsMeasuring(r):
+		return oldest.sent.Add(m.patience())
+	}
+	return time.Time{}
+}
+
+func (m *Model) needsMeasuring(r Request) bool {
+	return !r.Shared && slices.ContainsFunc(m.charges(r), charge.needsMeasuring)
+}
+
+// lastSent returns when the latest request in flight under a policy left.
+func (m *Model) lastSent(p *policy) time.Time {
+	for _, t := range slices.Backward(m.inFlight) {
+		if t.hold(p) != nil {
+			return t.sent
+		}
+	}
+	return time.Time{}
+}
+
+// Earliest returns the soonest that r can go once requests that cost ahead have
+// gone, as far as the server has said. It is now if that is not known.
+func (m *Model) Earliest(now time.Time, r Request, ahead float64) time.Time {
+	earliest := now
+	for _, c := range m.charges(r) {
+		if !isLearned(c.policy.refill) {
+			until, _ := c.policy.readyAt(now, c, r, ahead-c.policy.inFlight)
+			earliest = later(earliest, until)
+		}
+	}
+	return earliest
 }
 
 // Send records that r has left.
 func (m *Model) Send(now time.Time, r Request) *Ticket {
-	m.sent++
-	t := &Ticket{req: r, sent: now, number: m.sent, first: len(m.flying) == 0, settled: m.settled}
-	audit := m.wantsAudit(r)
-	if audit {
-		m.audits++
+	t := &Ticket{req: r, sent: now, solo: len(m.inFlight) == 0 && m.needsMeasuring(r)}
+	for _, c := range m.charges(r) {
+		h := m.place(t, c)
+		h.guess = c.policy.testsGuess(now, c, r)
 	}
-	if t.first && (audit || !m.known) {
-		m.soloUntil = now.Add(patience)
-	}
-	t.holds = t.inline[:0]
-	for _, q := range m.quotas {
-		t.holds = append(t.holds, q.send(now, r))
-	}
-	m.flying = append(m.flying, t)
-	m.lastSent, m.drainBy = now, time.Time{}
+	m.inFlight = append(m.inFlight, t)
 	m.throttle.send(now)
 	return t
 }
 
+// place holds a request's cost against a policy.
+func (m *Model) place(t *Ticket, c charge) *hold {
+	p := c.policy
+	for _, other := range m.inFlight {
+		if h := other.hold(p); h != nil {
+			h.alone = false
+		}
+	}
+	t.holds = append(t.holds, hold{policy: p, cost: c.tokens(), alone: p.inFlight == 0, least: math.Inf(1)})
+	p.inFlight += c.tokens()
+	return &t.holds[len(t.holds)-1]
+}
+
+// News is what an answer means for the requests that are waiting.
+type News struct {
+	Refusers Scope // the policies that refused, or Everything if it does not say
+	Rerouted bool  // some route's policies are not what was believed
+}
+
 // Settle records how a request ended.
-func (m *Model) Settle(now time.Time, t *Ticket, a Answer) {
-	a.Quotas = a.Quotas[:min(len(a.Quotas), maxQuotas)]
-	for _, reading := range a.Quotas {
-		m.track(now, reading)
+func (m *Model) Settle(now time.Time, t *Ticket, a Answer) News {
+	if a.Outcome == Served || a.Outcome == Answered {
+		m.time(now.Sub(t.sent))
 	}
-	m.flying = slices.DeleteFunc(m.flying, func(other *Ticket) bool { return other == t })
-	m.settled += t.req.Cost
-	m.soloUntil = time.Time{}
-
-	e := ending{Ticket: t, Answer: a, now: now, alone: t.first && t.number == m.sent, drained: len(m.flying) == 0}
+	news := News{Rerouted: m.learnRoute(now, t, a)}
+	m.inFlight = slices.DeleteFunc(m.inFlight, func(other *Ticket) bool { return other == t })
 	for _, h := range t.holds {
-		h.quota.settle(e, h)
+		p := h.policy
+		p.advance(now)
+		p.inFlight -= h.cost
+		i := slices.IndexFunc(a.Quotas, p.matches)
+		switch c := m.charge(t.req, p); {
+		case a.Outcome == Busy || c == nil: // not charged
+		case a.Outcome == Refused:
+			if i >= 0 && p.refuse(reading{Quota: a.Quotas[i], sent: t.sent, ended: now, retryAfter: a.RetryAfter}, h, c) {
+				news.Refusers |= p.scope
+			}
+		case i < 0:
+			m.overlap(p, math.Inf(1), h.cost)
+			p.deduct(h.cost, a.Outcome == Failed)
+		default:
+			m.overlap(p, a.Quotas[i].Remaining, 0)
+			h.alone = h.alone && !t.req.Shared // others' spending would pass for its cost
+			p.read(reading{Quota: a.Quotas[i], sent: t.sent, ended: now, lead: m.lead()}, h, c, a.Outcome == Served)
+		}
 	}
+	m.adjustPace(now, t, a)
+	if news.Refusers == 0 {
+		news.Refusers = Everything
+	}
+	return news
+}
 
+// time records a round trip.
+func (m *Model) time(took time.Duration) {
+	const smoothing, forgetting = 8, 256 // the first as in TCP
+	if m.roundTrip == 0 {
+		m.roundTrip = took // the quickest stays 0, as this one had to connect too
+		return
+	}
+	m.roundTrip += (took - m.roundTrip) / smoothing
+	m.quickest = min(took, cmp.Or(m.quickest, took)+took/forgetting)
+}
+
+// lead is how long before a reset a request may leave. The answer that told of
+// the reset was on its way for part of a round trip, and the request will be
+// for the rest.
+func (m *Model) lead() time.Duration { return m.quickest * 4 / 5 }
+
+// overlap tells the requests in flight under a policy that another has ended,
+// with a reading of what remains, or with a cost that no reading includes.
+func (m *Model) overlap(p *policy, remaining, unread float64) {
+	for _, t := range m.inFlight {
+		if h := t.hold(p); h != nil {
+			h.least = min(h.least, remaining)
+			h.unread += unread
+		}
+	}
+}
+
+// learnRoute notes which policies an answer names, and holds against them the
+// requests in flight that turn out to be theirs. It reports a surprise.
+func (m *Model) learnRoute(now time.Time, t *Ticket, a Answer) bool {
+	believed := m.Scope(t.req) &^ newRoute
+	if !m.learn(now, t.req, a) {
+		return false
+	}
+	for _, other := range m.inFlight {
+		for _, c := range m.charges(other.req) {
+			if other.hold(c.policy) == nil {
+				m.place(other, c).late = true
+			}
+		}
+	}
+	return m.Scope(t.req) != believed
+}
+
+// adjustPace applies an answer to the limits that are not counted in tokens.
+func (m *Model) adjustPace(now time.Time, t *Ticket, a Answer) {
 	switch a.Outcome {
 	case Served, Answered:
-		m.known = true
+		m.open = true
 		m.slots.succeeded(now)
 		m.throttle.succeeded(now)
-		if !a.Unread {
-			m.quotas = slices.DeleteFunc(m.quotas, func(q *quota) bool { return q.expired(now) })
-		}
 	case Busy:
-		m.slots.shrink(now, t.sent, len(m.flying))
+		m.slots.shrink(now, t.sent, len(m.inFlight))
+		if a.RetryAfter == 0 {
+			m.throttle.refused(now, t.sent, false)
+		}
 	case Refused:
-		if len(a.Quotas) == 0 {
-			m.refusedBlind(e)
+		m.open = false
+		switch {
+		case a.RetryAfter == 0:
+			m.throttle.refused(now, t.sent, len(a.Quotas) == 0)
+		case len(a.Quotas) == 0:
+			m.slots.shrink(now, t.sent, len(m.inFlight))
 		}
 	case Failed:
 	}
 }
 
-// refusedBlind slows down for a refusal that shows no budget.
-func (m *Model) refusedBlind(e ending) {
-	if e.Order == 0 {
-		m.throttle.slow(e.now, e.sent)
-		return
-	}
-	m.known = false // one request tries the water when the pause ends
-	m.slots.shrink(e.now, e.sent, len(m.flying))
-}
-
-// track starts on a policy that has not been seen before.
-func (m *Model) track(now time.Time, reading dialect.Quota) {
-	if slices.ContainsFunc(m.quotas, func(q *quota) bool { return q.name == reading.Name }) {
-		return
-	}
-	if len(m.quotas) == maxQuotas {
-		oldest := slices.MinFunc(m.quotas, func(a, b *quota) int { return a.readAt.Compare(b.readAt) })
-		m.quotas = slices.DeleteFunc(m.quotas, func(q *quota) bool { return q == oldest })
-	}
-	q := newQuota(now, reading)
-	for _, t := range m.flying {
-		h := q.send(now, t.req)
-		h.spent = t.settled - m.settled
-		t.holds = append(t.holds, h)
-	}
-	m.quotas = append(m.quotas, q)
+// Expected reports whether a refusal only confirms a wait that the request was
+// sent to test. Such a request has lost nothing, and can simply wait after all.
+func (t *Ticket) Expected(a Answer) bool {
+	return a.Outcome == Refused && slices.ContainsFunc(t.holds, func(h hold) bool {
+		return h.guess && slices.ContainsFunc(a.Quotas, h.policy.matches)
+	})
 }
 
 // Cost returns what r is believed to cost.
 func (m *Model) Cost(r Request) float64 {
-	if len(m.quotas) == 0 {
-		return r.Cost
-	}
 	var most float64
-	for _, q := range m.quotas {
-		most = max(most, q.cost(r))
+	for _, c := range m.charges(r) {
+		most = max(most, c.tokens())
+	}
+	if most == 0 {
+		return r.Cost
 	}
 	return most
 }
 
 // InFlight returns the number of requests that have not ended.
-func (m *Model) InFlight() int { return len(m.flying) }
+func (m *Model) InFlight() int { return len(m.inFlight) }
 
 // State describes one policy.
 type State struct {
+	Name      string
 	Limit     float64
 	Remaining float64
 	Rate      float64   // tokens a second; 0 for a window
 	ResetAt   time.Time // of a window
 }
 
-// Tightest describes the policy with the least left, if there is any.
-func (m *Model) Tightest(now time.Time) (State, bool) {
-	tightest := State{Remaining: math.Inf(1)}
-	for _, q := range m.quotas {
-		if s := q.state(now); s.Remaining < tightest.Remaining {
+// Tightest describes the policy with the least left, or none.
+func (m *Model) Tightest(now time.Time) State {
+	var tightest State
+	for _, p := range m.policies {
+		if s := p.state(now); p.routes > 0 && (tightest.Limit == 0 || s.Remaining < tightest.Remaining) {
 			tightest = s
 		}
 	}
-	if len(m.quotas) == 0 {
-		return State{}, false
-	}
-	return tightest, true
+	return tightest
 }
 
-// sharable returns the quota that a shared budget can follow, or nil: the
-// first bucket with a published rate.
-func (m *Model) sharable() *quota {
-	for _, q := range m.quotas {
-		if q.refill.kind == published {
-			return q
+// sharable returns the policy that a shared budget can follow, or nil: the
+// server's first bucket with a published rate.
+func (m *Model) sharable() *policy {
+	for _, p := range m.policies {
+		if isBucket(p.refill) && p.routes > 0 && p.window > 0 {
+			return p
 		}
 	}
 	return nil
 }
 
-// Bucket returns what an answer's readings say of the bucket to be shared.
-func (m *Model) Bucket(readings []dialect.Quota) (State, bool) {
-	q := m.sharable()
-	for _, r := range readings {
-		if q != nil && r.Name == q.name {
-			return State{Limit: q.limit, Remaining: r.Remaining, Rate: q.refill.rate}, true
+// Shares reports whether r is a matter for a shared budget. It is not if it has
+// no policy, or would take tokens from a bucket that does not cover it.
+func (m *Model) Shares(r Request) bool {
+	if p := m.sharable(); p != nil {
+		return m.charge(r, p) != nil
+	}
+	return m.known == nil || len(m.charges(r)) > 0
+}
+
+// Bucket returns what an answer says of the bucket to be shared.
+func (m *Model) Bucket(quotas []dialect.Quota) (State, bool) {
+	if p := m.sharable(); p != nil {
+		if i := slices.IndexFunc(quotas, p.matches); i >= 0 {
+			return State{Limit: p.limit, Remaining: quotas[i].Remaining, Rate: p.refill.rates().lo}, true
 		}
 	}
 	return State{}, false
@@ -286,5 +395,16 @@ func After(now time.Time, seconds float64) time.Time {
 	return now.Add(time.Duration(math.Ceil(min(seconds, longestWait.Seconds()) * float64(time.Second))))
 }
 
-// longestWait is the longest that absurd figures can hold requests back.
-const longestWait = 24 * time.Hour
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

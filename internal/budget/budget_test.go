@@ -39,7 +39,7 @@ func FuzzModel(f *testing.F) {
 		for len(script) > 0 {
 			now = now.Add(min(delay(), time.Hour))
 			r := budget.Request{Route: string(rune('a' + next(3))), Cost: max(count(), 1), Keep: float64(next(2) * 50)}
-			wait := m.Admit(now, r)
+			wait := m.Admit(now, r, 0)
 			switch {
 			case wait.Reason == "":
 				flying = append(flying, m.Send(now, r))
@@ -58,10 +58,10 @@ func FuzzModel(f *testing.F) {
 					reading.Reset = dialect.Unknown
 				}
 				i := next(len(flying))
-				m.Settle(now, flying[i], budget.Answer{Outcome: budget.Outcome(next(5)), Quotas: []dialect.Quota{reading}[:min(next(5), 1)], Order: delay()})
+				m.Settle(now, flying[i], budget.Answer{Outcome: budget.Outcome(next(5)), Quotas: []dialect.Quota{reading}[:min(next(5), 1)], RetryAfter: delay()})
 				flying = append(flying[:i], flying[i+1:]...)
 			}
-			state, _ := m.Tightest(now)
+			state := m.Tightest(now)
 			require.False(t, math.IsNaN(state.Remaining+state.Rate+m.Cost(r)) || math.IsInf(state.Rate, 0), "%+v", state)
 		}
 	})

@@ -1,138 +1,82 @@
 package budget
 
 import (
-	"math"
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/dialect"
 )
 
+// A refill is a strategy for how a policy's tokens come back: a [bucket], a
+// [window] or a [learned] rate.
+type refill interface {
+	// rates bounds the tokens that come back each second.
+	rates() span
+	// probeAt returns when one request may go whatever the estimate says, or
+	// zero. It may be sooner for a request that a spare token can pay for.
+	probeAt(affordable bool) time.Time
+	// spare returns how many tokens to leave after a request.
+	spare(limit, cost float64) float64
+	// observe learns from a reading. It returns itself, or another strategy if
+	// the reading shows it to be wrong.
+	observe(r reading) refill
+}
+
 // A span is a range of numbers that holds the truth.
 type span struct{ lo, hi float64 }
 
-var anyRate = span{0, math.Inf(1)}
+// A reading is what one answer says of one policy, and what follows from it.
+type reading struct {
+	dialect.Quota
+	sent, ended time.Time
+	lead        time.Duration
+	limit, cost float64
 
-// meet returns what both spans allow, and whether that is anything.
-func (s span) meet(other span) (span, bool) {
-	both := span{max(s.lo, other.lo), min(s.hi, other.hi)}
-	return both, both.lo <= both.hi
+	// supply is all the tokens that the policy has given: those left and those spent.
+	supply    span
+	recounted bool // what was spent has been corrected, so supply starts afresh
+	alone     bool // no other request overlapped it
+	lowest    bool // none that did showed less
+	short     bool // it is below the estimate
+
+	refused    bool
+	retryAfter time.Duration
 }
 
-type kind int
+func (r reading) took() time.Duration { return r.ended.Sub(r.sent) }
 
-const (
-	learned   kind = iota // a bucket whose rate shows only in how it recovers
-	published             // a bucket whose rate follows from the headers
-	window                // nothing is promised until a reset
-)
+// seen returns a time such that a request sent a while after it is charged at
+// least as long after this one was.
+func (r reading) seen() time.Time { return r.ended.Add(-r.lead) }
 
-// refill is what is known of how a quota comes back.
-type refill struct {
-	kind kind
-	rate float64 // the figure to plan with
+// missing returns how many tokens had yet to come back before the request.
+func (r reading) missing() float64 { return r.limit - r.Remaining - r.cost }
 
-	limit  float64 // the policy that all this is about
-	window time.Duration
-
-	rates    span          // what the evidence allows
-	shortest time.Duration // the least Reset among the readings that agree
-	rolledAt time.Time     // when the current window was first seen
-	recovery recovery
-	trial    trial
-	started  bool
-}
-
-// adopt starts afresh if the policy has changed, and reports whether it has.
-func (f *refill) adopt(r dialect.Quota) bool {
-	lost := r.Limit == dialect.Unknown || r.Window == 0 && r.Limit == f.limit // its field was unreadable
-	if f.rates != (span{}) && (lost || r.Limit == f.limit && r.Window == f.window) {
-		return false
+// slack is how much later than Reset the truth may be. A delay is rounded up,
+// but a time may be rounded either way.
+func (r reading) slack() time.Duration {
+	if r.Absolute {
+		return time.Second
 	}
-	*f = refill{limit: r.Limit, window: r.Window, rates: anyRate}
-	return true
+	return 0
 }
 
-// bounds returns the range of the true rate.
-func (f *refill) bounds() span {
-	switch f.kind {
-	case window:
-		return span{}
-	case published:
-		return span{f.rate, max(f.rates.hi, f.rate)}
-	default:
-		return f.rates
-	}
-}
-
-// classify tells a bucket from a window. A bucket's Reset is the time that
-// its missing tokens take to return, so all its readings agree on one rate.
-func (f *refill) classify(r dialect.Quota) {
+// choose returns the strategy for a policy's first reading.
+func choose(r reading) refill {
 	if r.Reset == dialect.Unknown {
-		return
+		return newLearned(r, 0)
 	}
-	rates, ok := f.ratesFor(r)
-	agreed, still := rates.meet(f.rates)
-	switch {
-	case !ok || !still && f.started:
-		f.kind, f.rates, f.shortest = window, rates, r.Reset
-		if !ok {
-			f.rates, f.shortest = anyRate, dialect.Forever
-		}
-	case !f.started:
-		f.kind, f.rates, f.shortest = window, rates, r.Reset
-		if f.window > 0 && rates.lo > 0 {
-			f.kind = published
-		}
-	default:
-		// Within a window, Reset only falls.
-		f.rates, f.shortest = agreed, min(f.shortest, r.Reset)
-		if r.Reset-f.shortest >= 3*time.Second && agreed.lo > 0 {
-			f.kind = published
-		}
+	if b, ok := publishedBucket(r); ok {
+		return b
 	}
-	f.started = true
-	f.rate = 0
-	if f.kind == published {
-		f.rate = f.rates.lo
-	}
+	return newWindow(r)
 }
 
-// classifyRefusal is classify for a refusal that is the first reading. Its
-// Reset may only say when to come back, so it counts if a policy bears it out.
-func (f *refill) classifyRefusal(r dialect.Quota) {
-	if _, ok := f.ratesFor(r); ok && f.window > 0 && r.Reset != dialect.Unknown {
-		f.classify(r)
-	}
+func isBucket(f refill) bool {
+	_, ok := f.(*bucket)
+	return ok
 }
 
-// ratesFor returns the rates at which a bucket could have given the reading.
-// Reset and the window are rounded, and an absolute Reset is rounded twice.
-func (f *refill) ratesFor(r dialect.Quota) (span, bool) {
-	if f.limit <= 0 {
-		return anyRate, false
-	}
-	missing, t := f.limit-r.Remaining, r.Reset.Seconds()
-	rates := span{max(missing-1, 0) / (t + 1), math.Inf(1)}
-	if t > 2 {
-		rates.hi = missing / (t - 2)
-	}
-	if w := f.window.Seconds(); w > 0 {
-		return rates.meet(span{f.limit / w, f.limit / max(w-1, 0)})
-	}
-	return rates, rates.lo <= rates.hi && rates.hi > 0
-}
-
-// margin is how many tokens to leave against error in the rate.
-func (f *refill) margin(cost float64) float64 {
-	if f.onTrial() {
-		return f.limit / 2
-	}
-	if f.kind == published {
-		return min(1.5, 0.15*f.rate)
-	}
-	doubt := 1.0
-	if f.rate > 0 {
-		doubt = max(1-f.rates.lo/f.rate, 0.1) // a cost that is one out bends the rate
-	}
-	return 2 + cost*doubt
+func isLearned(f refill) bool {
+	_, ok := f.(*learned)
+	return ok
 }

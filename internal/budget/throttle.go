@@ -10,15 +10,27 @@ const (
 	slowestRate = 0.1
 	firstRate   = 4    // assumed when a refusal comes before any pace is known
 	freeRate    = 2000 // from which the throttle lets go
+	rateStep    = 0.1  // gained with each success
+	rateCut     = 0.7  // kept after a refusal, as in CUBIC
+	// Well above the rate that was refused the limit has gone, and growth compounds.
+	wellAbove, rateGrowth = 1.5, 1.05
 )
 
-// throttle spaces requests to a server that refuses without saying anything.
-// It slows sharply at a refusal and gathers speed with each success.
+// The gap after a refusal doubles with each in a row. It stays short, so that
+// the end of an outage is noticed within seconds.
+const (
+	firstGap   = 250 * time.Millisecond
+	longestGap = 4 * time.Second
+)
+
+// throttle spaces requests to a server that refuses without saying for how long.
 type throttle struct {
 	rate    float64 // 0 when off
-	refused float64 // the rate that was last refused
+	tooFast float64 // the rate that was last refused
 	next    time.Time
-	slowAt  time.Time
+
+	refusedAt time.Time
+	gap       time.Duration // 0 after a success
 
 	pace   float64 // successes in about the last second
 	paceAt time.Time
@@ -31,15 +43,15 @@ func (t *throttle) send(now time.Time) {
 }
 
 func (t *throttle) succeeded(now time.Time) {
-	t.pace, t.paceAt = t.paceNow(now)+1, now
+	t.pace, t.paceAt, t.gap = t.paceNow(now)+1, now, 0
 	switch {
 	case t.rate == 0:
 	case t.rate > freeRate:
 		t.rate = 0
-	case t.rate > 1.5*t.refused: // the limit has gone, or was never there
-		t.rate = t.rate*1.05 + 0.1
+	case t.rate > wellAbove*t.tooFast:
+		t.rate = t.rate*rateGrowth + rateStep
 	default:
-		t.rate += 0.1
+		t.rate += rateStep
 	}
 }
 
@@ -47,14 +59,22 @@ func (t *throttle) paceNow(now time.Time) float64 {
 	return t.pace * math.Exp(-now.Sub(t.paceAt).Seconds())
 }
 
-func (t *throttle) slow(now, sent time.Time) {
-	if t.rate > 0 && !sent.After(t.slowAt) {
-		return // it left before the last cut
+// refused records a refusal, which is bare if it shows no budget. A run of them
+// cuts the rate only once: it says that the server is shut, not how fast it is.
+func (t *throttle) refused(now, sent time.Time, bare bool) {
+	if sent.Before(t.refusedAt) {
+		return // it left before the last one came
 	}
-	t.refused = max(t.paceNow(now), firstRate)
-	if t.rate > 0 {
-		t.refused = min(t.refused, t.rate)
+	if t.gap == 0 && bare {
+		t.tooFast = max(t.paceNow(now), firstRate)
+		if t.rate > 0 {
+			t.tooFast = min(t.tooFast, t.rate)
+		}
+		t.rate = max(rateCut*t.tooFast, slowestRate)
 	}
-	t.rate, t.slowAt = max(0.7*t.refused, slowestRate), now
 	t.send(now)
+	if t.gap > 0 {
+		t.next = later(t.next, now.Add(t.gap))
+	}
+	t.refusedAt, t.gap = now, min(max(2*t.gap, firstGap), longestGap)
 }

@@ -14,11 +14,13 @@ const Unknown = -1
 
 // Quota is what one answer says about one policy that counts requests.
 type Quota struct {
-	Name      string        // tells this policy from the server's others
+	Name      string        // that the server gives the policy, or ""
+	Partial   bool          // the name is of one resource, and others have their own policies
 	Limit     float64       // or Unknown
 	Window    time.Duration // or 0
 	Remaining float64
 	Reset     time.Duration // counted from the answer, or Unknown
+	Absolute  bool          // Reset was a time, which may have been rounded down
 	Cost      float64       // of this request, or 0
 }
 

@@ -67,6 +67,15 @@ func TestReset(t *testing.T) {
 	}
 }
 
+func TestAnEpochResetIsJudgedByTheServersDate(t *testing.T) {
+	const in2000 = "Date: Sat, 01 Jan 2000 00:00:00 GMT\nX-RateLimit-Remaining: 1\nX-RateLimit-Reset: "
+	for text, absolute := range map[string]bool{"60": false, "946684860": true, "946684860000": true} {
+		q := new(dialect.Parser).Quotas(header(in2000+text), now)[0]
+		assert.Equal(t, time.Minute, q.Reset, text)
+		assert.Equal(t, absolute, q.Absolute, text)
+	}
+}
+
 func TestSeveralPoliciesHaveNamesOfTheirOwn(t *testing.T) {
 	for _, text := range []string{
 		`RateLimit: "burst";r=5;t=1, "day";r=900;t=7000`,

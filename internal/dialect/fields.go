@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -34,7 +35,11 @@ func (n fieldNames) read(h http.Header, policies []policy, now time.Time) (Quota
 	if !ok {
 		return Quota{}, false
 	}
-	q := Quota{Name: field(h, "X-Ratelimit-Resource") + n.suffix, Limit: Unknown, Remaining: remaining, Reset: Unknown}
+	resource := cmp.Or(field(h, "X-Ratelimit-Resource"), field(h, "X-Ratelimit-Bucket"))
+	q := Quota{
+		Name: strings.TrimPrefix(resource+strings.ToLower(n.suffix), "-"), Partial: resource != "",
+		Limit: Unknown, Remaining: remaining,
+	}
 
 	// Up to draft 03 the policies follow the limit: 40, 40;w=30.
 	limit, appended, _ := strings.Cut(field(h, n.limit), ",")
@@ -47,8 +52,8 @@ func (n fieldNames) read(h http.Header, policies []policy, now time.Time) (Quota
 
 	if after, ok := number(field(h, n.resetAfter)); ok {
 		q.Reset = seconds(after)
-	} else if reset, ok := parseReset(field(h, n.reset), h, now); ok {
-		q.Reset = reset
+	} else {
+		q.Reset, q.Absolute = parseReset(field(h, n.reset), h, now)
 	}
 	return q.joinByLimit(policies), true
 }

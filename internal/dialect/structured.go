@@ -126,9 +126,8 @@ func dictionary(text string, policies []policy) (Quota, bool) {
 }
 
 // joinByLimit completes a quota of the dialects without names, where the
-// limit is all that tells one policy from another.
+// limit is all that links it to its policy.
 func (q Quota) joinByLimit(policies []policy) Quota {
-	q.Name += "/" + strconv.FormatFloat(q.Limit, 'f', -1, 64)
 	for _, p := range policies {
 		if p.limit == q.Limit && p.requests && p.window > 0 {
 			q.Window = p.window

@@ -11,7 +11,7 @@ import (
 // Forever is where delays saturate. A few of them can be added without overflow.
 const Forever = 50 * 365 * 24 * time.Hour
 
-// RetryAfter returns the delay that a Retry-After header orders.
+// RetryAfter returns the delay that a Retry-After header asks for.
 func RetryAfter(h http.Header, now time.Time) (time.Duration, bool) {
 	text := strings.TrimSpace(h.Get("Retry-After"))
 	if text == "" {
@@ -25,14 +25,8 @@ func RetryAfter(h http.Header, now time.Time) (time.Duration, bool) {
 	if err != nil {
 		return 0, false
 	}
-	return until(at, h, now), true
+	return until(at, serverTime(h, now)), true
 }
-
-// Numbers from these sizes on are epoch times. Both fall in September 2001.
-const (
-	epochSeconds = 1e9
-	epochMillis  = 1e12
-)
 
 var resetLayouts = []string{
 	http.TimeFormat, time.RFC850, time.ANSIC,
@@ -40,38 +34,47 @@ var resetLayouts = []string{
 	"Mon Jan 02 2006 15:04:05 GMT-0700", // JavaScript, without the zone's name
 }
 
-func parseReset(text string, h http.Header, now time.Time) (time.Duration, bool) {
+// parseReset returns the delay until a reset, or Unknown, and whether the server
+// gave it as a time.
+func parseReset(text string, h http.Header, now time.Time) (_ time.Duration, absolute bool) {
 	if text == "" {
-		return 0, false
+		return Unknown, false
 	}
 	if n, ok := number(text); ok {
-		switch {
-		case n >= epochMillis:
-			return until(time.UnixMilli(int64(n)), h, now), true
-		case n >= epochSeconds:
-			return until(time.UnixMilli(int64(n*1000)), h, now), true
+		// A number is whichever of a delay, epoch seconds and epoch milliseconds
+		// it is nearest to in size. No delay is as long as a year.
+		const year = 365 * 24 * 60 * 60
+		if n < year {
+			return seconds(n), false
 		}
-		return seconds(n), true
+		date := serverTime(h, now)
+		if n > float64(date.Unix())*math.Sqrt(1000) {
+			n /= 1000
+		}
+		return until(time.UnixMilli(int64(math.Round(n*1000))), date), true
 	}
-	if d, err := time.ParseDuration(text); err == nil {
-		return min(d, Forever), d >= 0
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return min(d, Forever), false
 	}
 	text, _, _ = strings.Cut(text, " (")
 	for _, layout := range resetLayouts {
 		if at, err := time.Parse(layout, text); err == nil {
-			return until(at, h, now), true
+			return until(at, serverTime(h, now)), true
 		}
 	}
-	return 0, false
+	return Unknown, false
 }
 
-// until measures an absolute time on the server's clock, so skew does no harm.
-func until(at time.Time, h http.Header, now time.Time) time.Duration {
+// serverTime returns an answer's Date, so that a skewed clock does no harm.
+// Without one it is now, rounded down as Date would be.
+func serverTime(h http.Header, now time.Time) time.Time {
 	if date, err := http.ParseTime(h.Get("Date")); err == nil {
-		now = date
+		return date
 	}
-	return min(max(at.Sub(now), 0), Forever)
+	return now.Truncate(time.Second)
 }
+
+func until(at, now time.Time) time.Duration { return min(max(at.Sub(now), 0), Forever) }
 
 func seconds(n float64) time.Duration {
 	return time.Duration(min(n, Forever.Seconds()) * float64(time.Second))

@@ -1,5 +1,6 @@
 // Package fleet is the protocol between a pacer and a budget that several
-// processes share.
+// processes share. The root package exports it as SharedBudget, and documents
+// each field there.
 package fleet
 
 import (
@@ -11,37 +12,34 @@ import (
 type Store interface {
 	// Take grants a claim, or says when to ask again.
 	Take(ctx context.Context, c Claim) (Grant, error)
-	// Report tells the others how a request ended.
+	// Report tells the others how some requests ended.
 	Report(ctx context.Context, r Report) error
 }
 
-// Claim asks for the tokens of one request. A member has one claim at a time,
-// and keeps its place in the queue by asking again when it is told to.
+// Claim asks for tokens.
 type Claim struct {
-	Budget string // a digest of the origin and credential
-	Member string
-	Cost   float64
-	Keep   float64 // tokens that it must leave
+	Budget, Member   string
+	Cost, Most, Keep float64
 }
 
 // Grant answers a claim.
 type Grant struct {
-	Wait   time.Duration // 0 if the tokens are taken
-	Status int           // of the refusal that ordered the wait, if one did
-	Mark   float64       // to be given back in the Report
+	Tokens float64
+	Wait   time.Duration
+	Status int
+	Mark   float64
 }
 
-// Report is the end of a request.
+// Report accounts for granted tokens, and passes on what the server said.
 type Report struct {
 	Budget  string
-	Taken   float64 // the cost that was granted, or 0
-	Mark    float64
+	Taken   float64
 	Charged bool
-	Took    time.Duration
 
-	// The bucket that the answer showed. Rate is 0 if it showed none.
 	Limit, Remaining, Rate float64
+	Mark                   float64
+	Took                   time.Duration
 
-	Pause  time.Duration // that a refusal ordered
+	Pause  time.Duration
 	Status int
 }

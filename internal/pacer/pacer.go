@@ -5,7 +5,6 @@ package pacer
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/atlasgo/atlas-go/internal/budget"
 	"github.com/atlasgo/atlas-go/internal/dialect"
-	"github.com/atlasgo/atlas-go/internal/origin"
 )
 
 // The reasons to wait that the budget model does not know.
@@ -25,29 +23,40 @@ const (
 
 // A Pacer lets the requests of one budget through as fast as it allows.
 //
-// It decides only for the call at the head of its queue, and again whenever
-// there is news, so what it learns applies to those already waiting. It has
-// one timer and no goroutine.
+// It decides only for the first call of each lane, and again whenever there is
+// news, so what it learns applies to those already waiting. It has one timer
+// and no goroutine.
 type Pacer struct {
 	cfg    *Config
-	origin origin.Origin
+	key    Key
 	parser dialect.Parser
 
 	mu       sync.Mutex
 	model    *budget.Model
 	queue    queue
-	pause    pause
+	pauses   []*pause
 	ceiling  *rate.Limiter // or nil
 	sharing  *sharing      // or nil
-	held     budget.Wait   // what the head last had to wait for
 	timer    *time.Timer
 	arrivals uint64
 	answered bool // whether the server has ever answered
 }
 
+func newPacer(cfg *Config, key Key) *Pacer {
+	p := &Pacer{cfg: cfg, key: key, model: budget.New(cfg.MaxInFlight), queue: queue{holdback: float64(cfg.Holdback)}}
+	if cfg.MaxRate > 0 {
+		p.ceiling = rate.NewLimiter(rate.Limit(cfg.MaxRate), 1)
+	}
+	if cfg.Shared != nil {
+		p.sharing = newSharing(p)
+	}
+	return p
+}
+
 // A Pass lets one request go.
 type Pass struct {
 	ticket *budget.Ticket
+	demand budget.Request
 	permit permit
 
 	Sent   time.Time
@@ -61,18 +70,24 @@ type Pass struct {
 func (p *Pacer) Acquire(ctx context.Context, pl *Place) (Pass, error) {
 	pl.pacer.Store(p)
 	p.mu.Lock()
-	pl.Background = pl.Background && !pl.promoted.Load()
+	defer p.mu.Unlock()
 	start := time.Now()
-	if pl.number == 0 {
+	pl.Background = pl.Background && !pl.promoted.Load()
+	pl.ready, pl.pass, pl.denied = nil, Pass{}, nil
+	first := pl.number == 0
+	if first {
 		p.arrivals++
-		pl.number, pl.paused = p.arrivals, p.pause.total-p.pause.left(start)
+		pl.number, pl.arrived = p.arrivals, start
 	}
-	if pl.denied = p.pause.denies(start, pl, p.cfg.MaxWait); pl.denied == nil {
-		pl.ready = nil
-		p.queue.add(pl)
-		p.dispatch(start)
+	if denied := p.pauseDenies(start, pl); denied != nil {
+		return Pass{}, denied
 	}
-	if pl.queued {
+	p.enqueue(pl)
+	p.dispatch(start)
+	if first && pl.lane != nil {
+		p.dismissIfHopeless(start, pl, pl.lane.cost-pl.cost)
+	}
+	if pl.lane != nil {
 		pl.ready = make(chan struct{})
 		p.mu.Unlock()
 		select {
@@ -81,57 +96,88 @@ func (p *Pacer) Acquire(ctx context.Context, pl *Place) (Pass, error) {
 		}
 		p.mu.Lock()
 	}
-	defer p.mu.Unlock()
 
 	switch {
-	case pl.queued:
+	case pl.lane != nil:
 		now := time.Now()
-		reason, err := p.held.Reason, p.explain(now, context.Cause(ctx))
-		p.queue.remove(pl)
+		err := p.explain(now, pl, context.Cause(ctx))
+		p.dismiss(pl, nil)
 		p.dispatch(now)
-		return Pass{Waited: now.Sub(start), Reason: reason}, err
+		return Pass{Waited: now.Sub(start), Reason: pl.pass.Reason}, err
 	case pl.denied != nil:
-		return Pass{Waited: time.Since(start), Reason: p.held.Reason}, pl.denied
+		return Pass{Waited: time.Since(start), Reason: pl.pass.Reason}, pl.denied
 	}
 	pl.pass.Waited = pl.pass.Sent.Sub(start)
 	return pl.pass, nil
 }
 
-// dispatch lets calls go until the head has to wait.
-func (p *Pacer) dispatch(now time.Time) {
-	for p.queue.len() > 0 {
-		pl, due := p.queue.head(p.model.Cost)
-		demand := pl.Demand
-		if pl.Background && !due {
-			demand.Keep = p.queue.holdback
-		}
-		demand.Shared = p.sharing.working()
+func (p *Pacer) enqueue(pl *Place) {
+	p.queue.add(pl, p.model.Scope(pl.Demand), p.model.Cost(pl.Demand))
+}
 
-		wait := p.admit(now, demand)
-		switch {
-		case wait.Reason == "":
-			p.queue.served(pl, p.model.Cost(demand), due)
-			p.send(now, pl, demand)
-		case wait.Reason == budget.Tokens && pl.misses(wait.Until) && p.model.InFlight() == 0:
-			// No answer is due that could bring better news.
-			p.held = wait
-			p.dismiss(pl, p.shortOfTokens(now))
-		default:
-			p.hold(now, wait)
-			return
-		}
+// requeue moves a call to the lane that it now belongs in.
+func (p *Pacer) requeue(pl *Place) {
+	wait := pl.lane.wait
+	p.queue.remove(pl)
+	p.enqueue(pl)
+	pl.lane.wait = wait
+}
+
+// dispatch lets calls go until every lane has to wait.
+func (p *Pacer) dispatch(now time.Time) {
+	wake, moved := p.serveOne(now)
+	for moved {
+		wake, moved = p.serveOne(now)
 	}
-	p.sharing.giveBack(p)
-	if p.timer != nil {
+	switch {
+	case wake.IsZero() && p.timer != nil: // only an answer can change anything
 		p.timer.Stop()
+	case wake.IsZero():
+	case p.timer == nil:
+		p.timer = time.AfterFunc(wake.Sub(now), p.wake)
+	default:
+		p.timer.Reset(wake.Sub(now))
 	}
 }
 
-func (p *Pacer) admit(now time.Time, demand budget.Request) budget.Wait {
-	if p.pause.holds(now) {
-		return budget.Wait{Reason: reasonPause, Until: p.pause.until}
+// serveOne moves the first call that can be moved, or else returns when to try again.
+func (p *Pacer) serveOne(now time.Time) (wake time.Time, moved bool) {
+	var taken budget.Scope
+	for _, pl := range p.queue.heads(make([]*Place, 0, 4)) {
+		if pl.lane.scope != p.model.Scope(pl.Demand) {
+			p.requeue(pl)
+			return wake, true
+		}
+		demand := pl.Demand
+		if pl.Background && !p.queue.due(pl) {
+			demand.Keep = p.queue.holdback
+		}
+		demand.Shared = p.sharing.working() && p.model.Shares(demand)
+
+		wait := p.admit(now, pl, demand, taken)
+		if wait.Reason == "" {
+			p.send(now, pl, demand)
+			return wake, true
+		}
+		pl.lane.wait = wait
+		if wait.Reason == budget.Tokens && pl.misses(wait.Until) && p.model.InFlight() == 0 {
+			// No answer is due that could bring better news.
+			p.dismiss(pl, shortOfTokens(now, wait.Until))
+			return wake, true
+		}
+		if !wait.Until.IsZero() && (wake.IsZero() || wait.Until.Before(wake)) {
+			wake = wait.Until
+		}
+		taken |= wait.Scope
 	}
-	if wait := p.model.Admit(now, demand); wait.Reason != "" {
+	return wake, false
+}
+
+func (p *Pacer) admit(now time.Time, pl *Place, demand budget.Request, taken budget.Scope) budget.Wait {
+	if ps := p.pausing(now, demand); ps != nil {
+		return budget.Wait{Reason: reasonPause, Until: ps.until}
+	}
+	if wait := p.model.Admit(now, demand, taken); wait.Reason != "" {
 		return wait
 	}
 	if p.ceiling != nil {
@@ -140,7 +186,7 @@ func (p *Pacer) admit(now time.Time, demand budget.Request) budget.Wait {
 		}
 	}
 	if demand.Shared {
-		return p.sharing.admit(now, p, demand)
+		return p.sharing.admit(now, demand, pl.lane.cost, taken)
 	}
 	return budget.Wait{}
 }
@@ -149,27 +195,42 @@ func (p *Pacer) send(now time.Time, pl *Place, demand budget.Request) {
 	if p.ceiling != nil {
 		p.ceiling.ReserveN(now, 1)
 	}
+	p.queue.served(pl)
 	p.dismiss(pl, nil)
-	pl.pass = Pass{Cost: int(p.model.Cost(demand)), Sent: now, Reason: p.held.Reason}
-	pl.pass.ticket, pl.pass.permit = p.model.Send(now, demand), p.sharing.spend()
+	cost := p.model.Cost(demand)
+	if demand.Shared {
+		pl.pass.permit = p.sharing.spend(cost)
+	}
+	pl.pass.Cost, pl.pass.Sent, pl.pass.demand, pl.pass.ticket = int(cost), now, demand, p.model.Send(now, demand)
 }
 
 // dismiss ends a call's wait. The call wakes only once the lock is free.
 func (p *Pacer) dismiss(pl *Place, denied *Denied) {
+	pl.pass.Reason, pl.denied = pl.lane.wait.Reason, denied
 	p.queue.remove(pl)
-	if pl.denied = denied; pl.ready != nil {
+	if pl.ready != nil {
 		close(pl.ready)
 	}
 }
 
-func (p *Pacer) hold(now time.Time, wait budget.Wait) {
-	p.held = wait
-	switch {
-	case wait.Until.IsZero(): // an answer will end it
-	case p.timer == nil:
-		p.timer = time.AfterFunc(wait.Until.Sub(now), p.wake)
-	default:
-		p.timer.Reset(wait.Until.Sub(now))
+// dismissIfHopeless fails a call whose turn cannot come before its deadline,
+// behind calls that cost ahead.
+func (p *Pacer) dismissIfHopeless(now time.Time, pl *Place, ahead float64) {
+	if pl.Deadline.IsZero() {
+		return
+	}
+	if earliest := p.model.Earliest(now, pl.Demand, ahead); earliest.After(now) && pl.misses(earliest) {
+		p.dismiss(pl, shortOfTokens(now, earliest))
+	}
+}
+
+// regroup looks at every waiting call again, after news of which policies cover them.
+func (p *Pacer) regroup(now time.Time) {
+	ahead := make(map[*lane]float64)
+	for _, pl := range p.queue.all() {
+		p.requeue(pl)
+		p.dismissIfHopeless(now, pl, ahead[pl.lane])
+		ahead[pl.lane] += pl.cost
 	}
 }
 
@@ -183,60 +244,54 @@ func (p *Pacer) wake() {
 func (p *Pacer) Settle(ps Pass, v Verdict) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := time.Now()
-	answer := v.Answer
-	answer.Order = min(answer.Order, p.cfg.MaxWait) // as the pause is
-	p.model.Settle(now, ps.ticket, answer)
+	now, answer := time.Now(), v.Answer
+	if !v.Expected {
+		answer.RetryAfter = p.cfg.hold(v.RetryAfter)
+	}
+	news := p.model.Settle(now, ps.ticket, answer)
 	p.answered = p.answered || v.Status != 0
 	switch {
-	case v.Ordered:
-		p.order(now, v.Order, v.Status)
-	case v.Outcome == budget.Served || v.Outcome == budget.Answered:
-		p.pause.atSuccess = p.pause.total - p.pause.left(now)
+	case v.Expected:
+	case v.Refused():
+		p.pause(now, news.Refusers, v.Pause, v.Status)
+	case v.Outcome != budget.Failed:
+		p.resume(now, ps.demand)
 	}
-	p.sharing.report(now, p, ps, v)
+	if news.Rerouted && p.queue.len > 0 {
+		p.regroup(now)
+	}
+	p.sharing.report(now, ps, v, news)
 	p.dispatch(now)
-}
-
-// order pauses every call, and fails those that cannot wait so long.
-func (p *Pacer) order(now time.Time, d time.Duration, status int) {
-	p.pause.extend(now, d, p.cfg.MaxWait, status)
-	for _, pl := range slices.Concat(p.queue.fore, p.queue.back) {
-		if denied := p.pause.denies(now, pl, p.cfg.MaxWait); denied != nil {
-			p.dismiss(pl, denied)
-		}
-	}
 }
 
 // promote moves a call to the foreground.
 func (p *Pacer) promote(pl *Place) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !pl.Background || !pl.queued {
-		pl.Background = false
-		return
-	}
-	p.queue.remove(pl)
+	waiting := pl.Background && pl.lane != nil
 	pl.Background = false
-	p.queue.add(pl)
-	p.dispatch(time.Now())
+	if waiting {
+		p.requeue(pl)
+		p.dispatch(time.Now())
+	}
 }
 
 // explain names the rate limit if that is why a deadline passed in the queue.
-func (p *Pacer) explain(now time.Time, err error) error {
-	switch {
-	case !errors.Is(err, context.DeadlineExceeded):
-		return err
-	case p.pause.holds(now):
-		return p.pause.error(now, err)
-	case p.held.Reason == budget.Probe || p.held.Reason == budget.Slots:
+func (p *Pacer) explain(now time.Time, pl *Place, err error) error {
+	if !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return p.shortOfTokens(now)
+	if ps := p.pausing(now, pl.Demand); ps != nil {
+		return ps.denied(now, err)
+	}
+	if wait := pl.lane.wait; wait.Reason != budget.Probe && wait.Reason != budget.Slots {
+		return shortOfTokens(now, wait.Until)
+	}
+	return err
 }
 
-func (p *Pacer) shortOfTokens(now time.Time) *Denied {
-	return &Denied{RetryAfter: max(p.held.Until.Sub(now), 0), Cause: context.DeadlineExceeded}
+func shortOfTokens(now, until time.Time) *Denied {
+	return &Denied{RetryAfter: max(until.Sub(now), 0), Cause: context.DeadlineExceeded}
 }
 
 // Answered reports whether the server has ever answered.
@@ -256,20 +311,25 @@ func (p *Pacer) Cost(demand budget.Request) int {
 // State is a snapshot of a Pacer.
 type State struct {
 	budget.State // of the policy with the least left, or zero
-	Origin       origin.Origin
-	InFlight     int
-	Queued       int
-	Wait         budget.Wait // of the first call in the queue, or zero
+	Key
+	InFlight int
+	Queued   int
+	Wait     budget.Wait // of the first call in the queue, or zero
 }
 
 // State returns a snapshot.
 func (p *Pacer) State() State {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := State{Origin: p.origin, InFlight: p.model.InFlight(), Queued: p.queue.len()}
-	s.State, _ = p.model.Tightest(time.Now())
-	if s.Queued > 0 {
-		s.Wait = p.held
+	s := State{State: p.model.Tightest(time.Now()), Key: p.key, InFlight: p.model.InFlight(), Queued: p.queue.len}
+	if heads := p.queue.heads(nil); len(heads) > 0 {
+		s.Wait = heads[0].lane.wait
 	}
 	return s
+}
+
+func (p *Pacer) idle() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.queue.len == 0 && p.model.InFlight() == 0
 }

@@ -3,51 +3,92 @@ package pacer
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
+
+	"github.com/atlasgo/atlas-go/internal/budget"
 )
 
-// A pause is the server's order to send nothing for a while.
+// leastHold is how long a Retry-After is obeyed for, even by a transport whose
+// own calls will not wait so long.
+const leastHold = 2 * time.Minute
+
+// A pause is a run of refusals under some policies, with no success since.
 type pause struct {
+	scope    budget.Scope
+	since    time.Time // of the first refusal
 	until    time.Time // nothing is sent before then
 	comeBack time.Time // what the server said, which may be later
 	status   int       // of the refusal that said so
-
-	total     time.Duration // of all pauses so far
-	atSuccess time.Duration // total when a request last succeeded
 }
 
-// extend obeys an order. One beyond maxWait holds only for that long, so that
-// an absurd figure cannot stop a long-lived program for good.
-func (p *pause) extend(now time.Time, order, maxWait time.Duration, status int) {
-	if comeBack := now.Add(order); comeBack.After(p.comeBack) || !p.holds(now) {
-		p.comeBack, p.status = comeBack, status
+// hold returns how long to obey a Retry-After. That has a bound, so that an
+// absurd figure cannot stop a long-lived program for good.
+func (c *Config) hold(retryAfter time.Duration) time.Duration {
+	return min(retryAfter, max(c.MaxWait, leastHold))
+}
+
+// pause records a refusal, and fails the calls that cannot wait it out.
+func (p *Pacer) pause(now time.Time, scope budget.Scope, retryAfter time.Duration, status int) {
+	i := slices.IndexFunc(p.pauses, func(ps *pause) bool { return ps.scope == scope })
+	if i < 0 {
+		i, p.pauses = len(p.pauses), append(p.pauses, &pause{scope: scope, since: now})
+	}
+	ps := p.pauses[i]
+	if comeBack := now.Add(retryAfter); comeBack.After(ps.comeBack) || !ps.holds(now) {
+		ps.comeBack, ps.status = comeBack, status
 	}
 	// The jitter keeps separate processes from returning together.
-	until := now.Add(min(order, maxWait) + rand.N(min(order/20, 250*time.Millisecond)+1))
-	p.total += max(min(order, maxWait)-p.left(now), 0)
-	if until.After(p.until) {
-		p.until = until
+	jitter := rand.N(min(retryAfter/20, 250*time.Millisecond) + 1)
+	if until := now.Add(p.cfg.hold(retryAfter) + jitter); until.After(ps.until) {
+		ps.until = until
+	}
+	for _, pl := range p.queue.all() {
+		if denied := p.pauseDenies(now, pl); denied != nil {
+			p.dismiss(pl, denied)
+		}
 	}
 }
 
-func (p *pause) holds(now time.Time) bool { return now.Before(p.until) }
+// resume records a success. Pauses with successes between them are just a slow
+// queue, and do not add up.
+func (p *Pacer) resume(now time.Time, r budget.Request) {
+	p.pauses = slices.DeleteFunc(p.pauses, func(ps *pause) bool {
+		if !p.model.Covers(ps.scope, r) {
+			return false
+		}
+		ps.since = now
+		return !ps.holds(now)
+	})
+}
 
-func (p *pause) left(now time.Time) time.Duration { return max(p.until.Sub(now), 0) }
+// pausing returns the longest pause that holds a request, or nil.
+func (p *Pacer) pausing(now time.Time, r budget.Request) (longest *pause) {
+	for _, ps := range p.pauses {
+		if ps.holds(now) && p.model.Covers(ps.scope, r) && (longest == nil || ps.until.After(longest.until)) {
+			longest = ps
+		}
+	}
+	return longest
+}
 
-// denies returns the error for a call that cannot sit the pause out. Pauses
-// with successes between them are just a slow queue, and do not add up.
-func (p *pause) denies(now time.Time, pl *Place, maxWait time.Duration) *Denied {
-	switch {
-	case !p.holds(now):
-		return nil
-	case pl.misses(p.comeBack):
-		return p.error(now, context.DeadlineExceeded)
-	case p.comeBack.After(p.until), p.total-max(pl.paused, p.atSuccess) > maxWait:
-		return p.error(now, nil)
+// pauseDenies returns the error for a call that cannot wait for the refusals to end.
+func (p *Pacer) pauseDenies(now time.Time, pl *Place) *Denied {
+	for _, ps := range p.pauses {
+		waited := min(ps.comeBack.Sub(ps.since), ps.comeBack.Sub(pl.arrived))
+		switch cutShort := ps.comeBack.After(ps.until); {
+		case !p.model.Covers(ps.scope, pl.Demand), cutShort && !ps.holds(now):
+		case ps.holds(now) && pl.misses(ps.comeBack):
+			return ps.denied(now, context.DeadlineExceeded)
+		case cutShort, waited > p.cfg.MaxWait:
+			return ps.denied(now, nil)
+		}
 	}
 	return nil
 }
 
-func (p *pause) error(now time.Time, cause error) *Denied {
-	return &Denied{Status: p.status, RetryAfter: max(p.comeBack.Sub(now), 1), Cause: cause}
+func (ps *pause) holds(now time.Time) bool { return now.Before(ps.until) }
+
+func (ps *pause) denied(now time.Time, cause error) *Denied {
+	return &Denied{Status: ps.status, RetryAfter: max(ps.comeBack.Sub(now), 1), Cause: cause}
 }

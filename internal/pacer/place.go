@@ -18,10 +18,12 @@ type Place struct {
 	pacer    atomic.Pointer[Pacer] // nil until the first Acquire
 	promoted atomic.Bool
 
-	number uint64        // its turn, which a retry keeps
-	paused time.Duration // pause.total when it came
-	queued bool
-	index  int
+	number  uint64 // its turn, which a retry keeps
+	arrived time.Time
+
+	lane  *lane // nil unless it is queued
+	index int
+	cost  float64 // as counted in the lane
 
 	// The outcome of a wait, set before ready is signalled.
 	ready  chan struct{}
@@ -47,10 +49,10 @@ func (pl *Place) Explain(err error) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !pl.queued {
+	if pl.lane == nil {
 		return err
 	}
-	return p.explain(time.Now(), err)
+	return p.explain(time.Now(), pl, err)
 }
 
 // misses reports whether a wait that lasts until then would outlast the call.
@@ -69,5 +71,5 @@ func (d *Denied) Error() string {
 	if d.Status == 0 {
 		return "not sent, as its turn would come after its deadline"
 	}
-	return "not sent, as the server has ordered a pause"
+	return "not sent, as the server has asked for a pause"
 }

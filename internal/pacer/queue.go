@@ -1,87 +1,120 @@
 package pacer
 
 import (
+	"cmp"
 	"container/heap"
+	"slices"
 
 	"github.com/atlasgo/atlas-go/internal/budget"
 )
-
-// A queue holds the waiting calls, first come first served within a priority.
-type queue struct {
-	fore, back line
-	holdback   float64 // what the foreground may spend before it owes anything
-	spent      float64 // in the foreground while the background waited
-}
 
 // backgroundShare is how much the foreground spends for each token that the
 // background gets, when both want more.
 const backgroundShare = 7
 
-func (q *queue) len() int { return len(q.fore) + len(q.back) }
+// A queue holds the waiting calls in lanes, one for each priority and set of
+// policies, so that no call waits behind one that waits for another policy.
+type queue struct {
+	lanes    []*lane // some may be empty
+	len      int
+	holdback float64 // what the foreground may spend before it owes anything
+	spent    float64 // in the foreground while the background waited
+}
 
-func (q *queue) lineOf(p *Place) *line {
-	if p.Background {
-		return &q.back
+// A lane is a heap of places, first come first served.
+type lane struct {
+	scope      budget.Scope
+	background bool
+	places     []*Place
+	cost       float64     // of them all
+	wait       budget.Wait // what the first last had to wait for
+}
+
+func (q *queue) add(pl *Place, scope budget.Scope, cost float64) {
+	i := slices.IndexFunc(q.lanes, func(l *lane) bool { return l.scope == scope && l.background == pl.Background })
+	if i < 0 {
+		q.lanes = slices.DeleteFunc(q.lanes, func(l *lane) bool { return l.Len() == 0 })
+		i, q.lanes = len(q.lanes), append(q.lanes, &lane{scope: scope, background: pl.Background})
 	}
-	return &q.fore
+	pl.lane, pl.cost = q.lanes[i], cost
+	pl.lane.cost += cost
+	q.len++
+	heap.Push(pl.lane, pl)
 }
 
-func (q *queue) add(p *Place) {
-	p.queued = true
-	heap.Push(q.lineOf(p), p)
+func (q *queue) remove(pl *Place) {
+	heap.Remove(pl.lane, pl.index)
+	q.len--
+	pl.lane.cost -= pl.cost
+	pl.lane = nil
 }
 
-func (q *queue) remove(p *Place) {
-	p.queued = false
-	heap.Remove(q.lineOf(p), p.index)
-}
-
-// head returns the call whose turn it is. Nothing overtakes it, so a dear
-// request is not starved by cheap ones. It is due if it is a background call
-// that has yielded for long enough.
-func (q *queue) head(cost func(budget.Request) float64) (p *Place, due bool) {
-	if len(q.back) == 0 {
-		return q.fore[0], false
+// all returns the waiting calls in the order that they came.
+func (q *queue) all() []*Place {
+	all := make([]*Place, 0, q.len)
+	for _, l := range q.lanes {
+		all = append(all, l.places...)
 	}
-	due = q.spent-q.holdback >= backgroundShare*cost(q.back[0].Demand)
-	if due || len(q.fore) == 0 {
-		return q.back[0], due
-	}
-	return q.fore[0], false
+	slices.SortFunc(all, func(a, b *Place) int { return cmp.Compare(a.number, b.number) })
+	return all
 }
 
-// served records that a call has been let through.
-func (q *queue) served(p *Place, cost float64, due bool) {
+// heads appends the first call of each lane, in the order of their turns.
+func (q *queue) heads(heads []*Place) []*Place {
+	for _, l := range q.lanes {
+		if l.Len() > 0 {
+			heads = append(heads, l.places[0])
+		}
+	}
+	rank := func(pl *Place) int {
+		switch {
+		case q.due(pl):
+			return 0
+		case !pl.Background:
+			return 1
+		}
+		return 2
+	}
+	slices.SortFunc(heads, func(a, b *Place) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.number, b.number))
+	})
+	return heads
+}
+
+// due reports whether a background call has yielded for long enough.
+func (q *queue) due(pl *Place) bool {
+	return pl.Background && q.spent-q.holdback >= backgroundShare*pl.cost
+}
+
+// served records that a call is about to be let through.
+func (q *queue) served(pl *Place) {
 	switch {
-	case due:
+	case q.due(pl):
 		q.spent = q.holdback
-	case p.Background || len(q.back) == 0:
+	case pl.Background || !slices.ContainsFunc(q.lanes, func(l *lane) bool { return l.background && l.Len() > 0 }):
 		q.spent = 0
 	default:
-		q.spent += cost
+		q.spent += pl.cost
 	}
 }
 
-// A line is a heap of places by their turn.
-type line []*Place
+func (l *lane) Len() int           { return len(l.places) }
+func (l *lane) Less(i, j int) bool { return l.places[i].number < l.places[j].number }
 
-func (l line) Len() int           { return len(l) }
-func (l line) Less(i, j int) bool { return l[i].number < l[j].number }
-
-func (l line) Swap(i, j int) {
-	l[i], l[j] = l[j], l[i]
-	l[i].index, l[j].index = i, j
+func (l *lane) Swap(i, j int) {
+	l.places[i], l.places[j] = l.places[j], l.places[i]
+	l.places[i].index, l.places[j].index = i, j
 }
 
-func (l *line) Push(x any) {
-	p := x.(*Place)
-	p.index = len(*l)
-	*l = append(*l, p)
+func (l *lane) Push(x any) {
+	pl := x.(*Place)
+	pl.index = len(l.places)
+	l.places = append(l.places, pl)
 }
 
-func (l *line) Pop() any {
-	last := len(*l) - 1
-	p := (*l)[last]
-	(*l)[last], *l = nil, (*l)[:last]
-	return p
+func (l *lane) Pop() any {
+	last := len(l.places) - 1
+	pl := l.places[last]
+	l.places[last], l.places = nil, l.places[:last]
+	return pl
 }

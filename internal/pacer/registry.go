@@ -1,15 +1,15 @@
 package pacer
 
 import (
-	"container/list"
 	"crypto/sha256"
 	"log/slog"
+	"math"
+	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/atlasgo/atlas-go/internal/budget"
 	"github.com/atlasgo/atlas-go/internal/fleet"
 	"github.com/atlasgo/atlas-go/internal/origin"
 )
@@ -37,65 +37,42 @@ type Key struct {
 type Registry struct {
 	cfg    Config
 	mu     sync.Mutex
-	byKey  map[Key]*list.Element
-	recent list.List // of keyedPacer, the last used first
+	pacers *simplelru.LRU[Key, *Pacer] // bounded by evict, which spares those in use
 }
 
 // NewRegistry returns an empty Registry.
 func NewRegistry(cfg Config) *Registry {
-	return &Registry{cfg: cfg, byKey: make(map[Key]*list.Element)}
-}
-
-type keyedPacer struct {
-	key Key
-	*Pacer
+	pacers, _ := simplelru.NewLRU[Key, *Pacer](math.MaxInt, nil) // it fails only for a size below 1
+	return &Registry{cfg: cfg, pacers: pacers}
 }
 
 // Get returns the Pacer of a budget, and makes one if there is none.
-func (ps *Registry) Get(key Key) *Pacer {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	if e := ps.byKey[key]; e != nil {
-		ps.recent.MoveToFront(e)
-		return e.Value.(keyedPacer).Pacer
+func (r *Registry) Get(key Key) *Pacer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p, ok := r.pacers.Get(key)
+	if !ok {
+		r.evict()
+		p = newPacer(&r.cfg, key)
+		r.pacers.Add(key, p)
 	}
-	ps.evict()
-	p := &Pacer{cfg: &ps.cfg, origin: key.Origin, model: budget.New(ps.cfg.MaxInFlight), queue: queue{holdback: float64(ps.cfg.Holdback)}}
-	if ps.cfg.MaxRate > 0 {
-		p.ceiling = rate.NewLimiter(rate.Limit(ps.cfg.MaxRate), 1)
-	}
-	if ps.cfg.Shared != nil {
-		p.sharing = newSharing(key)
-	}
-	ps.byKey[key] = ps.recent.PushFront(keyedPacer{key, p})
 	return p
 }
 
 // evict makes room by forgetting the idle pacers that were used longest ago.
-func (ps *Registry) evict() {
-	for e := ps.recent.Back(); e != nil && len(ps.byKey) >= maxPacers; {
-		p, newer := e.Value.(keyedPacer), e.Prev()
-		if p.idle() {
-			delete(ps.byKey, p.key)
-			ps.recent.Remove(e)
+func (r *Registry) evict() {
+	for unseen := r.pacers.Len(); unseen > 0 && r.pacers.Len() >= maxPacers; unseen-- {
+		if key, p, _ := r.pacers.RemoveOldest(); !p.idle() {
+			r.pacers.Add(key, p)
 		}
-		e = newer
 	}
 }
 
 // All returns the pacers, the last used first.
-func (ps *Registry) All() []*Pacer {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	all := make([]*Pacer, 0, len(ps.byKey))
-	for e := ps.recent.Front(); e != nil; e = e.Next() {
-		all = append(all, e.Value.(keyedPacer).Pacer)
-	}
+func (r *Registry) All() []*Pacer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all := r.pacers.Values()
+	slices.Reverse(all)
 	return all
-}
-
-func (p *Pacer) idle() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.queue.len() == 0 && p.model.InFlight() == 0
 }

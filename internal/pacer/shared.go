@@ -13,118 +13,163 @@ import (
 
 const (
 	storeTimeout = 500 * time.Millisecond
-	storeRecheck = time.Second
-	// sharedPause is how long a pause may hold the others, even if our own
-	// longest wait is shorter.
-	sharedPause = 2 * time.Minute
+	storeRecheck = time.Second // between tries at a store that has failed
+	// leaseTime is how long granted tokens are kept for later calls. It is also
+	// how late the news of another process's pause can be.
+	leaseTime = 250 * time.Millisecond
+	// reportTime is how long answers are gathered into one report.
+	reportTime = 50 * time.Millisecond
 )
 
-// sharing is a pacer's link to a shared budget, under the pacer's lock. Its
-// methods do nothing on nil, and leave all I/O to goroutines that end soon.
+// sharing is a pacer's link to a shared budget, under the pacer's lock. All its
+// I/O is done in order by one goroutine, which runs only while there is some to do.
 type sharing struct {
+	pacer          *Pacer
 	budget, member string
 
-	asking  bool
-	claim   fleet.Claim // the last one made
-	askAt   time.Time   // when to make it again
-	permit  permit
+	lease   permit // tokens granted and not yet spent
+	used    float64
+	expires time.Time
+
+	claim  fleet.Claim // the latest
+	asking bool        // it has not been answered yet
+	askAt  time.Time   // when to make it again
+
+	charged, unused fleet.Report // waiting to be sent, if they name a budget
+	readAt          time.Time    // when the request left whose reading charged holds
+	reportAt        time.Time
+
+	timer   *time.Timer
+	running bool
 	down    bool
-	checkAt time.Time // while down, when the next report may test the store
 }
 
 // A permit is tokens taken from the shared budget. The zero permit is none.
-type permit struct{ cost, mark float64 }
+type permit struct{ tokens, mark float64 }
 
-func newSharing(key Key) *sharing {
-	name := sha256.Sum256(append([]byte(key.Origin.String()), key.Identity[:]...))
-	return &sharing{budget: hex.EncodeToString(name[:16]), member: rand.Text()}
+func newSharing(p *Pacer) *sharing {
+	name := sha256.Sum256(append([]byte(p.key.Origin.String()), p.key.Identity[:]...))
+	return &sharing{pacer: p, budget: hex.EncodeToString(name[:16]), member: rand.Text()}
 }
 
 func (s *sharing) working() bool { return s != nil && !s.down }
 
-// admit lets the head go if a permit covers it, and otherwise asks for one.
-func (s *sharing) admit(now time.Time, p *Pacer, demand budget.Request) budget.Wait {
-	cost := p.model.Cost(demand)
-	if s.permit.cost >= cost {
+// admit lets a request go if the lease covers it, and otherwise asks for enough
+// for all that are queued, or for twice what the last lease paid for.
+func (s *sharing) admit(now time.Time, demand budget.Request, queued float64, taken budget.Scope) budget.Wait {
+	cost := s.pacer.model.Cost(demand)
+	wait := budget.Wait{Reason: reasonShared, Scope: budget.Shared}
+	switch {
+	case taken&budget.Shared != 0: // an earlier call has the one claim
+	case s.lease.tokens >= cost && demand.Keep <= s.claim.Keep, s.lease.tokens >= cost+demand.Keep:
 		return budget.Wait{}
+	case s.asking:
+	case cost == s.claim.Cost && demand.Keep == s.claim.Keep && now.Before(s.askAt):
+		wait.Until = s.askAt
+	default:
+		s.claim = fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Most: max(cost, queued, 2*s.used), Keep: demand.Keep}
+		s.asking, s.askAt = true, time.Time{}
+		s.endLease()
+		s.schedule(now)
 	}
-	s.giveBack(p)
-	claim := fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Keep: demand.Keep}
-	if claim == s.claim && now.Before(s.askAt) {
-		return budget.Wait{Reason: reasonShared, Until: s.askAt}
-	}
-	if !s.asking {
-		s.asking, s.claim, s.askAt = true, claim, time.Time{}
-		go s.ask(p, claim)
-	}
-	return budget.Wait{Reason: reasonShared}
+	return wait
 }
 
-func (s *sharing) ask(p *Pacer, claim fleet.Claim) {
-	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-	defer cancel()
-	grant, err := p.cfg.Shared.Take(ctx, claim)
-	s.observe(p, err, func(now time.Time) {
-		s.asking = false
-		switch {
-		case err != nil:
-		case grant.Status != 0:
-			p.order(now, grant.Wait, grant.Status)
-		case grant.Wait > 0:
-			s.askAt = now.Add(grant.Wait)
-		default:
-			s.permit = permit{claim.Cost, grant.Mark}
-		}
-	})
+func (s *sharing) spend(cost float64) permit {
+	s.lease.tokens -= cost
+	s.used += cost
+	return permit{cost, s.lease.mark}
 }
 
-func (s *sharing) spend() (spent permit) {
-	if s != nil {
-		spent, s.permit = s.permit, permit{}
+func (s *sharing) endLease() {
+	if s.lease.tokens > 0 {
+		s.unused.Budget = s.budget
+		s.unused.Taken += s.lease.tokens
 	}
-	return spent
-}
-
-// giveBack returns a permit whose call has gone.
-func (s *sharing) giveBack(p *Pacer) {
-	if unused := s.spend(); unused.cost > 0 {
-		go s.tell(p, fleet.Report{Budget: s.budget, Taken: unused.cost, Mark: unused.mark})
-	}
+	s.lease = permit{}
 }
 
 // report passes an answer on. While the store is down that is also how its
 // return is noticed, so no call ever waits for a store that has failed.
-func (s *sharing) report(now time.Time, p *Pacer, ps Pass, v Verdict) {
-	if s == nil || s.down && now.Before(s.checkAt) {
+func (s *sharing) report(now time.Time, ps Pass, v Verdict, news budget.News) {
+	if s == nil || s.down && now.Before(s.reportAt) {
 		return
 	}
-	s.checkAt = now.Add(storeRecheck)
-	r := fleet.Report{
-		Budget: s.budget, Taken: ps.permit.cost, Mark: ps.permit.mark,
-		Charged: !v.Refused(), Took: now.Sub(ps.Sent),
+	shares := s.pacer.model.Shares(ps.demand)
+	pauses := v.Pause > 0 && (shares || news.Refusers == budget.Everything)
+	if !shares && !pauses && ps.permit.tokens == 0 {
+		return
 	}
-	if v.Ordered {
-		r.Pause, r.Status = min(v.Order, max(p.cfg.MaxWait, sharedPause)), v.Status
+	r := &s.charged
+	if v.Refused() {
+		r = &s.unused
 	}
-	if bucket, ok := p.model.Bucket(v.Quotas); ok {
-		r.Limit, r.Remaining, r.Rate = bucket.Limit, bucket.Remaining, bucket.Rate
+	r.Budget, r.Charged = s.budget, !v.Refused()
+	r.Taken += ps.permit.tokens
+	bucket, shown := s.pacer.model.Bucket(v.Quotas)
+	if shown {
+		r.Limit, r.Remaining, r.Rate, r.Mark = bucket.Limit, bucket.Remaining, bucket.Rate, ps.permit.mark
+		s.readAt = ps.Sent
 	}
-	go s.tell(p, r)
+	if pauses {
+		r.Pause, r.Status = max(r.Pause, s.pacer.cfg.hold(v.Pause)), v.Status
+		s.reportAt = now
+	}
+	s.schedule(now)
 }
 
-func (s *sharing) tell(p *Pacer, r fleet.Report) {
-	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-	defer cancel()
-	s.observe(p, p.cfg.Shared.Report(ctx, r), func(time.Time) {})
+// schedule arranges for run to do whatever is next.
+func (s *sharing) schedule(now time.Time) {
+	var at time.Time
+	switch {
+	case s.running:
+		return
+	case s.asking:
+		at = now
+	case s.charged.Budget != "" || s.unused.Budget != "":
+		at = s.reportAt
+	case s.lease.tokens > 0:
+		at = s.expires
+	default:
+		return
+	}
+	if s.timer == nil {
+		s.timer = time.AfterFunc(at.Sub(now), s.run)
+	} else {
+		s.timer.Reset(at.Sub(now))
+	}
 }
 
-// observe applies the outcome of a round trip to the store.
-func (s *sharing) observe(p *Pacer, err error, apply func(now time.Time)) {
+// run sends the reports that are waiting, and then the claim.
+func (s *sharing) run() {
+	p := s.pacer
 	p.mu.Lock()
-	now, wasDown := time.Now(), s.down
-	s.down = err != nil
-	apply(now)
+	if s.running {
+		p.mu.Unlock()
+		return
+	}
+	now := time.Now()
+	if !now.Before(s.expires) {
+		s.endLease()
+	}
+	s.charged.Took, s.unused.Took = now.Sub(s.readAt), now.Sub(s.readAt)
+	reports, claim, asking, wasDown := []fleet.Report{s.charged, s.unused}, s.claim, s.asking, s.down
+	s.charged, s.unused, s.running = fleet.Report{}, fleet.Report{}, true
+	p.mu.Unlock()
+
+	grant, err := exchange(p.cfg.Shared, reports, claim, asking)
+
+	p.mu.Lock()
+	now = time.Now()
+	s.running, s.down, s.reportAt = false, err != nil, now.Add(reportTime)
+	switch {
+	case err != nil:
+		s.asking, s.reportAt = false, now.Add(storeRecheck)
+	case asking:
+		s.accept(now, grant)
+	}
 	p.dispatch(now)
+	s.schedule(now)
 	p.mu.Unlock()
 
 	if err != nil && !wasDown {
@@ -132,4 +177,37 @@ func (s *sharing) observe(p *Pacer, err error, apply func(now time.Time)) {
 	} else if err == nil && wasDown {
 		p.cfg.Logger.Info("the shared budget is back")
 	}
+}
+
+func (s *sharing) accept(now time.Time, grant fleet.Grant) {
+	s.asking = false
+	switch {
+	case grant.Wait <= 0:
+		s.lease, s.used, s.expires = permit{max(grant.Tokens, s.claim.Cost), grant.Mark}, 0, now.Add(leaseTime)
+	case grant.Status != 0:
+		s.pacer.pause(now, budget.Everything, grant.Wait, grant.Status)
+	default:
+		s.askAt = now.Add(grant.Wait)
+	}
+}
+
+// exchange makes the round trips to the store, each with a timeout of its own.
+func exchange(store fleet.Store, reports []fleet.Report, claim fleet.Claim, asking bool) (fleet.Grant, error) {
+	for _, r := range reports {
+		if r.Budget == "" {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+		err := store.Report(ctx, r)
+		cancel()
+		if err != nil {
+			return fleet.Grant{}, err
+		}
+	}
+	if !asking {
+		return fleet.Grant{}, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	return store.Take(ctx, claim)
 }

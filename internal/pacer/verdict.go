@@ -14,12 +14,25 @@ import (
 // a request that got no response.
 type Verdict struct {
 	budget.Answer
-	Status  int
-	Ordered bool // the server said when to come back, even if it said "now"
+	Status int
+	Timed  bool          // the server said when to come back, even if it said "now"
+	Pause  time.Duration // for which to hold every call that the refusal applies to
+
+	// Expected marks the refusal of a request that was sent early, to test a
+	// wait that was only a guess. It pauses nothing: the call waits after all.
+	Expected bool
 }
 
-// Judge reads a response to a request that is a write or not.
-func (p *Pacer) Judge(resp *http.Response, write bool) Verdict { return judge(resp, write, &p.parser) }
+// Judge reads the response to a request that is a write or not.
+func (p *Pacer) Judge(ps Pass, resp *http.Response, write bool) Verdict {
+	v := judge(resp, write, &p.parser)
+	if v.Outcome == budget.Refused {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		v.Expected = ps.ticket.Expected(v.Answer)
+	}
+	return v
+}
 
 // Judge is [Pacer.Judge] for a response that is already on its way to the caller.
 func Judge(resp *http.Response, write bool) Verdict { return judge(resp, write, new(dialect.Parser)) }
@@ -31,6 +44,12 @@ func judge(resp *http.Response, write bool, parser *dialect.Parser) Verdict {
 	}
 	v.Unread = len(v.Quotas) == 0 && (httpcache.Age(resp.Header) > 0 || dialect.HasFields(resp.Header))
 
+	// A limit of 0 is how some servers say that too many requests came at once.
+	busy := slices.ContainsFunc(v.Quotas, func(q dialect.Quota) bool { return q.Limit == 0 })
+	if busy {
+		v.Quotas, v.Unread = nil, true
+	}
+
 	switch v.Status {
 	case http.StatusForbidden:
 		// A write may have run before it was forbidden, whatever Retry-After says.
@@ -39,17 +58,18 @@ func judge(resp *http.Response, write bool, parser *dialect.Parser) Verdict {
 		}
 		fallthrough
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		v.Order, v.Ordered = dialect.RetryAfter(resp.Header, now)
-		if !v.Ordered && v.Status != http.StatusServiceUnavailable {
-			v.Order = v.longestReset()
-			v.Ordered = v.Order > 0
+		v.RetryAfter, v.Timed = dialect.RetryAfter(resp.Header, now)
+		if !v.Timed && v.Status != http.StatusServiceUnavailable {
+			v.RetryAfter = v.longestReset()
+			v.Timed = v.RetryAfter > 0
 		}
+		v.Pause = v.RetryAfter
 	}
 
 	switch {
-	case v.Status == http.StatusServiceUnavailable && v.Ordered:
+	case v.Status == http.StatusServiceUnavailable && v.Timed, v.Status == http.StatusTooManyRequests && busy:
 		v.Outcome = budget.Busy
-	case v.Status == http.StatusTooManyRequests || v.Ordered:
+	case v.Status == http.StatusTooManyRequests || v.Timed:
 		v.Outcome = budget.Refused
 	case v.Status >= 500:
 		v.Outcome = budget.Failed
@@ -75,7 +95,7 @@ func (v Verdict) longestReset() (longest time.Duration) {
 }
 
 // Limited reports whether the request was over the rate limit.
-func (v Verdict) Limited() bool { return v.Outcome == budget.Refused }
+func (v Verdict) Limited() bool { return v.Refused() && v.Status != http.StatusServiceUnavailable }
 
 // Refused reports whether it was over the limit or met a busy server.
 func (v Verdict) Refused() bool { return v.Outcome == budget.Refused || v.Outcome == budget.Busy }

@@ -7,7 +7,7 @@ import (
 
 // Atlas returns the public service's policy, as changed by edit.
 func Atlas(edit func(*Policy)) Policy {
-	p := Policy{Capacity: 600, Refill: 10, Latency: 10 * time.Millisecond, Jitter: 15 * time.Millisecond}
+	p := Policy{Limit: Limit{Capacity: 600, Refill: 10}, Latency: 10 * time.Millisecond, Jitter: 15 * time.Millisecond}
 	if edit != nil {
 		edit(&p)
 	}
@@ -46,7 +46,7 @@ var Cases = []Case{
 	{Name: "Two workers, separate buckets", Policy: Atlas(func(p *Policy) { p.Workers = 2 }), Calls: 3000, Ratio: 1.01, Refusals: 6},
 	{Name: "16 slots, busy 503s", Policy: slots(16), Calls: 3000, Callers: 200, Ratio: 1.2, Refusals: 30},
 	{Name: "6 slots, busy 503s", Policy: slots(6), Calls: 3000, Callers: 200, Ratio: 1.35, Refusals: 60},
-	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Dialect = Window }), Calls: 2700, Ratio: 1.03},
+	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.03},
 	{
 		Name: "X-RateLimit 60, refill unpublished", Calls: 360, Callers: 16, Ratio: 1.05, Refusals: 4,
 		Policy: Atlas(func(p *Policy) { p.Dialect, p.Capacity, p.Refill = Legacy, 60, 1 }),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"sync"
@@ -49,7 +50,7 @@ func (c Case) Floor() time.Duration {
 		short += p.Cost(c.path(i))
 	}
 	floor := seconds(short / (p.Refill - p.Neighbour))
-	if p.Dialect == Window {
+	if p.Algorithm == FixedWindow {
 		floor = time.Duration(math.Ceil(short/p.Capacity)) * p.window()
 	}
 	if p.Slots > 0 {
@@ -60,9 +61,9 @@ func (c Case) Floor() time.Duration {
 
 // Run does the job against a server. It must be called in a synctest bubble.
 func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.RoundTripper) Result {
-	clients := make([]*http.Client, max(c.Transports, 1))
-	for i := range clients {
-		clients[i] = &http.Client{Transport: newTransport(s)}
+	transports := make([]http.RoundTripper, max(c.Transports, 1))
+	for i := range transports {
+		transports[i] = newTransport(s)
 	}
 	var next, failures atomic.Int64
 	var callers sync.WaitGroup
@@ -70,7 +71,8 @@ func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.Roun
 	for caller := range cmp.Or(c.Callers, 64) {
 		callers.Go(func() {
 			for i := int(next.Add(1)); i <= c.Calls; i = int(next.Add(1)) {
-				resp, err := clients[caller%len(clients)].Get("http://sim.invalid" + c.path(i-1))
+				url := &url.URL{Scheme: "http", Host: "sim.invalid", Path: c.path(i - 1)}
+				resp, err := transports[caller%len(transports)].RoundTrip(&http.Request{Method: http.MethodGet, URL: url, Header: http.Header{}})
 				if err == nil {
 					resp.Body.Close()
 				}

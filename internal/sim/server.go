@@ -4,43 +4,40 @@
 package sim
 
 import (
-	"fmt"
-	"math"
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
 
-// Dialect is how a server counts, and what it says of it.
-type Dialect int
-
-// The dialects.
-const (
-	Bucket Dialect = iota // RateLimit and RateLimit-Policy, as the Atlas sends them
-	Window                // the same fields for a fixed window of Capacity/Refill seconds
-	Legacy                // a bucket with X-RateLimit-Limit and -Remaining, and no refill rate
-	Silent                // a bucket that sends only bare 429s
-)
-
 // Policy describes a server.
 type Policy struct {
-	Dialect  Dialect
-	Capacity float64
-	Refill   float64 // tokens a second
-	Spent    float64 // at the start
+	Limit
+	Others  []Limit
+	Dialect Dialect
+	Spent   float64 // of the first limit, at the start
 
-	Workers   int                // with a bucket each; 0 means 1
+	Workers   int                // that each count apart; 0 means 1
 	Neighbour float64            // requests a second from someone else
 	Costs     map[string]float64 // by first path segment; 1 if absent
 	Slots     int                // requests at once; 0 means any number
 	Work      time.Duration      // that a request holds its slot for
 
+	Down   bool // every request gets a 502, and is not charged
+	Strays int  // how many of the next answers say that nothing is left for hours
+
 	// Each way takes Latency, and an exponential delay with a mean of Jitter.
 	Latency, Jitter time.Duration
+}
+
+func (p Policy) limits() []Limit { return append([]Limit{p.Limit}, p.Others...) }
+
+// Cost returns what a path costs.
+func (p Policy) Cost(path string) float64 {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return min(max(p.Costs[first], 1), p.Capacity)
 }
 
 // An Event is a request as the server saw it.
@@ -51,19 +48,14 @@ type Event struct {
 
 // Server is an http.RoundTripper that answers as its Policy says.
 type Server struct {
-	mu       sync.Mutex
-	policy   Policy
-	random   *rand.Rand
-	start    time.Time
-	buckets  []bucket
-	busy     int
-	nextDoor time.Time // of the neighbour's next request
-	events   []Event
-}
-
-type bucket struct {
-	tokens float64
-	at     time.Time // of tokens, or the start of the window
+	mu        sync.Mutex
+	policy    Policy
+	random    *rand.Rand
+	start     time.Time
+	workers   [][]limiter
+	busy      int
+	neighbour time.Time // of its next request
+	events    []Event
 }
 
 // NewServer returns a server whose chances follow from the seed.
@@ -73,24 +65,36 @@ func NewServer(p Policy, seed uint64) *Server {
 	return s
 }
 
-// Restart gives the server new buckets.
+// Restart makes the server count afresh.
 func (s *Server) Restart(p Policy) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.policy, s.nextDoor = p, time.Now()
-	s.buckets = make([]bucket, max(p.Workers, 1))
-	for i := range s.buckets {
-		s.buckets[i] = bucket{p.Capacity - p.Spent, time.Now()}
+	now := time.Now()
+	s.policy, s.neighbour = p, now
+	s.workers = make([][]limiter, max(p.Workers, 1))
+	for i := range s.workers {
+		for _, l := range p.limits() {
+			s.workers[i] = append(s.workers[i], newLimiter(l, now))
+		}
+		s.workers[i][0].take(now, p.Spent)
 	}
 }
 
-// Change alters the policy, and keeps what is in the buckets.
+// Change alters the policy, and keeps the tokens that are left.
 func (s *Server) Change(edit func(*Policy)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.catchUp(time.Now())
+	now := time.Now()
+	s.serveNeighbour(now)
 	edit(&s.policy)
-	s.nextDoor = time.Now()
+	s.neighbour = now
+	for _, limiters := range s.workers {
+		l := &limiters[0]
+		if left := l.left(now); l.Limit != s.policy.Limit {
+			*l = newLimiter(s.policy.Limit, now)
+			l.take(now, max(l.Capacity-left, 0))
+		}
+	}
 }
 
 // Events returns the requests so far.
@@ -119,6 +123,10 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func sleep(req *http.Request, d time.Duration) bool {
+	if req.Context().Done() == nil {
+		time.Sleep(d)
+		return true
+	}
 	select {
 	case <-time.After(d):
 		return true
@@ -133,87 +141,66 @@ func (s *Server) delay() time.Duration {
 	return s.policy.Latency + time.Duration(s.random.ExpFloat64()*float64(s.policy.Jitter))
 }
 
-// Cost returns what a path costs.
-func (p Policy) Cost(path string) float64 {
-	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	return min(max(p.Costs[first], 1), p.Capacity)
-}
-
 func (s *Server) serve(req *http.Request) (resp *http.Response, work time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now, p := time.Now(), s.policy
+	now, p := time.Now(), &s.policy
 	resp = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody, Request: req}
 	defer func() { s.events = append(s.events, Event{now.Sub(s.start), resp.StatusCode != http.StatusOK}) }()
 
-	if p.Slots > 0 && s.busy >= p.Slots {
+	switch {
+	case p.Down:
+		resp.StatusCode = http.StatusBadGateway
+		return resp, 0
+	case p.Slots > 0 && s.busy >= p.Slots:
 		resp.StatusCode = http.StatusServiceUnavailable
 		resp.Header.Set("Retry-After", "1")
 		return resp, 0
 	}
-	s.catchUp(now)
-	b, cost := &s.buckets[s.random.IntN(len(s.buckets))], p.Cost(req.URL.Path)
-	if b.tokens+1e-9 >= cost {
-		b.tokens = max(b.tokens-cost, 0)
-		if work = p.Work; work > 0 {
-			s.busy++
-		}
-	} else {
-		resp.StatusCode = http.StatusTooManyRequests
+	s.serveNeighbour(now)
+	limiters := covering(s.workers[s.random.IntN(len(s.workers))], req.URL.Path)
+	wait := charge(limiters, now, p.Cost(req.URL.Path))
+	readings := make([]reading, len(limiters))
+	for i, l := range limiters {
+		readings[i] = reading{l.Limit, max(l.left(now), 0), l.reset(now)}
 	}
-	p.describe(resp, *b, cost, now)
+	switch {
+	case wait > 0:
+		resp.StatusCode = http.StatusTooManyRequests
+	case p.Strays > 0 && len(readings) > 0:
+		p.Strays--
+		readings[0].left, readings[0].reset = 0, 60000*time.Second
+	case p.Work > 0:
+		s.busy++
+		work = p.Work
+	}
+	p.Dialect.write(resp.Header, now, readings, wait)
 	return resp, work
 }
 
-// catchUp applies the refill and the neighbour's requests up to now.
-func (s *Server) catchUp(now time.Time) {
-	for ; s.policy.Neighbour > 0 && !s.nextDoor.After(now); s.nextDoor = s.nextDoor.Add(seconds(1 / s.policy.Neighbour)) {
-		b := &s.buckets[s.random.IntN(len(s.buckets))]
-		if s.policy.refill(b, s.nextDoor); b.tokens >= 1 {
-			b.tokens--
+func covering(limiters []limiter, path string) (covering []*limiter) {
+	for i, l := range limiters {
+		if strings.HasPrefix(path, l.Prefix) {
+			covering = append(covering, &limiters[i])
 		}
 	}
-	for i := range s.buckets {
-		s.policy.refill(&s.buckets[i], now)
-	}
+	return covering
 }
 
-func (p Policy) window() time.Duration { return seconds(math.Ceil(p.Capacity / p.Refill)) }
-
-func (p Policy) refill(b *bucket, now time.Time) {
-	if p.Dialect != Window {
-		b.tokens, b.at = min(p.Capacity, b.tokens+p.Refill*now.Sub(b.at).Seconds()), now
-	} else if passed := now.Sub(b.at).Truncate(p.window()); passed > 0 {
-		b.tokens, b.at = p.Capacity, b.at.Add(passed)
+// charge takes a cost from all the limiters, or returns how long it is until it can.
+func charge(limiters []*limiter, now time.Time, cost float64) (wait time.Duration) {
+	for _, l := range limiters {
+		wait = max(wait, l.wait(now, cost))
 	}
+	for i := 0; wait == 0 && i < len(limiters); i++ {
+		limiters[i].take(now, cost)
+	}
+	return wait
 }
 
-// describe writes the headers for what is left in a bucket.
-func (p Policy) describe(resp *http.Response, b bucket, cost float64, now time.Time) {
-	h, refused := resp.Header, resp.StatusCode != http.StatusOK
-	whole := func(n float64) string { return strconv.FormatInt(int64(n), 10) }
-	reset, wait := (p.Capacity-b.tokens)/p.Refill, (cost-b.tokens)/p.Refill
-	if p.Dialect == Window {
-		reset = b.at.Add(p.window()).Sub(now).Seconds()
-		wait = reset
-	}
-	switch p.Dialect {
-	case Bucket, Window:
-		h.Set("RateLimit-Policy", fmt.Sprintf(`"default";q=%s;w=%s`, whole(p.Capacity), whole(p.window().Seconds())))
-		h.Set("RateLimit", fmt.Sprintf(`"default";r=%s;t=%s`, whole(b.tokens), whole(math.Ceil(reset))))
-		if refused {
-			h.Set("Retry-After", whole(max(1, math.Ceil(wait))))
-		}
-	case Legacy:
-		h.Set("X-RateLimit-Limit", whole(p.Capacity))
-		h.Set("X-RateLimit-Remaining", whole(b.tokens))
-		if refused {
-			h.Set("X-RateLimit-Remaining", "0")
-			h.Set("X-RateLimit-Reset", whole(float64(now.Unix())+wait+1))
-			h.Set("Retry-After", whole(wait+1))
-		}
-	case Silent:
+// serveNeighbour applies the neighbour's requests up to now.
+func (s *Server) serveNeighbour(now time.Time) {
+	for ; s.policy.Neighbour > 0 && !s.neighbour.After(now); s.neighbour = s.neighbour.Add(seconds(1 / s.policy.Neighbour)) {
+		charge([]*limiter{&s.workers[s.random.IntN(len(s.workers))][0]}, s.neighbour, 1)
 	}
 }
-
-func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }

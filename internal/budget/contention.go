@@ -1,0 +1,88 @@
+package budget
+
+import "math"
+
+// contention is the caution that a policy calls for when it falls faster than
+// our own requests explain: someone else spends from it, or workers count apart.
+type contention struct {
+	reserve float64 // tokens to leave in the bucket; 0 if there has never been a shortfall
+	streak  int     // of readings above the estimate
+	surplus float64 // the least by which they were
+}
+
+const (
+	firstReserve   = 8    // after a first shortfall: half of what one client has in flight
+	reserveSeconds = 6    // of refill at most, so that a greedy neighbour cannot starve us
+	reserveDecay   = 0.97 // for each reading without a shortfall, so it halves in 23
+	refusalGrowth  = 1.25
+	// othersInFlight is how many times our own requests in flight the others may have.
+	othersInFlight = 4
+	// goodStreak is how many readings in a row must be above the estimate. Any
+	// one may be of another worker's bucket, but hardly all of them.
+	goodStreak = 14
+)
+
+func (c *contention) present() bool { return c.reserve > 1 }
+
+// spare returns how many tokens to leave, given what the strategy would.
+func (c *contention) spare(own, inFlight, cost float64, f refill) float64 {
+	if !c.present() {
+		return own
+	}
+	spare := othersInFlight * inFlight
+	switch f := f.(type) {
+	case *bucket: // they spend while an expensive request saves up
+		spare += cost - 1
+	case *learned:
+		if f.resets { // it may be a sliding window
+			return own
+		}
+	default: // what is left in a window is lost
+		return spare + own
+	}
+	return spare + max(own, c.reserve)
+}
+
+// onShortfall records a reading below the estimate. The reserve grows by how
+// near the bottom that was, not by how wrong the estimate was: every client
+// sees the same bottom, so they all settle on much the same reserve and share.
+func (c *contention) onShortfall(left, rate float64, refused bool) {
+	c.reserve, c.streak = max(c.reserve*0.99, firstReserve), 0
+	if danger := 2 + 1.5*math.Sqrt(c.reserve); left < danger {
+		c.reserve += (danger - left) / 2
+	}
+	if refused {
+		c.reserve *= refusalGrowth
+	}
+	c.reserve = min(c.reserve, max(reserveSeconds*rate, 2*firstReserve))
+}
+
+// onSurplus returns how far to raise the estimate for a reading that is surplus
+// tokens above it. After a shortfall, a bucket is credited at once with what
+// we may have overestimated, and with the rest only after a streak.
+func (c *contention) onSurplus(surplus, overestimate float64, f refill) float64 {
+	c.decay()
+	if c.reserve == 0 || !isBucket(f) {
+		return max(surplus, 0)
+	}
+	if surplus <= 0 {
+		c.streak = 0
+		return 0
+	}
+	c.streak++
+	if c.streak == 1 || surplus < c.surplus {
+		c.surplus = surplus
+	}
+	raise := min(surplus, overestimate)
+	if c.streak == goodStreak {
+		raise, c.streak = max(raise, c.surplus), 0
+	}
+	c.surplus -= raise
+	return raise
+}
+
+func (c *contention) decay() {
+	if c.present() {
+		c.reserve *= reserveDecay
+	}
+}

@@ -1,0 +1,278 @@
+package budget
+
+import (
+	"time"
+
+	"github.com/atlasgo/atlas-go/internal/dialect"
+)
+
+// longestGuess is the longest that anything but a fact may hold a request.
+// It is half of the transport's usual longest wait.
+const longestGuess = time.Minute
+
+// A policy follows one of the server's limits.
+//
+// Its estimate, tokens, is a lower bound: a request is held against it when
+// it leaves and deducted only when it ends, the latest that it can have been
+// charged. With known costs and nobody else spending, it never exceeds the truth.
+type policy struct {
+	name    string
+	partial bool  // the server has others, for other resources
+	scope   Scope // of it alone
+	routes  int   // that it is known to cover
+
+	limit  float64 // as stated, or else the most that has been seen
+	stated float64 // or dialect.Unknown
+	window time.Duration
+
+	tokens   float64 // as of at
+	at       time.Time
+	inFlight float64 // cost of the requests in flight
+	spent    float64 // cost of the requests that have ended
+
+	level    float64 // the estimate that the last reading alone gives
+	lastRead time.Time
+	refilled time.Time // a request sent before then may show the level before a reset
+	retryAt  time.Time // that a refusal gave, until a request is served
+
+	trust        trust
+	longestReset time.Duration // among the readings that were believed
+
+	refill     refill // nil until the first reading
+	contention contention
+}
+
+// trust says whether the estimate is a fact, and if not, why.
+type trust int
+
+const (
+	believed  trust = iota
+	uncharged       // it counts failed requests, which the server may not have
+	unusual         // the last reading's reset was far beyond any other
+	confirmed       // a request that tested it was refused
+)
+
+// A hold is one request's claim on one policy.
+type hold struct {
+	policy *policy
+	cost   float64
+	alone  bool // no other request under the policy has overlapped it
+	late   bool // its route was not known to be under the policy, so others may have gone uncounted
+	guess  bool // it was sent to test a long wait that was only a guess
+
+	// Of the requests that ended while it was in flight:
+	least  float64 // the lowest reading
+	unread float64 // the cost of those that brought none
+}
+
+func newPolicy(now time.Time, q dialect.Quota, scope Scope) *policy {
+	return &policy{
+		name: q.Name, partial: q.Partial, scope: scope, at: now, lastRead: now,
+		limit: max(q.Limit, q.Remaining+1), stated: q.Limit, window: q.Window,
+	}
+}
+
+// matches reports whether a quota is of this policy. Where there are no names,
+// the limit is all that tells a route's policies apart.
+func (p *policy) matches(q dialect.Quota) bool {
+	return q.Name == p.name && (q.Name != "" || q.Limit == p.stated)
+}
+
+func (p *policy) rate() float64 {
+	if p.refill == nil {
+		return 0
+	}
+	return p.refill.rates().lo
+}
+
+func (p *policy) advance(now time.Time) {
+	p.tokens = min(p.limit, p.tokens+p.rate()*now.Sub(p.at).Seconds())
+	p.at = now
+	if full := p.fullAt(); !full.IsZero() && !now.Before(full) && p.tokens < p.limit {
+		p.tokens, p.refilled = p.limit, now
+	}
+}
+
+// fullAt returns when a window can be counted on to be full, or zero.
+func (p *policy) fullAt() time.Time {
+	if w, ok := p.refill.(*window); ok && !p.contention.present() {
+		return w.fullAt
+	}
+	return time.Time{}
+}
+
+// readyAt returns when a request may go, after others that cost ahead, and
+// whether it would go as a probe, without the tokens being there.
+func (p *policy) readyAt(now time.Time, c charge, r Request, ahead float64) (_ time.Time, probe bool) {
+	if p.testsGuess(now, c, r) {
+		return now, true
+	}
+	return p.forecast(now, c, r, ahead)
+}
+
+// forecast is readyAt if the estimate is right.
+func (p *policy) forecast(now time.Time, c charge, r Request, ahead float64) (_ time.Time, probe bool) {
+	if p.refill == nil {
+		return now, false
+	}
+	p.advance(now)
+	cost := c.tokens()
+	short := ahead + p.inFlight + cost + p.spare(cost, r.Keep) - p.tokens
+	if rounding := 1e-9 + p.limit*1e-12; short <= rounding {
+		// Among others who spend, an old reading is good for one request only.
+		return now, p.contention.present() && now.Sub(p.lastRead) > minPatience
+	}
+	probeAt := earlier(p.refill.probeAt(p.tokens-p.inFlight >= cost+r.Keep), p.lastRead.Add(longestWait))
+	if !p.retryAt.IsZero() && ahead <= 0 {
+		probeAt = p.retryAt
+	}
+	if full := p.fullAt(); !full.IsZero() && full.After(now) && !full.After(probeAt) && ahead <= 0 {
+		return full, false
+	}
+	if rate := p.rate(); rate > 0 {
+		if refilled := After(now, short/rate); probeAt.IsZero() || refilled.Before(probeAt) {
+			return refilled, false
+		}
+	}
+	return probeAt, true
+}
+
+// spare is how many tokens must be left after a request. Those left in a
+// bucket are not lost unless it fills, so they take half the room at most.
+func (p *policy) spare(cost, keep float64) float64 {
+	room := p.limit - cost
+	keep = min(keep, room)
+	own := p.refill.spare(p.limit, cost)
+	if isBucket(p.refill) { // fewer go at once near the bottom, as only then can others' spending show
+		own += min(p.inFlight, p.limit*precision)
+	}
+	return keep + min(p.contention.spare(own, p.inFlight, cost, p.refill), max((room-keep)/2, min(own, room-keep, 1)))
+}
+
+// testsGuess reports whether a request should go at once, since the wait that
+// it faces is long and may be needless.
+func (p *policy) testsGuess(now time.Time, c charge, r Request) bool {
+	guess := p.trust == uncharged || p.trust == unusual || c.assumed && p.routes == 1 || c.unsure()
+	if p.trust == confirmed || !guess && !p.mayNotCover(c) {
+		return false
+	}
+	r.Keep = 0
+	until, _ := p.forecast(now, c, r, 0)
+	return until.Sub(now) > longestGuess || p.mayNotCover(c) && until.After(now)
+}
+
+// mayNotCover reports whether a new route is as likely to have a policy of its own.
+func (p *policy) mayNotCover(c charge) bool { return c.assumed && p.partial && p.trust != confirmed }
+
+// deduct accounts for a request whose answer had no reading.
+func (p *policy) deduct(cost float64, failed bool) {
+	p.tokens = max(p.tokens-cost, min(p.tokens, 0))
+	p.level -= cost
+	p.spent += cost
+	if failed {
+		p.trust = uncharged
+	}
+}
+
+// read learns from the reading of a request that was charged.
+func (p *policy) read(r reading, h hold, c *charge, served bool) {
+	fresh := p.adopt(r.Quota)
+	trusted := (p.trust == believed || p.trust == confirmed) && !h.late
+	usual := p.judge(r.Reset)
+	repriced := served && usual && c.measure(r, p, h.alone && trusted && !fresh)
+	p.tokens -= h.cost
+	p.spent += h.cost
+
+	// Whichever request was charged last has shown the true level, and it is
+	// this one or one that overlapped it. Those in flight may be counted already.
+	p.level = min(r.Remaining, h.least) - h.unread
+	most := r.Remaining + p.inFlight
+	if rate := p.rate(); rate > 0 {
+		most += 1 + rate*r.took().Seconds() // it is rounded down, and has grown since
+	}
+	p.lastRead, p.retryAt = r.ended, time.Time{}
+	stale := r.sent.Before(p.refilled) // it may be of the window before
+	if p.level-p.tokens > p.limit/4 {
+		p.refilled = r.ended
+	}
+
+	r.limit, r.cost, r.alone, r.lowest = p.limit, c.tokens(), h.alone, r.Remaining <= h.least
+	r.supply = span{p.level + p.spent, r.Remaining + p.inFlight + p.spent}
+	r.recounted = repriced || !trusted
+	r.short = p.tokens > most && !repriced && !stale
+	switch {
+	case fresh:
+		p.tokens, p.refill = p.level, choose(r)
+		return
+	case !usual:
+		p.tokens = p.level
+		return
+	case r.recounted, stale && p.tokens > most:
+		p.tokens = p.level
+	case r.short:
+		p.tokens = p.level
+		p.contention.onShortfall(r.Remaining, p.rate(), false)
+		if h.alone && isBucket(p.refill) {
+			c.blameOthers()
+		}
+	default:
+		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-0.7, p.refill)
+	}
+	p.refill = p.refill.observe(r)
+}
+
+// adopt takes the limit from a reading, and reports whether the policy is new or has changed.
+func (p *policy) adopt(q dialect.Quota) bool {
+	changed := q.Limit != dialect.Unknown && q.Limit != p.stated || q.Window != 0 && q.Window != p.window
+	if changed {
+		p.limit, p.stated, p.window, p.longestReset = q.Limit, q.Limit, q.Window, 0
+	}
+	p.limit = max(p.limit, q.Remaining, 1)
+	return changed || p.refill == nil
+}
+
+// judge reports whether to believe a reset. One far beyond any other is
+// believed only when the next reading agrees.
+func (p *policy) judge(reset time.Duration) bool {
+	if p.trust != unusual && reset > 2*max(p.longestReset, p.window)+longestGuess {
+		p.trust = unusual
+		return false
+	}
+	p.trust, p.longestReset = believed, max(p.longestReset, reset)
+	return true
+}
+
+// refuse learns from a refusal, and reports whether this policy was its cause.
+func (p *policy) refuse(r reading, h hold, c *charge) bool {
+	r.refused, r.cost = true, c.tokens()
+	fresh := p.adopt(r.Quota)
+	r.limit = p.limit
+	if r.Remaining >= r.cost && !fresh { // it costs more than was believed, or another limit refused it
+		p.tokens = min(p.tokens, r.Remaining)
+	} else if fresh {
+		p.tokens, p.level, p.refill = r.Remaining, r.Remaining, choose(r)
+	} else if p.refill = p.refill.observe(r); !isLearned(p.refill) { // some say 0 whatever is left
+		p.tokens = min(p.tokens, r.Remaining)
+	}
+	if isBucket(p.refill) && !fresh && !h.guess {
+		p.contention.onShortfall(r.Remaining, p.rate(), true)
+	}
+	c.refused(r.Remaining)
+	p.trust = believed
+	if h.guess {
+		p.trust = confirmed
+	}
+	if r.retryAfter > 0 {
+		p.retryAt = r.ended.Add(min(r.retryAfter, longestWait))
+	}
+	return r.Remaining < r.cost
+}
+
+func (p *policy) state(now time.Time) State {
+	p.advance(now)
+	s := State{Name: p.name, Limit: p.limit, Remaining: max(p.tokens-p.inFlight, 0), Rate: p.rate()}
+	if w, ok := p.refill.(*window); ok {
+		s.ResetAt = w.resetAt
+	}
+	return s
+}
