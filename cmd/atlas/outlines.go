@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
@@ -65,7 +66,8 @@ func (a *app) outlinesAlone(ctx context.Context, c *atlas.Client, job tableJob) 
 	}
 	all := features{byCode: make(map[string]*feature), only: len(job.Places) > 0}
 	if all.only {
-		codes, err := table.FindPlaces(ctx, c, job.Geography, 0, job.Places)
+		year, _ := strconv.Atoi(fmt.Sprintf("%.4s", job.release)) // or 0, for the newest
+		codes, err := table.FindPlaces(ctx, c, job.Geography, year, job.Places)
 		if err != nil {
 			return err
 		}
