@@ -36,10 +36,12 @@ func (m mock) crosswalkID(from, to, method string) (id string) {
 }
 
 func TestEveryRouteSeesFixtures(t *testing.T) {
-	dir, sample := t.TempDir(), open(t)
-	for _, id := range []string{"population-local-authority-2023", "population-ward-2023"} {
-		putFile(t, dir, "exports/"+id+".json", string(sample.ok("exports/"+id).body))
-	}
+	sample := open(t)
+	dir := writeFiles(t, t.TempDir(), map[string]string{
+		"exports/population-local-authority-2023.json":       string(sample.ok("exports/population-local-authority-2023").body),
+		"exports/population-ward-2023.json":                  string(sample.ok("exports/population-ward-2023").body),
+		"lookups/areas-localAuthority-2025-05-uk-bgc-v2.csv": "code,name\nE06000001,Hartlepool\n",
+	})
 	for name, data := range map[string]mockserver.Option{
 		"sample":  mockserver.WithCatalogue(mockserver.Sample),
 		"service": mockserver.WithCatalogue(mockserver.Service),
@@ -94,7 +96,7 @@ func TestEveryRouteSeesFixtures(t *testing.T) {
 				"crosswalks/$nest/records?source=E05999001":                                                                  "Testchester",
 				`crosswalks/$split:convert?semantics=count&weighting=$weighting {"rows":[{"area":"E05999001","value":100}]}`: `"value":75 "value":25`,
 				"translations?from=$wards&code=E05999001&to=localAuthority/$release":                                         "E08999001",
-				"lookups/areas-localAuthority-$release":                                                                      "E08999001,Testchester,Testchester",
+				"lookups/areas-localAuthority-$release":                                                                      "E06000001 E08999001,Testchester,Testchester",
 				"$map/features?tier=low&format=geojson":                                                                      "Testchester [-2.2,53.6]",
 
 				"$data?$2024&place=Testchester":                                                    "123456",
@@ -112,9 +114,6 @@ func TestEveryRouteSeesFixtures(t *testing.T) {
 				"map-resources/localAuthority/2023-05-uk-bgc-v2/join/population?period=2024":       "123456",
 				"exports/$export":                                                                  "E08999001 123456",
 			} {
-				if name == "folder" && strings.HasPrefix(request, "lookups/") {
-					continue // its lookups are its files
-				}
 				target, body, isPost := strings.Cut(expand(request), " ")
 				a := m.get(target)
 				if isPost {

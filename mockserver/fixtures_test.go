@@ -2,8 +2,6 @@ package mockserver_test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -167,14 +165,9 @@ func TestCannedAnswers(t *testing.T) {
 	assert.Equal(t, 16, m.Spent())
 }
 
-func putFile(t *testing.T, dir, name, text string) {
-	require.NoError(t, os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o755))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
-}
-
 func TestAreaLookupsInAFolderNameAreas(t *testing.T) {
 	dir := t.TempDir()
-	write := func(name, text string) { putFile(t, dir, name, text) }
+	write := func(name, text string) { writeFiles(t, dir, map[string]string{name: text}) }
 	write("exports/population.json", string(open(t).ok("exports/population-local-authority-2023").body))
 	write("lookups/areas-localAuthority-2024-12-uk-bgc.csv", "\uFEFFgeography,boundaryRelease,Code,Name,aliases\r\n"+
 		"localAuthority,2024-12-uk-bgc,E06000001,Hartlepool,\r\n\r\nlocalAuthority,2024-12-uk-bgc,W06000099,Cardiff,Caerdydd | Kaerdiff\r\n")

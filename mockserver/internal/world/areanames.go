@@ -71,6 +71,35 @@ func (b boundaries) named(names []namedArea) []*Area {
 	return b.edited(edits)
 }
 
+// editFolderLookup serves a folder's lookup of a release with the edited areas
+// among its own rows. A lookup that cannot be read stays as it is.
+func (w *World) editFolderLookup(b boundaries, edits map[string]*areaEdit) {
+	l := w.Lookups["areas-"+b.geography+"-"+b.id]
+	if !w.FromFolder || l == nil {
+		return
+	}
+	names, err := l.readNames()
+	if err != nil {
+		return
+	}
+	byCode := map[string]namedArea{}
+	for _, n := range names {
+		byCode[n.Code] = n
+	}
+	for code, edit := range edits {
+		if !edit.onlyExisting {
+			byCode[code] = namedArea{code, edit.area.Name, edit.area.Aliases}
+		}
+	}
+	columns := []string{"geography", "boundaryRelease", "code", "name", "aliases"}
+	w.Lookups[l.ID] = newLookup(l.ID, l.Title, columns, func() (rows [][]any) {
+		for _, n := range SortedValues(byCode) {
+			rows = append(rows, []any{b.geography, b.id, n.Code, n.Name, n.Aliases})
+		}
+		return rows
+	})
+}
+
 // atlanticCell gives a code the same square in every release, and consecutive codes adjacent ones.
 func atlanticCell(code string) orb.Bound {
 	const side = 25_000

@@ -151,6 +151,7 @@ func (e *Editor) commitAreas() {
 		}
 		if len(edits) > 0 {
 			e.w.boundaries[i].areas = sync.OnceValue(func() []*Area { return b.edited(edits) })
+			e.w.editFolderLookup(b, edits)
 		}
 	}
 }
