@@ -137,6 +137,15 @@ func TestObservationFixtures(t *testing.T) {
 	assert.Contains(t, string(m.ok("exports/households-local-authority-2023").body), `["E08999001",null,5,null,null]`, "the shared table")
 }
 
+func TestFixturesCanAddAGeography(t *testing.T) {
+	m := open(t, unlimited)
+	m.load(`"areas":[
+		{"geography":"parish","code":"E04000001","name":"Little Test","release":"2024-05","parents":{"localAuthority":"E06000001"}},
+		{"geography":"parish","code":"E04000002","name":"Great Test"}]`)
+	assert.Equal(t, []any{"Little Test", "Great Test"}, m.ok("areas?geography=parish").list("data.*.name"))
+	assert.Equal(t, []any{"E06000001"}, m.ok("areas/parish/2024-05/E04000001/parents").list("data.relationships.*.counterpart.code"))
+}
+
 func TestCannedAnswers(t *testing.T) {
 	m := open(t, mockserver.WithBucket(17, 0.001))
 	m.load(`"responses":[

@@ -136,7 +136,8 @@ func acceptsGzip(h http.Header) bool {
 // matchesETag compares an If-None-Match list weakly.
 func matchesETag(lists []string, etag string) bool {
 	for tag := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-		if tag = strings.TrimSpace(tag); tag == "*" || strings.TrimPrefix(tag, "W/") == etag {
+		tag = strings.TrimSpace(tag)
+		if tag == "*" || strings.TrimPrefix(tag, "W/") == etag {
 			return true
 		}
 	}

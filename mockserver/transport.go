@@ -172,7 +172,8 @@ func (b *responseBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	if err = b.ctx.Err(); err == nil && b.gzipped {
+	err = b.ctx.Err()
+	if err == nil && b.gzipped {
 		b.gzipped = false
 		b.source, err = gzip.NewReader(b.source)
 	}

@@ -30,11 +30,13 @@ func network(s string) (string, bool) {
 	withPort, err := netip.ParseAddrPort(s)
 	addr := withPort.Addr()
 	if err != nil {
-		if addr, err = netip.ParseAddr(s); err != nil {
+		addr, err = netip.ParseAddr(s)
+		if err != nil {
 			return "", false
 		}
 	}
-	if addr = addr.Unmap(); addr.Is4() {
+	addr = addr.Unmap()
+	if addr.Is4() {
 		return addr.String(), true
 	}
 	return netip.PrefixFrom(addr, 64).Masked().String(), true

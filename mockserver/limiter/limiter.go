@@ -88,12 +88,14 @@ func (l *Limiter) Decide(ctx context.Context, h http.Header, c Charge) Decision 
 	if c.Policy.Capacity == 0 {
 		return d
 	}
-	if d.Err = c.Policy.Validate(); d.Err == nil {
+	d.Err = c.Policy.Validate()
+	if d.Err == nil {
 		d.Left, d.Allowed, d.Err = l.Store.Take(ctx, c.Key, c.Policy, c.Cost)
 	}
 	switch {
 	case d.Err != nil:
-		if d.Allowed = l.FailOpen; !d.Allowed {
+		d.Allowed = l.FailOpen
+		if !d.Allowed {
 			h.Set("Retry-After", "1")
 		}
 	case l.Dialect != nil:

@@ -33,7 +33,7 @@ func (e *Editor) SetArea(spec AreaSpec) error {
 	existing, err := e.find(spec.AreaRef)
 	if spec.Release != "" {
 		err = e.w.addRelease(spec.Geography, spec.Release)
-	} else if e.w.Geography(spec.Geography) != nil {
+	} else if slices.ContainsFunc(e.w.boundaries, func(b boundaries) bool { return b.geography == spec.Geography }) {
 		err = nil // the area is new
 	}
 	if err != nil {
