@@ -22,7 +22,7 @@ func (c *Call) useMap() { c.header.Set("Atlas-Mock-Data", "synthetic") }
 
 // useArea marks an answer that rests on an area's name, unless a lookup or a fixture gave it.
 func (c *Call) useArea(a *world.Area) {
-	if !a.Given {
+	if !a.Named {
 		c.useMap()
 	}
 }

@@ -21,6 +21,7 @@ type Area struct {
 	Bound     orb.Bound
 	Parent    string // the code of its parent in Release.Above, or ""
 	Given     bool   // a fixture or a data folder added it
+	Named     bool   // one of them gave its name
 
 	shape orb.MultiPolygon // nil if it is its Bound
 }

@@ -64,7 +64,7 @@ func (b boundaries) named(names []namedArea) []*Area {
 		if existing := findCode(before, n.Code); existing != nil {
 			a = *existing
 		}
-		a.Name, a.Aliases = cmp.Or(n.Name, n.Code), n.Aliases
+		a.Name, a.Aliases, a.Named = cmp.Or(n.Name, n.Code), n.Aliases, true
 		edits[n.Code] = &areaEdit{area: a}
 	}
 	delete(edits, "")

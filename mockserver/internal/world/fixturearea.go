@@ -48,7 +48,7 @@ func (e *Editor) SetArea(spec AreaSpec) error {
 	if existing != nil {
 		a = *existing
 	}
-	a.Name, a.Aliases = spec.Name, slices.Clone(spec.Aliases)
+	a.Name, a.Aliases, a.Named = spec.Name, slices.Clone(spec.Aliases), true
 	switch {
 	case spec.Shape != nil:
 		a.shape, a.Bound = spec.Shape, spec.Shape.Bound()
