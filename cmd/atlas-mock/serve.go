@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -38,6 +39,8 @@ func (s *settings) serve(cmd *cobra.Command) error {
 		defer client.Close()
 		if err := client.Ping(cmd.Context()).Err(); err != nil {
 			logger.Warn("Redis is not answering", "until_it_does", s.redisDown, "error", err)
+		} else if strings.Contains(client.Info(cmd.Context(), "cluster").Val(), "cluster_enabled:1") {
+			logger.Warn("--redis names a node of a Redis Cluster: callers whose buckets are on another node will get 503, so use a single Redis")
 		}
 		opts = append(opts, mockserver.WithStore(redisstore.NewBuckets(client)))
 	}
