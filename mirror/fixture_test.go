@@ -144,7 +144,8 @@ func (f *fixture) tree(dir string) map[string]string {
 	require.NoError(f, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() {
 			var content []byte
-			if content, err = os.ReadFile(filepath.Join(dir, name)); err == nil {
+			content, err = os.ReadFile(filepath.Join(dir, name))
+			if err == nil {
 				files[name] = string(content)
 			}
 		}

@@ -59,7 +59,10 @@ func plainCSV(file []byte) ([]byte, error) {
 		var text bytes.Buffer
 		w := sheet.NewWriter(&text, sheet.Style{KeepFormulas: true})
 		_ = w.Write(mapped(s.Header, func(heading string) string { return strings.ToLower(strings.TrimSpace(heading)) }))
-		for row := range s.Rows() { // which Read has checked
+		for row, err := range s.Rows() {
+			if err != nil {
+				return nil, err
+			}
 			if !sheet.Blank(row) {
 				_ = w.Write(slices.Concat(row, make([]string, max(len(s.Header)-len(row), 0))))
 			}

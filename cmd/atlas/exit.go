@@ -26,7 +26,7 @@ const exitCodeHelp = `Exit codes:
     0  success
     1  any failure not listed here
     2  a mistake in the command line, its input file or its folder
-    3  some files failed or are damaged; the others are sound
+    3  some files failed, are damaged or are missing; the others are sound
     4  the key is missing or refused
     5  try later: rate limited, server unreachable, or folder locked
   130  interrupted`

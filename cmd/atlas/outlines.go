@@ -122,7 +122,7 @@ func (a *app) writeFeatures(ctx context.Context, c *atlas.Client, f outlineFile,
 		return err
 	}
 	defer file.Close()
-	credits := append(all.credits, f.credit)
+	credits := slices.Concat(all.credits, []string{f.credit})
 	w := output.NewGeoJSON(a.Out, append(areaColumns(), all.columns...), strings.Join(credits, "\n"))
 	written, empty := 0, &feature{cells: make([]output.Cell, len(all.columns))}
 	write := func(outline output.Outline, area *feature) error {

@@ -120,7 +120,7 @@ func (a *app) online(body func(ctx context.Context, c *atlas.Client, args []stri
 		go a.ReportWaits(ctx, c.Transport().Stats)
 		err = body(ctx, c, args)
 		if s := c.Transport().Stats(); a.verbose {
-			a.Logger().Info("requests", "sent", s.Sent, "cached", s.Cached, "revalidated", s.Revalidated,
+			a.Logger().Info("requests", "sent", s.Sent, "tokens", s.Spent, "cached", s.Cached, "revalidated", s.Revalidated,
 				"refused", s.Refused, "retried", s.Retried, "waited", s.Waited.Round(time.Millisecond))
 		}
 		if errors.Is(err, atlas.ErrNotFound) && !strings.HasSuffix(c.BaseURL(), "/v1") {

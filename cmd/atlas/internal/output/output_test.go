@@ -78,7 +78,8 @@ func TestGeoJSON(t *testing.T) {
 
 	for _, broken := range []string{"", `{"type":"Feature"}`, `{"features":[{"geometry":`} {
 		var last error
-		for _, last = range output.ReadOutlines(strings.NewReader(broken)) {
+		for _, err := range output.ReadOutlines(strings.NewReader(broken)) {
+			last = err
 		}
 		assert.Error(t, last, broken)
 	}
