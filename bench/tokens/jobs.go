@@ -7,18 +7,46 @@ import (
 	"net/url"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/table"
 )
 
-const paging = "Pages of 100"
+const (
+	paging    = "Pages of 100"
+	viaExport = "A page, the index, the export"
+)
+
+var imdRank = atlas.ObservationQuery{Measure: "imd-rank", Geography: "lsoa", Period: "2025"}
 
 var jobs = []job{
-	table("Population of 35,672 LSOAs", "lsoa", "A page, the index, the export", false),
-	table("The same in a new process, within 5 minutes", "lsoa", "The disk cache", true),
-	table("Population of 7,608 wards", "ward", "A page, the index, the export", false),
-	table("Population of 361 local authorities", "localAuthority", "One page of 500", false),
+	observations("`imd-rank` of 33,755 LSOAs", viaExport, false, imdRank),
+	observations("The same in a new process, within 5 minutes", "The disk cache", true, imdRank),
+	observations("One ethnic group in 35,672 LSOAs", viaExport, false, atlas.ObservationQuery{
+		Measure: "usual-residents", Geography: "lsoa", Period: "2021", Dimensions: map[string]string{"ethnic-group": "indian"},
+	}),
+	observations("`population` of 7,608 wards", viaExport, false, atlas.ObservationQuery{Measure: "population", Geography: "ward", Period: "2022"}),
+	observations("`population` of 361 local authorities", "One page of 500", false,
+		atlas.ObservationQuery{Measure: "population", Geography: "localAuthority", Period: "2024"}),
+	{
+		name: "28 years of `house-price-median` by ward", naiveWay: paging, ourWay: "Package `table`, with names",
+		naive: func(b bare) (rows int, err error) {
+			for year := 1995; year <= 2022 && err == nil; year++ {
+				var n int
+				n, err = b.page(fmt.Sprint("/data/house-price-median?period=", year))
+				rows += n
+			}
+			return rows, err
+		},
+		ours: func(ctx context.Context, c *atlas.Client) (int, error) {
+			plan, err := table.NewPlan(ctx, c, table.Query{Measures: []string{"house-price-median"}, Periods: []string{table.AllPeriods}})
+			if err != nil {
+				return 0, err
+			}
+			return count(plan.Rows(ctx))
+		},
+	},
 	{
 		name: "Names of 35,672 LSOAs", naiveWay: paging, ourWay: "`LookupRows`",
-		naive: func(b bare) (int, error) { return b.page("/areas?geography=lsoa") },
+		naive: func(b bare) (int, error) { return b.page("/areas?geography=lsoa&release=2021-12-ew-bgc-v5") },
 		ours: func(ctx context.Context, c *atlas.Client) (int, error) {
 			return count(atlas.LookupRows[atlas.Area](ctx, c, "areas-lsoa-2021-12-ew-bgc-v5"))
 		},
@@ -47,13 +75,15 @@ var jobs = []job{
 
 var wards = atlas.Scope{Geographies: []string{"ward"}}
 
-func table(name, geography, ourWay string, warm bool) job {
+func observations(name, ourWay string, warm bool, q atlas.ObservationQuery) job {
+	query := url.Values{"geography": {q.Geography}, "period": {q.Period}}
+	for dimension, member := range q.Dimensions {
+		query.Set(dimension, member)
+	}
 	return job{
 		name: name, naiveWay: paging, ourWay: ourWay, warm: warm,
-		naive: func(b bare) (int, error) { return b.page("/data/population?period=2022&geography=" + geography) },
-		ours: func(ctx context.Context, c *atlas.Client) (int, error) {
-			return count(c.Observations(ctx, atlas.ObservationQuery{Measure: "population", Geography: geography, Period: "2022"}))
-		},
+		naive: func(b bare) (int, error) { return b.page("/data/" + q.Measure + "?" + query.Encode()) },
+		ours:  func(ctx context.Context, c *atlas.Client) (int, error) { return count(c.Observations(ctx, q)) },
 	}
 }
 

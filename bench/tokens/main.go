@@ -36,7 +36,7 @@ type job struct {
 }
 
 func (j job) measure(ctx context.Context) (naive, ours int, err error) {
-	srv, err := mockserver.New(mockserver.WithBucket(1_000_000, 10)) // so that nothing waits
+	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 10)) // nothing waits
 	if err != nil {
 		return 0, 0, err
 	}
