@@ -69,7 +69,7 @@ func rigSameRow(a, b atlas.Observation) bool {
 func TestEverySourceOfTheService(t *testing.T) {
 	t.Parallel()
 	srv := rigService(t)
-	warm := rigClient(t, srv, rigDisk(t, t.TempDir()))
+	warm := rigClient(t, srv, rigDisk(t, t.TempDir()), atlas.WithStallTimeout(0)) // the mock's first index is slow
 	measures, _, err := warm.Measures(t.Context())
 	require.NoError(t, err)
 	exports, _, err := warm.Exports(t.Context())

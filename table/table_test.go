@@ -25,7 +25,8 @@ type members = map[string][]string
 
 func newClient(t *testing.T, srv *mockserver.Server, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
-	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport())}, opts...)...)
+	patient := atlas.WithStallTimeout(0) // on a busy machine, asking again for the mock's first index would cost tokens
+	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), patient}, opts...)...)
 	require.NoError(t, err)
 	return c
 }

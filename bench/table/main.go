@@ -115,7 +115,7 @@ func runJob(ctx context.Context, q table.Query, baseURL, cacheDir string) error 
 	if err != nil {
 		return err
 	}
-	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache))
+	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache), atlas.WithStallTimeout(0)) // the mock's first index is slow
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,8 @@ func (j job) run(ctx context.Context, srv *mockserver.Server, cacheDir string) (
 	if err != nil {
 		return 0, err
 	}
-	c, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), atlas.WithCache(cache))
+	c, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), atlas.WithCache(cache),
+		atlas.WithStallTimeout(0)) // the mock's first index is slow
 	if err != nil {
 		return 0, err
 	}
