@@ -208,7 +208,7 @@ func (m Measure) withoutTotals(series []MeasureSeries, members map[string][]stri
 				totals[member.Parent], totals[d.Total] = true, true
 			}
 		}
-		series = keep(series, func(s MeasureSeries) bool {
+		series = prefer(series, func(s MeasureSeries) bool {
 			member := s.Dimensions[d.ID]
 			return member == "" || !totals[member] || members[d.ID] == nil || slices.Contains(members[d.ID], member)
 		})

@@ -116,7 +116,7 @@ func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted []string
 		}
 	}
 	if series.Periods == nil {
-		p.notef("%s is left out, as it has no figures for %s.", fullName(series), strings.Join(wanted, ", "))
+		p.notef("%s is left out, as it has no figures for %s.", series.spell(true), strings.Join(wanted, ", "))
 		return
 	}
 	slices.Sort(series.Periods)
@@ -151,25 +151,23 @@ func (p *Plan) noteMembers(m atlas.Measure, selected []atlas.MeasureSeries, memb
 func (p *Plan) nameSeries() {
 	uses := make(map[string]int)
 	for _, s := range p.Series {
-		s.name = s.Measure
-		for _, dimension := range slices.Sorted(maps.Keys(s.Dimensions)) {
-			s.name += ":" + s.Dimensions[dimension]
-		}
-		uses[s.name]++
+		uses[s.spell(false)]++
 	}
 	for _, s := range p.Series {
-		if uses[s.name] > 1 {
-			s.name = fullName(s)
-		}
+		s.name = s.spell(uses[s.spell(false)] > 1)
 	}
 }
 
-func fullName(s *Series) string {
-	name := s.Measure
+func (s *Series) spell(withDimensions bool) string {
+	words := []string{s.Measure}
 	for _, dimension := range slices.Sorted(maps.Keys(s.Dimensions)) {
-		name += ":" + dimension + "=" + s.Dimensions[dimension]
+		word := s.Dimensions[dimension]
+		if withDimensions {
+			word = dimension + "=" + word
+		}
+		words = append(words, word)
 	}
-	return name
+	return strings.Join(words, ":")
 }
 
 func dimensionsOf(m atlas.Measure) (ids []string) {

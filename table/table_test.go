@@ -244,7 +244,8 @@ func TestRowsAreOfOneRelease(t *testing.T) {
 func TestReadingStopsWhenTold(t *testing.T) {
 	plan, err := table.NewPlan(t.Context(), newClient(t, small(t)), smallTables[1].query)
 	require.NoError(t, err)
-	for range plan.Rows(t.Context()) {
+	for _, err := range plan.Rows(t.Context()) {
+		require.NoError(t, err)
 		break // the runtime panics if it goes on
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,10 +91,8 @@ func (t *run) finish(ctx context.Context) error {
 			t.Retries.Resume(err)
 		case t.Retries.Retry(err):
 			furthest = t.held // which is less after a new start
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
 		default:
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
