@@ -28,7 +28,7 @@ func (c *Call) areaNeighbours(r *world.Release, a *world.Area) (any, error) {
 		PointOnlyTouches int     `json:"pointOnlyTouches"`
 	}
 	touches, err := c.choice("touches", "edge", "any")
-	_, perimeter := a.Size()
+	perimeter := a.BorderMetres()
 	neighbours, shared, points := []neighbour{}, 0.0, 0
 	for _, n := range r.Neighbours(a) {
 		touch := "edge"
@@ -107,8 +107,8 @@ func (c *Call) areaOverlap(r *world.Release, a *world.Area) (any, error) {
 	if id[1] == "latest" {
 		data.Second.ReleaseSelection = latestPolicy
 	}
-	o, meet := world.OverlapOf(a, other)
-	if meet {
+	o := world.OverlapOf(a, other)
+	if _, touches := a.Touch(other); touches || o.SquareMetres > 0 {
 		data.Relation = relationByShares(o.Shares)
 	}
 	if shared := &data.Overlap; o.SquareMetres > 0 {

@@ -120,16 +120,27 @@ func absenceOf(r *world.Release, code string) (string, []presence) {
 func (c *Call) getArea(r *world.Release, a *world.Area) (any, error) {
 	data := struct {
 		areaEntry
-		Metrics *areaMetrics `json:"metrics,omitempty"`
+		Metrics      *areaMetrics      `json:"metrics,omitempty"`
+		Dossier      *dossier          `json:"dossier,omitempty"`
+		Capabilities *areaCapabilities `json:"capabilities,omitempty"`
+		Citation     *citation         `json:"citation,omitempty"`
 	}{areaEntry: areaEntryOf(r, a)}
 	for _, include := range c.list("include") {
+		var err error
 		switch include {
 		case "metrics":
 			data.Metrics = metricsOf(a)
-		case "dossier", "capabilities", "citation":
-			return nil, notMocked("include=" + include)
+		case "dossier":
+			data.Dossier = c.dossierOf(r, a)
+		case "capabilities":
+			data.Capabilities, err = c.capabilitiesOf(r, a)
+		case "citation":
+			data.Citation, err = c.citationOf(r, a)
 		default:
-			return nil, invalidInclude(include)
+			err = invalidInclude(include)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return data, nil

@@ -38,20 +38,20 @@ func (c *Call) listCrosswalks() (*Reply, error) {
 	}
 	var entries []entry
 	for _, x := range c.world.Crosswalks {
-		entries = append(entries, entry{crosswalkHeadOf(x), len(x.Sources()), "crosswalks/" + x.ID + ".json"})
+		entries = append(entries, entry{crosswalkHeadOf(x), x.RecordCount(), "crosswalks/" + x.ID + ".json"})
 	}
 	return c.ok(entries)
 }
 
-func (c *Call) crosswalk() (*world.Crosswalk, error) {
-	if x := c.world.Crosswalk(c.vars["id"]); x != nil {
+func (c *Call) findCrosswalk(id string) (*world.Crosswalk, error) {
+	if x := c.world.Crosswalk(id); x != nil {
 		return x, nil
 	}
-	return nil, notFound("There is no crosswalk %q.", c.vars["id"])
+	return nil, notFound("There is no crosswalk %q.", id)
 }
 
 func (c *Call) getCrosswalk() (*Reply, error) {
-	x, err := c.crosswalk()
+	x, err := c.findCrosswalk(c.vars["id"])
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (c *Call) getCrosswalk() (*Reply, error) {
 }
 
 func (c *Call) crosswalkRecords() (*Reply, error) {
-	x, err := c.crosswalk()
+	x, err := c.findCrosswalk(c.vars["id"])
 	if err != nil {
 		return nil, err
 	}

@@ -172,21 +172,22 @@ type locationView struct {
 	ResolvedMemberCount int    `json:"resolvedMemberCount,omitempty"`
 }
 
+func locationHref(l *world.Location, route string, r *world.Release) string {
+	return "/v1/locations/" + l.ID + "/" + route + "?geography=" + r.Geography.ID + "&release=" + r.ID
+}
+
 func (c *Call) locationCapabilities(l *world.Location) map[string]locationViews {
-	href := func(route string, r *world.Release) string {
-		return "/v1/locations/" + l.ID + "/" + route + "?geography=" + r.Geography.ID + "&release=" + r.ID
-	}
 	var direct, members, parents []locationView
 	for _, r := range l.Release.Geography.Releases {
 		if resolved := len(l.In(r)); resolved > 0 {
-			direct = append(direct, locationView{sideOf(r), nil, href("members", r), availabilityOf(resolved, len(l.Members)).Status, len(l.Members), resolved})
+			direct = append(direct, locationView{sideOf(r), nil, locationHref(l, "members", r), availabilityOf(resolved, len(l.Members)).Status, len(l.Members), resolved})
 		}
 	}
 	for _, x := range c.world.Crosswalks {
 		if leadsToMembers(x) {
-			members = append(members, locationView{side: sideOf(x.From), Via: new(x.Summary()), Href: href("members", x.From) + "&via=" + x.ID})
+			members = append(members, locationView{side: sideOf(x.From), Via: new(x.Summary()), Href: locationHref(l, "members", x.From) + "&via=" + x.ID})
 		} else if leadsFromMembers(x) {
-			parents = append(parents, locationView{side: sideOf(x.To), Via: new(x.Summary()), Href: href("parents", x.To) + "&via=" + x.ID})
+			parents = append(parents, locationView{side: sideOf(x.To), Via: new(x.Summary()), Href: locationHref(l, "parents", x.To) + "&via=" + x.ID})
 		}
 	}
 	views := func(list []locationView) locationViews { return locationViews{availabilityOf(len(list), 1), list} }

@@ -17,10 +17,13 @@ type nearbyArea struct {
 
 // nearby returns the areas within some metres of a point, nearest first.
 func nearby(r *world.Release, p orb.Point, within float64) (found []nearbyArea) {
+	holding := r.At(p)
 	for _, a := range r.Touching(world.Around(p, within)) {
 		distance := 0.0
 		if !a.Holds(p) {
 			distance = a.DistanceToBorder(p)
+		} else if !slices.Contains(holding, a) {
+			continue // a fixture hides it
 		}
 		if distance <= within {
 			found = append(found, nearbyArea{areaName: areaNameOf(r, a), DistanceM: distance})

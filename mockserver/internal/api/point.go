@@ -46,8 +46,6 @@ type point struct {
 
 func (p point) position() orb.Point { return orb.Point{p.Lng, p.Lat} }
 
-func (p point) bound() orb.Bound { return p.position().Bound() }
-
 type precision struct {
 	DecimalPlaces digits  `json:"decimalPlaces"`
 	UncertaintyM  float64 `json:"uncertaintyM"`

@@ -27,7 +27,6 @@ type Problem struct {
 	Candidates        any               `json:"candidates,omitempty"`
 	Breakdown         any               `json:"breakdown,omitempty"`
 	Alternatives      any               `json:"alternatives,omitempty"`
-	Areas             any               `json:"areas,omitempty"`
 	Earliest          *datedRelease     `json:"earliest,omitempty"`
 	AreaCount         int               `json:"areaCount,omitempty"`
 	AreaSample        []string          `json:"areaSample,omitempty"`
@@ -84,9 +83,4 @@ func notFound(format string, args ...any) *Problem {
 
 func unsupported(format string, args ...any) *Problem {
 	return NewProblem(http.StatusUnprocessableEntity, "Operation Not Supported", format, args...)
-}
-
-// notMocked answers for something that the service does and the mock does not.
-func notMocked(what string) *Problem {
-	return NewProblem(http.StatusNotImplemented, "Not Implemented", "The Atlas has %s, but this mock does not.", what)
 }

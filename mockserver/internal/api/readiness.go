@@ -1,10 +1,57 @@
 package api
 
-type readiness struct{ availability }
+import (
+	"slices"
 
-func (c *Call) measureReadiness(pathQuestion) (*readiness, error) {
-	if c.query.Has("measure") {
-		return nil, notMocked("measure")
+	"github.com/atlasgo/atlas-go/mockserver/internal/world"
+)
+
+// A readiness says whether a measure's figures can be moved along a path.
+type readiness struct {
+	availability
+	Operation string        `json:"operation,omitempty"`
+	Weight    *world.Weight `json:"weight,omitempty"`
+}
+
+// measureReadiness returns nil if the query names no measure.
+func (c *Call) measureReadiness(q pathQuestion) (*readiness, error) {
+	if !c.query.Has("measure") {
+		return nil, nil
 	}
-	return nil, nil
+	no := func(reason string) (*readiness, error) {
+		return &readiness{availability: availability{"unsupported", reason}}, nil
+	}
+	m := c.world.FindMeasure(c.query.Get("measure"))
+	if m == nil {
+		return no("There is no such measure.")
+	}
+	series, err := c.filteredSeries(c.query.Get("measure"))
+	if err != nil {
+		return nil, err
+	}
+	from := c.world.ReleaseByRef(q.From.ref())
+	yes := availability{"available", "The measure has a source whose codes are all in the release."}
+	switch {
+	case from == nil || !c.anySourceFits(slices.Concat(series...), from):
+		return no("The measure has no source whose codes are all in " + q.From.ref() + ".")
+	case q.Purpose == world.Identity:
+		return &readiness{availability: yes, Operation: identityJoin}, nil
+	case m.Aggregation.Kind == world.Extensive && q.Purpose == world.Membership:
+		return &readiness{availability: yes, Operation: containmentAggregation}, nil
+	case m.Aggregation.Kind == world.Extensive:
+		return &readiness{availability: yes, Operation: weightedAllocation}, nil
+	case m.Aggregation.Available && q.Purpose == world.Membership:
+		return &readiness{availability{"requires-conversion", "Its figures must be averaged with weights."}, "weighted-mean", m.Aggregation.Weight}, nil
+	}
+	return no("Its figures cannot be added or split.")
+}
+
+func (c *Call) anySourceFits(sources world.Series, r *world.Release) bool {
+	return slices.ContainsFunc(c.sourcesOf(sources, r.Geography.ID), func(p *world.Partition) bool {
+		sel, err := c.selectionOf(world.Series{p}, p)
+		if err == nil {
+			_, err = c.compatibility(sel, r)
+		}
+		return err == nil
+	})
 }

@@ -12,10 +12,10 @@ import (
 // A Route is one operation of the service.
 type Route struct {
 	post    bool
-	pattern string  // below /v1; a segment may be a {name} and a literal ending
-	handle  handler // nil if the mock lacks the operation
-	params  string  // the query parameters, separated by spaces
-	dims    bool    // whether it also takes dimension filters
+	pattern string // below /v1; a segment may be a {name} and a literal ending
+	handle  handler
+	params  string // the query parameters, separated by spaces
+	dims    bool   // whether it also takes dimension filters
 
 	cost        int   // in the Atlas profile; 1 if zero
 	geographies int   // if not zero, the cost is for each geography named, or for this many
@@ -118,8 +118,6 @@ func (c *Call) Dispatch(body []byte) (*Reply, error) {
 		return nil, NewProblem(http.StatusMethodNotAllowed, "Method Not Allowed", "This path takes %s.", strings.Join(c.allowed, ", "))
 	case c.route == nil:
 		return nil, notFound("The Atlas has no such route.")
-	case c.route.handle == nil:
-		return nil, notMocked("the route /v1" + c.route.pattern)
 	}
 	reply, err := c.route.handle(c)
 	if err != nil {
@@ -133,7 +131,7 @@ func (c *Call) Dispatch(body []byte) (*Reply, error) {
 
 // CheckParameters refuses a query parameter that the route does not declare.
 func (c *Call) CheckParameters() error {
-	if c.route == nil || c.route.handle == nil {
+	if c.route == nil {
 		return nil
 	}
 	known := strings.Fields(c.route.params)

@@ -13,7 +13,6 @@ const (
 )
 
 // routes lists every operation of the service. The first that fits a path wins.
-// One with no handler is charged as the service would, and answered with 501.
 var routes []Route
 
 // The table is set here because some of its handlers describe it.

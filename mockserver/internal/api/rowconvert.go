@@ -34,7 +34,7 @@ func (c *Call) countsToConvert() (*world.Crosswalk, []row, error) {
 	_, missing := c.required("semantics")
 	_, semanticsErr := c.choice("semantics", "count")
 	basis, basisErr := c.choice("weighting", "area", "population")
-	x, crosswalkErr := c.crosswalk()
+	x, crosswalkErr := c.findCrosswalk(c.vars["id"])
 	switch err := cmp.Or(missing, semanticsErr, basisErr, crosswalkErr); {
 	case err != nil:
 		return nil, nil, err

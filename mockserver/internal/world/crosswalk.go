@@ -94,6 +94,15 @@ func (x *Crosswalk) Hash() string { return content.HashOf([]byte(x.ID)).String()
 // Sources returns the areas that have a target, in code order.
 func (x *Crosswalk) Sources() []*Area { return x.index().sources }
 
+// RecordCount is the length of [Crosswalk.Sources]. It spares working them out
+// where the synthetic map leaves no area without a target.
+func (x *Crosswalk) RecordCount() int {
+	if all := len(x.From.Areas()); x.Purpose() != Identity && x.given == nil && all == len(x.From.Synthetic()) {
+		return all
+	}
+	return len(x.Sources())
+}
+
 // TargetCount returns the number of areas that have a source.
 func (x *Crosswalk) TargetCount() int { return len(x.index().into) }
 
@@ -141,7 +150,7 @@ func (x *Crosswalk) overlaps(a *Area) (edges []Edge) {
 	const least = 1e-9
 	total := 0.0
 	for _, target := range sameLayer(a, x.To.Touching(a.Bound)) {
-		if o, _ := OverlapOf(a, target); o.Shares[0] >= least {
+		if o := OverlapOf(a, target); o.Shares[0] >= least {
 			edges, total = append(edges, Edge{From: a, To: target, Weight: o.Shares[0]}), total+o.Shares[0]
 		}
 	}

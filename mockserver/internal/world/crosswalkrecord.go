@@ -68,8 +68,7 @@ type CrosswalkTarget struct {
 // fixture gives is taken as that share of the source, wherever the two lie.
 func (e Edge) Overlap() Overlap {
 	if !e.given {
-		o, _ := OverlapOf(e.From, e.To)
-		return o
+		return OverlapOf(e.From, e.To)
 	}
 	source, _ := e.From.Size()
 	target, _ := e.To.Size()

@@ -10,18 +10,18 @@ import (
 type crosswalkRow struct {
 	from, to, method string // the ends are geography/release
 	id               string // if it does not follow the service's pattern
-	hasLookup        bool   // every test that syncs builds these files, so few have one
+	noLookup         bool   // every test that syncs the sample would build its files
 }
 
 func sampleCrosswalks() []crosswalkRow {
 	const authorities, wards, constituencies = "localAuthority/2025-05-uk-bgc-v2", "ward/2024-12-uk-bgc", "constituency/2024-07-uk-bgc"
 	return []crosswalkRow{
-		{constituencies, authorities, AreaOverlap, "constituency-2024-to-local-authority-2025", true},
-		{"lsoa/2021-12-ew-bgc-v5", wards, Containment, "lsoa-2021-to-ward-2024", false},
-		{wards, authorities, Containment, "ward-2024-to-local-authority-2025", true},
-		{wards, constituencies, AreaOverlap, "ward-2024-to-constituency-2024", false},
-		{authorities, constituencies, AreaOverlap, "local-authority-2025-to-constituency-2024", false},
-		{"localAuthority/2023-05-uk-bgc-v2", authorities, ExtentContinuity, "local-authority-2023-to-2025", false},
+		{constituencies, authorities, AreaOverlap, "constituency-2024-to-local-authority-2025", false},
+		{"lsoa/2021-12-ew-bgc-v5", wards, Containment, "lsoa-2021-to-ward-2024", true},
+		{wards, authorities, Containment, "ward-2024-to-local-authority-2025", false},
+		{wards, constituencies, AreaOverlap, "ward-2024-to-constituency-2024", true},
+		{authorities, constituencies, AreaOverlap, "local-authority-2025-to-constituency-2024", true},
+		{"localAuthority/2023-05-uk-bgc-v2", authorities, ExtentContinuity, "local-authority-2023-to-2025", true},
 	}
 }
 
@@ -33,34 +33,34 @@ func serviceCrosswalks() []crosswalkRow {
 		constituencies = "constituency/2024-07-uk-bgc"
 	)
 	return []crosswalkRow{
-		{"constituency/2019-12-uk-bgc", constituencies, OfficialLookup, "constituency-2010-to-2024-official-lookup-v2", true},
-		{"constituency/2021-12-uk-bgc", "constituency/2022-12-uk-bgc", ExtentContinuity, "", true},
-		{constituencies, authority + "2024-05-uk-bgc", AreaOverlap, "", true},
-		{authority + "2019-04-uk-bgc", authority + "2019-12-uk-bgc", ExtentContinuity, "", true},
-		{authority + "2023-05-uk-bgc-v2", authority + "2023-12-uk-bgc", ExtentContinuity, "", true},
-		{authority + "2023-12-uk-bgc", authority + "2024-05-uk-bgc", ExtentContinuity, "", true},
-		{authority + "2024-05-uk-bgc", authority + "2024-12-uk-bgc", ExtentContinuity, "", true},
-		{authority + "2024-12-uk-bgc", authority + "2025-05-uk-bgc-v2", OfficialLookup, "", true},
-		{authority + "2025-05-uk-bgc-v2", authority + "2025-12-uk-bgc", ExtentContinuity, "", true},
-		{authority + "2025-12-uk-bgc", authority + "2026-05-uk-bgc", ExtentContinuity, "", true},
-		{lsoas, constituencies, OfficialLookup, "", false},
-		{lsoas, authority + "2023-05-uk-bgc-v2", OfficialLookup, "", false},
-		{lsoas, msoas, OfficialLookup, "", false},
-		{lsoas, "ward/2026-05-uk-bgc", OfficialLookup, "", false},
-		{msoas, authority + "2023-05-uk-bgc-v2", OfficialLookup, "", false},
-		{"ward/2023-05-uk-bgc", authority + "2023-05-uk-bgc-v2", Containment, "", false},
-		{"ward/2023-05-uk-bgc", "ward/2023-12-uk-bgc", ExtentContinuity, "", false},
-		{"ward/2023-12-uk-bgc", constituencies, BestFit, "", false},
-		{"ward/2023-12-uk-bgc", constituencies, PostcodeOverlap, "", true},
-		{"ward/2026-05-uk-bgc", constituencies, BestFit, "", false},
-		{"ward/2026-05-uk-bgc", authority + "2026-05-uk-bgc", Containment, "", true},
+		{from: "constituency/2019-12-uk-bgc", to: constituencies, method: OfficialLookup, id: "constituency-2010-to-2024-official-lookup-v2"},
+		{from: "constituency/2021-12-uk-bgc", to: "constituency/2022-12-uk-bgc", method: ExtentContinuity},
+		{from: constituencies, to: authority + "2024-05-uk-bgc", method: AreaOverlap},
+		{from: authority + "2019-04-uk-bgc", to: authority + "2019-12-uk-bgc", method: ExtentContinuity},
+		{from: authority + "2023-05-uk-bgc-v2", to: authority + "2023-12-uk-bgc", method: ExtentContinuity},
+		{from: authority + "2023-12-uk-bgc", to: authority + "2024-05-uk-bgc", method: ExtentContinuity},
+		{from: authority + "2024-05-uk-bgc", to: authority + "2024-12-uk-bgc", method: ExtentContinuity},
+		{from: authority + "2024-12-uk-bgc", to: authority + "2025-05-uk-bgc-v2", method: OfficialLookup},
+		{from: authority + "2025-05-uk-bgc-v2", to: authority + "2025-12-uk-bgc", method: ExtentContinuity},
+		{from: authority + "2025-12-uk-bgc", to: authority + "2026-05-uk-bgc", method: ExtentContinuity},
+		{from: lsoas, to: constituencies, method: OfficialLookup},
+		{from: lsoas, to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
+		{from: lsoas, to: msoas, method: OfficialLookup},
+		{from: lsoas, to: "ward/2026-05-uk-bgc", method: OfficialLookup},
+		{from: msoas, to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
+		{from: "ward/2023-05-uk-bgc", to: authority + "2023-05-uk-bgc-v2", method: Containment},
+		{from: "ward/2023-05-uk-bgc", to: "ward/2023-12-uk-bgc", method: ExtentContinuity},
+		{from: "ward/2023-12-uk-bgc", to: constituencies, method: BestFit},
+		{from: "ward/2023-12-uk-bgc", to: constituencies, method: PostcodeOverlap},
+		{from: "ward/2026-05-uk-bgc", to: constituencies, method: BestFit},
+		{from: "ward/2026-05-uk-bgc", to: authority + "2026-05-uk-bgc", method: Containment},
 
 		// The service's source names the ids above. These only follow their pattern.
-		{authority + "2021-12-uk-bgc", authority + "2023-05-uk-bgc-v2", OfficialLookup, "", true},
-		{authority + "2025-05-uk-bgc-v2", "itl1/2025-01-uk-bgc", OfficialLookup, "", true},
-		{"ward/2023-12-uk-bgc", authority + "2023-12-uk-bgc", Containment, "", false},
-		{"ward/2024-12-uk-bgc", authority + "2024-12-uk-bgc", Containment, "", false},
-		{"ward/2025-05-uk-bgc-v2", authority + "2025-05-uk-bgc-v2", Containment, "", false},
+		{from: authority + "2021-12-uk-bgc", to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
+		{from: authority + "2025-05-uk-bgc-v2", to: "itl1/2025-01-uk-bgc", method: OfficialLookup},
+		{from: "ward/2023-12-uk-bgc", to: authority + "2023-12-uk-bgc", method: Containment},
+		{from: "ward/2024-12-uk-bgc", to: authority + "2024-12-uk-bgc", method: Containment},
+		{from: "ward/2025-05-uk-bgc-v2", to: authority + "2025-05-uk-bgc-v2", method: Containment},
 	}
 }
 
@@ -74,7 +74,7 @@ func (w *World) makeCrosswalks() (all []*Crosswalk) {
 	for _, row := range rows {
 		if from, to := w.ReleaseByRef(row.from), w.ReleaseByRef(row.to); from != nil && to != nil {
 			x := newCrosswalk(cmp.Or(row.id, crosswalkID(from, to, row.method)), row.method, from, to, w.givenLinks(from.Geography.ID, to.Geography.ID))
-			x.hasLookup = row.hasLookup || x.given != nil
+			x.hasLookup = !row.noLookup || x.given != nil
 			all = append(all, x)
 		}
 	}

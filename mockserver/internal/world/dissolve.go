@@ -47,8 +47,13 @@ func dissolve(boxes []orb.Bound) (outline orb.MultiPolygon) {
 		}
 	}
 	for _, hole := range holes {
-		i := slices.IndexFunc(outline, func(p orb.Polygon) bool { return planar.RingContains(p[0], hole[0]) })
-		outline[i] = append(outline[i], hole)
+		onHole := orb.LineString(hole[:2]).Bound().Center() // a corner might touch another part
+		for i := range slices.Backward(outline) {           // a part within another's hole comes after it
+			if planar.RingContains(outline[i][0], onHole) {
+				outline[i] = append(outline[i], hole)
+				break
+			}
+		}
 	}
 	return outline
 }

@@ -160,6 +160,11 @@ func (c course) purpose() string {
 	return [...]string{same: Identity, up: Membership, down: Membership, split: Apportion}[c]
 }
 
+// CarriesCounts reports whether the path can move counts without a guess at how to split them.
+func (p *Path) CarriesCounts() bool {
+	return !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.course() == broken || s.course() == down })
+}
+
 // Paths returns each step that leaves a release, and then the shortest chain to
 // each release that no step reaches for the same purpose.
 func (w *World) Paths(from *Release) (paths []*Path) {
@@ -215,17 +220,23 @@ func (p *Path) Targets(a *Area) []Edge {
 }
 
 // Reach counts the areas of p.From() that have a target.
-func (p *Path) Reach() (n int) {
-	var reaches func(steps []Step, a *Area) bool
-	reaches = func(steps []Step, a *Area) bool {
-		return len(steps) == 0 || slices.ContainsFunc(steps[0].Targets(a), func(e Edge) bool { return reaches(steps[1:], e.To) })
-	}
-	for _, a := range p.From().Areas() {
-		if reaches(p.Steps, a) {
-			n++
+func (p *Path) Reach() int {
+	var reaching map[*Area]bool // those from which the later steps lead somewhere
+	for _, s := range slices.Backward(p.Steps) {
+		earlier := map[*Area]bool{}
+		for _, edges := range s.Crosswalk.index().into {
+			for _, e := range edges {
+				if s.Reverse {
+					e.From, e.To = e.To, e.From
+				}
+				if reaching == nil || reaching[e.To] {
+					earlier[e.From] = true
+				}
+			}
 		}
+		reaching = earlier
 	}
-	return n
+	return len(reaching)
 }
 
 // carry extends the edges from one area by a step. If the step cannot take all

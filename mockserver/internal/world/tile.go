@@ -53,15 +53,10 @@ func (a *Area) inTile(t maptile.Tile) orb.Geometry {
 	}
 	var visible orb.MultiPolygon
 	for _, polygon := range clip.MultiPolygon(frame, project.MultiPolygon(a.shape.Clone(), place)) {
-		if polygon[0].Orientation() == 0 {
-			continue
+		if polygon[0].Orientation() != 0 {
+			windOutward(polygon)
+			visible = append(visible, polygon)
 		}
-		for i, ring := range polygon {
-			if (ring.Orientation() == orb.CCW) != (i == 0) { // an outer ring must have a positive area
-				ring.Reverse()
-			}
-		}
-		visible = append(visible, polygon)
 	}
 	if visible == nil {
 		return nil
