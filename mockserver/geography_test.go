@@ -85,6 +85,7 @@ func TestGeographyRefusals(t *testing.T) {
 		"relationships?purpose=identity&from=" + sampleWards:           "400",
 		"relationships?limit=5&" + toSeats:                             "400",
 		"relationships?measure=recorded-crimes&offence=all&" + toSeats: "200",
+		"relationships?measure=recorded-crimes&offence=*&" + toSeats:   "409 ambiguous_dimension",
 		"relationships?measure=turnout&offence=all&" + toSeats:         "400 unknown_query_parameter",
 		"map-resources/ward/latest/features?tier=high&format=geojson":  "404",
 

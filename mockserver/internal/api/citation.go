@@ -66,11 +66,11 @@ func (c *Call) citationOf(r *world.Release, a *world.Area) (*citation, error) {
 
 // citeMeasure lists the sources of a measure that have a figure for an area.
 func (c *Call) citeMeasure(id string, a *world.Area) (cited citedMeasure, err error) {
-	series, err := c.filteredSeries(id)
+	series, err := c.oneSeries(id)
 	if err != nil {
 		return cited, err
 	}
-	for _, p := range c.sourcesOf(slices.Concat(series...), "") {
+	for _, p := range c.sourcesOf(series, "") {
 		periods, err := periodsWith(p, a)
 		if err != nil {
 			return cited, err

@@ -25,14 +25,14 @@ func (c *Call) measureReadiness(q pathQuestion) (*readiness, error) {
 	if m == nil {
 		return no("There is no such measure.")
 	}
-	series, err := c.filteredSeries(c.query.Get("measure"))
+	series, err := c.oneSeries(c.query.Get("measure"))
 	if err != nil {
 		return nil, err
 	}
 	from := c.world.ReleaseByRef(q.From.ref())
 	yes := availability{"available", "The measure has a source whose codes are all in the release."}
 	switch {
-	case from == nil || !c.anySourceFits(slices.Concat(series...), from):
+	case from == nil || !c.anySourceFits(series, from):
 		return no("The measure has no source whose codes are all in " + q.From.ref() + ".")
 	case q.Purpose == world.Identity:
 		return &readiness{availability: yes, Operation: identityJoin}, nil
