@@ -88,7 +88,7 @@ func TestEveryRouteSeesFixtures(t *testing.T) {
 				`areas:containsBatch?geography=localAuthority {"points":["-2.2,53.5"]}`:                      "Testchester",
 				"areas:intersects?bbox=-2.21,53.45,-2.19,53.46&geography=localAuthority":                     "Testchester",
 				"areas:intersects?bbox=-2.3,53.58,-2.28,53.6&geography=localAuthority":                       "matches !Testchester",
-				"areas:near?lng=-2.2&lat=53.5&geography=localAuthority&limit=5":                              "Testchester",
+				"areas:near?lng=-2.2&lat=53.5&geography=localAuthority":                                      "Testchester",
 				"areas:validate?geography=localAuthority&release=$release&value=Testchester":                 "E08999001",
 				`boundary-releases/localAuthority/$release:join {"rows":[{"area":"Testchester","value":1}]}`: "E08999001",
 
