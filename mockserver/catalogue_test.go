@@ -5,7 +5,9 @@ package mockserver_test
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -108,7 +110,8 @@ func TestEveryServiceSourceIsWhole(t *testing.T) {
 				for next < len(areas) && areas[next].Code != r.AreaCode {
 					next++
 				}
-				if next++; next > len(areas) || !(r.Value >= 0) || (r.Category != "") != p.Categorical {
+				next++
+				if next > len(areas) || r.Value < 0 || math.IsNaN(r.Value) || (r.Category != "") != p.Categorical {
 					t.Fatalf("%s: %+v is out of order, out of range or not in the release", id, r)
 				}
 			}
@@ -165,17 +168,17 @@ func TestServiceTotalsAreTheSumsOfTheirMembers(t *testing.T) {
 func TestServiceFiguresAgreeAcrossGeographiesAndMeasures(t *testing.T) {
 	t.Parallel()
 	m := open(t, unlimited, serviceCatalogue)
-	assert.Equal(t, m.table("data/usual-residents?geography=localAuthority&ethnic-group=indian", "value"),
+	assert.Equal(t, m.table("data/usual-residents?geography=localAuthority&ethnic-group=indian"),
 		m.table("data/usual-residents/convert?geography=lsoa&codeYear=2021&period=2021&ethnic-group=indian"+
-			"&crosswalk=lsoa-2021-12-ew-bgc-v5-to-local-authority-2023-05-uk-bgc-v2-official-lookup", "value"))
-	assert.Equal(t, total(m.table("data/gdp?geography=itl1", "value")), total(m.table("data/gdp?geography=itl3", "value")))
+			"&crosswalk=lsoa-2021-12-ew-bgc-v5-to-local-authority-2023-05-uk-bgc-v2-official-lookup"))
+	assert.Equal(t, total(m.table("data/gdp?geography=itl1")), total(m.table("data/gdp?geography=itl3")))
 
 	inWales := func(measure, filter string) float64 {
 		return m.ok("data/" + measure + "/value?place=W92000004&geography=constituency" + filter).number("data.record.value")
 	}
 	assert.InDelta(t, 100*inWales("party-votes", "&party=lab")/inWales("valid-votes", ""), inWales("party-vote-share", "&party=lab"), 0.005)
 
-	ranks := slices.Sorted(maps.Values(m.table("data/nimdm-rank?period=2017", "value")))
+	ranks := slices.Sorted(maps.Values(m.table("data/nimdm-rank?period=2017")))
 	assert.Equal(t, []float64{1, 890, 890}, []float64{ranks[0], ranks[889], float64(len(slices.Compact(ranks)))})
 }
 
@@ -211,6 +214,7 @@ func TestDataDirServesAMirrorOfTheServiceUnderItsPublicIDs(t *testing.T) {
 					assert.Equal(t, want.at("data."+path), got.at("data."+path), "%s: %s", target, path)
 				}
 			}
+			assert.Equal(t, "404 no_matching_series", m.get("data/recorded-crimes").outcome(), "a part is not the total")
 			assert.Equal(t, "burglary", m.ok("data/crime-burglary").at("data.resolvedFrom.dimensions.offence"))
 		}
 	}
@@ -228,4 +232,26 @@ func BenchmarkFirstExportsIndex(b *testing.B) {
 		_, err := call.Dispatch(nil)
 		require.NoError(b, err)
 	}
+}
+
+func TestARevisedColumnStaysInItsTable(t *testing.T) {
+	t.Parallel()
+	base := world.New(world.Service)
+	const good, bad = "general-health-good-dataZone-2022", "general-health-bad-dataZone-2022"
+	before := base.Exports[bad].Listing("json")
+	w := base.Successor()
+	require.NoError(t, w.Revise(w.Exports[good].Partition, "2022", func(records []world.Record) []world.Record {
+		return append(records, world.Record{AreaCode: "S99", Value: 7})
+	}))
+	assert.Equal(t, before, base.Exports[bad].Listing("json"))
+	assert.Equal(t, w.Exports[good].Listing("json"), w.Exports[bad].Listing("json"))
+	file, err := w.Exports[bad].Files["json"]().Open(0)
+	require.NoError(t, err)
+	table, err := io.ReadAll(file)
+	require.NoError(t, err)
+	assert.Contains(t, string(table[len(table)-200:]), `["S99",null,null,7,null,null,null]]`)
+
+	require.NoError(t, w.Revise(w.Exports[good].Partition, "2011", func([]world.Record) []world.Record { return nil }))
+	assert.Equal(t, []int{0, 7393}, w.Exports[good].Partition.Counts())
+	assert.Len(t, w.Exports[bad].Measures, 5, "a table holds one period, so the column has left it")
 }

@@ -19,14 +19,14 @@ func (a *answer) number(path string) float64 {
 	return n
 }
 
-// table reads every page of records, and returns one field of each by area code.
-func (m mock) table(target, field string) map[string]float64 {
+// table reads every page of records, and returns their values by area code.
+func (m mock) table(target string) map[string]float64 {
 	m.t.Helper()
 	values := map[string]float64{}
 	for cursor := ""; cursor != "&cursor=<nil>"; {
 		page := m.ok(target + "&limit=500" + cursor)
 		for _, r := range page.list("data.records") {
-			values[text(walk(r, "areaCode"))] = walk(r, field).(float64)
+			values[text(walk(r, "areaCode"))] = walk(r, "value").(float64)
 		}
 		cursor = "&cursor=" + page.text("meta.nextCursor")
 	}
@@ -68,10 +68,13 @@ func TestDataRouteRefusals(t *testing.T) {
 	t.Parallel()
 	const compare = "data/total-jobs/compare?baselinePlace=E06000001"
 	open(t, unlimited).checkOutcomes(map[string]string{
-		"attribution":                                     "400",
-		"attribution?dataset=x":                           "404",
-		"attribution?measure=x":                           "404",
-		"attribution?boundaryRelease=ward":                "404",
+		"attribution":                          "400",
+		"attribution?dataset=x":                "404",
+		"attribution?measure=x":                "404",
+		"attribution?boundaryRelease=ward":     "404",
+		"attribution?measure=party-vote-share": "409 ambiguous_dimension",
+		"attribution?measure=turnout&measure=party-vote-share&dimensions[party]=teal": "200",
+		"attribution?measure=turnout&dimensions[party]=teal":                          "400 unknown_dimension",
 		"attribution?crosswalk=x":                         "404",
 		"measures?topic=x":                                "400 unknown_filter_value",
 		"data/turnout?units=canonical&format=csv":         "422",
@@ -159,7 +162,7 @@ func TestChangeAndComparisonAreDifferences(t *testing.T) {
 	t.Parallel()
 	m := open(t, unlimited)
 	const population = "data/population%s?geography=localAuthority&%s"
-	start, end := m.table(fmt.Sprintf(population, "", "period=2013"), "value"), m.table(fmt.Sprintf(population, "", "period=2024"), "value")
+	start, end := m.table(fmt.Sprintf(population, "", "period=2013")), m.table(fmt.Sprintf(population, "", "period=2024"))
 	changes := m.ok(fmt.Sprintf(population, "/change", "startPeriod=2013&by=relative&order=asc&limit=500")).list("data.records")
 	require.Len(t, changes, len(end))
 	previous := math.Inf(-1)
@@ -196,8 +199,8 @@ func TestChangeSetsAsideAreasThatItCannotPair(t *testing.T) {
 func TestConversionsAndLargerAreasKeepTheTotal(t *testing.T) {
 	t.Parallel()
 	m := open(t, unlimited)
-	jobs := m.table("data/total-jobs?period=2024", "value")
-	converted := m.table(jobs2024+toConstituencies, "value")
+	jobs := m.table("data/total-jobs?period=2024")
+	converted := m.table(jobs2024 + toConstituencies)
 	assert.Len(t, converted, 650)
 	assert.InEpsilon(t, total(jobs), total(converted), 1e-9)
 

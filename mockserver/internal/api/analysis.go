@@ -31,22 +31,20 @@ func termsOf(a world.Analysis) *analysisTerms {
 func (c *Call) listAnalyses() (*Reply, error) {
 	analyses := c.world.Analyses()
 	if id := c.query.Get("measure"); id != "" {
-		found, err := c.filteredSeries(id)
+		s, err := c.oneSeries(id)
 		if err != nil {
 			return nil, err
 		}
-		sources := slices.Concat(found...)
-		analyses = narrow(analyses, func(a world.Analysis) bool { return slices.Contains(sources, a.Source) })
+		analyses = narrow(analyses, func(a world.Analysis) bool { return slices.Contains(s, a.Source) })
 	}
 	type entry struct {
 		side
-		MeasureID  string            `json:"measureId"`
-		Dimensions map[string]string `json:"dimensions"`
+		MeasureID string `json:"measureId"`
 		*analysisTerms
 	}
 	entries := []entry{}
 	for _, a := range analyses {
-		entries = append(entries, entry{sideOf(a.Crosswalk.To), a.Source.Measure.ID, a.Source.Members, termsOf(a)})
+		entries = append(entries, entry{sideOf(a.Crosswalk.To), a.Source.Measure.ID, termsOf(a)})
 	}
 	return c.ok(struct {
 		AnalysisGeographies []entry `json:"analysisGeographies"`

@@ -100,12 +100,12 @@ func (c *Call) creditedDatasets() ([]string, error) {
 			return nil, notFound("There is no dataset %q.", id)
 		}
 	}
-	for _, id := range c.list("measure") {
-		found, err := c.filteredSeries(id)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range c.sourcesOf(slices.Concat(found...), "") {
+	all, err := c.namedSeries()
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range all {
+		for _, p := range prefer(s, func(p *world.Partition) bool { return p.Dataset == c.query.Get("datasetId") }) {
 			datasets = append(append(datasets, p.Dataset), p.Export.DerivedFrom...)
 		}
 	}

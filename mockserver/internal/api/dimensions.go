@@ -105,9 +105,7 @@ func (c *Call) filteredSeries(id string) ([]world.Series, error) {
 		})
 	}
 	if len(found) == 0 {
-		p := notFound("%s is not published for that mix of members and dataset.", m.ID).WithCode("no_matching_series")
-		p.Choices = seriesRefs(m.Series())
-		return nil, p
+		return nil, noMatchingSeries(m)
 	}
 	return found, nil
 }
@@ -138,7 +136,26 @@ func (c *Call) matchingSeries(id string) ([]world.Series, error) {
 	if !oneBreakdown(found) {
 		return nil, ambiguousMeasure(found)
 	}
+	if len(found) == 1 && c.standsInForTotal(id, found[0][0]) {
+		return nil, noMatchingSeries(m)
+	}
 	return found, nil
+}
+
+// standsInForTotal reports whether a query that means a total was left with only
+// a part of it, as happens in a mirror of some exports.
+func (c *Call) standsInForTotal(id string, p *world.Partition) bool {
+	m := p.Measure
+	return (id == m.ID || id != p.SeriesID) && slices.ContainsFunc(m.Dimensions, func(d world.Dimension) bool {
+		member, has := p.Members[d.ID]
+		return has && c.members(d) == nil && (d.Total != "" || len(m.Defaults) > 0) && member != d.Total && member != m.Defaults[d.ID]
+	})
+}
+
+func noMatchingSeries(m *world.Measure) *Problem {
+	p := notFound("%s is not published for that mix of members and dataset.", m.ID).WithCode("no_matching_series")
+	p.Choices = seriesRefs(m.Series())
+	return p
 }
 
 // impliedGeographies returns the query's geography, or else those that its place might be in.
@@ -195,4 +212,38 @@ func (c *Call) chosenMembers(s world.Series) map[string]chosenMember {
 		}
 	}
 	return chosen
+}
+
+// namedSeries returns one series for each value of the measure parameter. A filter
+// or a datasetId applies to those of the measures that have it, and some must.
+func (c *Call) namedSeries() (all []world.Series, err error) {
+	ids := c.list("measure")
+	var measures []*world.Measure
+	for _, id := range ids {
+		m, err := c.findMeasure(id)
+		if err != nil {
+			return nil, err
+		}
+		measures = append(measures, m)
+	}
+	takes := func(m *world.Measure, name string) bool {
+		if name == "datasetId" {
+			return slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool { return p.Dataset == c.query.Get(name) })
+		}
+		dimension, _ := dimensionParameter(name)
+		return slices.ContainsFunc(m.Dimensions, func(d world.Dimension) bool { return d.ID == dimension })
+	}
+	for i, m := range measures {
+		own := *c
+		own.query = maps.Clone(c.query)
+		maps.DeleteFunc(own.query, func(name string, _ []string) bool {
+			return !takes(m, name) && slices.ContainsFunc(measures, func(other *world.Measure) bool { return takes(other, name) })
+		})
+		s, err := own.oneSeries(ids[i])
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, s)
+	}
+	return all, nil
 }

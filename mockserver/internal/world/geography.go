@@ -112,22 +112,6 @@ func (g *Geography) Title() string {
 // Latest returns the newest release.
 func (g *Geography) Latest() *Release { return g.Releases[0] }
 
-// ReleaseIDs returns the ids of the releases, newest first.
-func (g *Geography) ReleaseIDs() (ids []string) {
-	for _, r := range g.Releases {
-		ids = append(ids, r.ID)
-	}
-	return ids
-}
-
-// On returns the newest release dated on or before a date, or nil.
-func (g *Geography) On(date string) *Release {
-	if i := slices.IndexFunc(g.Releases, func(r *Release) bool { return r.Date() <= date }); i >= 0 {
-		return g.Releases[i]
-	}
-	return nil
-}
-
 // Ref returns geography/release.
 func (r *Release) Ref() string { return r.Geography.ID + "/" + r.ID }
 

@@ -15,6 +15,7 @@ type Lookup struct {
 	Files     map[string]func() *File // by format; each is made on first use
 }
 
+// A Column describes a field of a lookup or an export.
 type Column struct {
 	Name        string `json:"name"`
 	Type        string `json:"type"`
@@ -22,6 +23,7 @@ type Column struct {
 	Description string `json:"description,omitempty"`
 }
 
+// TextColumn returns a column of required text.
 func TextColumn(name string) Column { return Column{Name: name, Type: "string", Required: true} }
 
 // lookupColumns gives the service's columns their types. Any other is text.
@@ -45,6 +47,7 @@ func lookupColumns(names ...string) []Column {
 	return columns
 }
 
+// Kind returns what the lookup lists, as its id shows.
 func (l *Lookup) Kind() string {
 	switch {
 	case strings.HasPrefix(l.ID, "crosswalk-"):
@@ -82,6 +85,7 @@ func lookupCSV(names []string, rows [][]any) []byte {
 	return CSVTable(names, rows, func(cell string) bool { return strings.ContainsAny(cell, "\",\r\n") })
 }
 
+// CSVTable writes rows as CSV, quoting the cells that quote picks.
 func CSVTable(names []string, rows [][]any, quote func(cell string) bool) []byte {
 	data := []byte(strings.Join(names, ",") + "\n")
 	for _, row := range rows {
@@ -100,6 +104,7 @@ func CSVTable(names []string, rows [][]any, quote func(cell string) bool) []byte
 	return data
 }
 
+// CellText returns a cell as CSV holds it.
 func CellText(cell any) string {
 	switch cell := cell.(type) {
 	case string:
