@@ -218,12 +218,13 @@ func (x *exchange) Fetch(req *http.Request) (resp *http.Response, keep bool, err
 	}
 	// A failure replaces nothing, as the entry may yet be revalidated or served stale.
 	replaces := ours && !c.last.refused && !(x.slot.Found() && unanswered(c, x.resp, nil))
-	x.storable = replaces && t.store != nil && httpcache.Storable(x.resp)
+	noStore := httpcache.ParseDirectives(x.resp.Header).NoStore
+	x.storable = replaces && !noStore && t.store != nil && httpcache.Storable(x.resp)
 	x.personal = !ours || x.resp.Header["Set-Cookie"] != nil
 	if replaces && !x.storable && x.slot.Found() {
 		t.store.Delete(x.slot.Key)
 	}
-	joinable := !x.personal && c.retryAt.IsZero() && !httpcache.ParseDirectives(x.resp.Header).NoStore
+	joinable := !x.personal && c.retryAt.IsZero() && !noStore
 	return x.resp, x.storable || joinable, nil
 }
 

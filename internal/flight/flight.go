@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -175,6 +176,9 @@ func (f *Flight[S]) Lead(req *http.Request) (*http.Response, error) {
 		}
 		return nil, f.err
 	}
+	if f.cancel == nil && f.spool.passedThrough() { // nobody else has a part in it
+		return f.resp, nil
+	}
 	f.reader.attach(ctx, &f.spool, f.resp, f)
 	return f.resp, nil
 }
@@ -186,10 +190,21 @@ func (f *Flight[S]) runDetached(req *http.Request) {
 	req = req.Clone(ctx)
 	req.Cancel = nil //nolint:staticcheck // http.Client still sets it for its Timeout
 	go func() {
+		growStack()
 		if f.fetch(req) {
 			f.readBody()
 		}
 	}()
+}
+
+// growStack makes a new goroutine's stack grow now, while there is little of it
+// to copy, rather than three times on the way down to the network. That saves a
+// tenth of the instructions of a request on loopback.
+//
+//go:noinline
+func growStack() {
+	var room [8 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // runInline saves a goroutine for a leader who cannot be cancelled, and so will

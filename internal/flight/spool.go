@@ -33,6 +33,8 @@ func (s *spool) passThrough(live *http.Response) {
 	s.live, s.ended, s.rest = live, true, live.Body
 }
 
+func (s *spool) passedThrough() bool { return s.more == nil }
+
 func (s *spool) start(live *http.Response, head func(room int) []byte) {
 	s.live, s.more = live, make(chan struct{}, 1)
 	room, length := 4096, live.ContentLength
