@@ -76,7 +76,7 @@ func (t *cacheTransport) get(req *http.Request, c *callState, key flight.Key, di
 	}
 
 	fallback := slot.Found() && slot.Entry.UsableOnError(state.Age, directives, t.staleIfError)
-	if state.Renewable && !(fallback && t.outages.Down(c.origin)) {
+	if state.Renewable && (!fallback || !t.outages.Down(c.origin)) {
 		// One answer renews every entry, so one caller asks and the rest wait.
 		start := time.Now()
 		defer t.releases.Confirm(req.Context(), c.origin, c.Background())()
@@ -152,11 +152,15 @@ func (t *cacheTransport) send(req *http.Request, c *callState) (*http.Response, 
 
 // share makes the exchange, or waits for an identical one that is under way.
 func (t *cacheTransport) share(req *http.Request, key flight.Key, own *exchange) (*http.Response, error) {
+	ctx, c := req.Context(), own.call
+	if ctx.Err() != nil { // in a wait for another call
+		return nil, context.Cause(ctx)
+	}
 	f, leads := t.flights.Join(key, own)
 	if leads {
 		return f.Lead(req)
 	}
-	ctx, c, leader := req.Context(), own.call, f.Source
+	leader := f.Source
 	defer f.Leave(ctx)
 	defer func(start time.Time) { c.trace.waited(waitDuplicate, time.Since(start)) }(time.Now())
 	if !c.Background() {
@@ -217,7 +221,7 @@ func (x *exchange) Fetch(req *http.Request) (resp *http.Response, keep bool, err
 		})
 	}
 	// A failure replaces nothing, as the entry may yet be revalidated or served stale.
-	replaces := ours && !c.last.refused && !(x.slot.Found() && unanswered(c, x.resp, nil))
+	replaces := ours && !c.last.refused && (!x.slot.Found() || !unanswered(c, x.resp, nil))
 	noStore := httpcache.ParseDirectives(x.resp.Header).NoStore
 	x.storable = replaces && !noStore && t.store != nil && httpcache.Storable(x.resp)
 	x.personal = !ours || x.resp.Header["Set-Cookie"] != nil

@@ -241,3 +241,20 @@ func TestFollowersOfABrokenBodyShareTheNextRequest(t *testing.T) {
 		assert.Len(t, s.log(), 2)
 	})
 }
+
+func TestABodyThatComesAfterItsCallerHasLeftIsClosed(t *testing.T) {
+	for _, directives := range []string{"no-store", "max-age=60"} {
+		synctest.Test(t, func(t *testing.T) {
+			closed := false
+			heedless := rigTransport(func(*http.Request) (*http.Response, error) {
+				time.Sleep(time.Minute)
+				body := fakeBody{new(fakeEndless), func() error { closed = true; return nil }}
+				return &http.Response{StatusCode: 200, Header: fakeHeader("Cache-Control: " + directives), Body: body, ContentLength: 1 << 30}, nil
+			})
+			assert.Less(t, get(fakeWithin(t, time.Second), newTransport(t, heedless), "/x").took, 2*time.Second)
+			time.Sleep(time.Hour)
+			synctest.Wait()
+			assert.True(t, closed, directives)
+		})
+	}
+}

@@ -2,6 +2,7 @@ package atlas
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,38 +34,52 @@ func (t *retryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		forwarded.RequestURI = ""
 		req = &forwarded
 	}
-	// The library's hooks are not given the request, so each gets a client.
-	r := &retrier{retryTransport: t, req: req, call: callOf(req.Context())}
-	r.sender.Transport = r
-	r.failures = r.call.RetriesUsed
-	if r.failures == nil {
-		r.failures = &r.ownFailures
-	}
-	client := retryablehttp.Client{
-		HTTPClient: &r.sender, RetryMax: math.MaxInt,
-		CheckRetry: r.checkRetry, Backoff: r.backoff, PrepareRetry: r.prepareRetry, ErrorHandler: r.giveUp,
-	}
+	loop := retryLoops.Get().(*retryLoop)
+	defer loop.release()
+	c := callOf(req.Context())
+	loop.retrier = retrier{retryTransport: t, req: req, call: c}
+	loop.failures = cmp.Or(c.RetriesUsed, &loop.ownFailures)
 	// Not FromRequest, which would read the whole body into memory.
-	resp, err := client.Do(&retryablehttp.Request{Request: req})
+	resp, err := loop.client.Do(&retryablehttp.Request{Request: req})
 	if ctxErr := req.Context().Err(); err != nil && errors.Is(err, ctxErr) {
 		err = context.Cause(req.Context())
 	}
 	return resp, err
 }
 
+// A retryLoop is a client of the library with its hooks bound to a retrier. The
+// hooks are not given the request, so each request borrows a loop of its own.
+type retryLoop struct {
+	client retryablehttp.Client
+	retrier
+}
+
+var retryLoops = sync.Pool{New: func() any {
+	l := new(retryLoop)
+	l.client = retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: &l.retrier}, RetryMax: math.MaxInt,
+		CheckRetry: l.checkRetry, Backoff: l.backoff, PrepareRetry: l.prepareRetry, ErrorHandler: l.giveUp,
+	}
+	return l
+}}
+
+func (l *retryLoop) release() {
+	l.retrier = retrier{}
+	retryLoops.Put(l)
+}
+
 // A retrier is the retry policy for one request.
 type retrier struct {
 	*retryTransport
-	req    *http.Request
-	call   *callState
-	sender http.Client
+	req  *http.Request
+	call *callState
 
 	failures    *atomic.Int64 // retries used, by all the requests of a Client's call
 	ownFailures atomic.Int64
 	refusals    int
 	refusedFor  time.Duration // the waits after refusals, in all
 
-	location []string // of a redirect, while it is hidden from sender
+	location []string // of a redirect, while it is hidden from the library
 	sleep    time.Duration
 
 	// The attempt before this one, if it failed.
@@ -71,7 +87,7 @@ type retrier struct {
 	failedErr  error
 }
 
-// RoundTrip makes one attempt for sender, which must not act on a redirect.
+// RoundTrip makes one attempt for the library, whose http.Client must not act on a redirect.
 func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := r.next.RoundTrip(req)
 	if err == nil && resp.StatusCode/100 == 3 {

@@ -101,7 +101,7 @@ func (c *callState) retrying(ctx context.Context, resp *http.Response, err error
 func (c *callState) end(req *http.Request, resp *http.Response, err error) {
 	o := Outcome{Err: err, Failed: !errors.Is(err, context.Canceled)}
 	if err == nil {
-		o.Status, o.Header, o.Cache = resp.StatusCode, resp.Header, CacheStatus(resp.Header.Get(CacheStatusHeader))
+		o.Status, o.Header, o.Cache = resp.StatusCode, resp.Header, CacheStatus(resp.Header[CacheStatusHeader][0])
 		// The 504 for only-if-cached is the answer to a question.
 		o.Failed = o.Cache != CacheStale && c.last.refused || o.Status >= 500 && !httpcache.ParseDirectives(req.Header).OnlyIfCached
 	}

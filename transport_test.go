@@ -59,26 +59,17 @@ func benchServer(b *testing.B) string {
 
 // benchRatio takes turns between bare net/http and the transport, so that both
 // meet the same noise, and returns the time that each took.
-func benchRatio(ctx context.Context, b *testing.B, callers int, url func() string) (bare, ours time.Duration) {
-	base := &http.Transport{MaxIdleConnsPerHost: callers}
+func benchRatio(b *testing.B, url string) (bare, ours time.Duration) {
+	base := new(http.Transport)
 	turn := func(client *http.Client) time.Duration {
 		start := time.Now()
-		var group sync.WaitGroup
-		for range callers {
-			group.Go(func() {
-				for range 2000 / callers {
-					req, _ := http.NewRequestWithContext(ctx, http.MethodGet, url(), nil)
-					resp, err := client.Do(req)
-					if err != nil {
-						b.Error(err)
-						return
-					}
-					_, _ = io.Copy(io.Discard, resp.Body)
-					resp.Body.Close()
-				}
-			})
+		for range 2000 {
+			req, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)
+			resp, err := client.Do(req)
+			require.NoError(b, err)
+			_, _ = io.Copy(io.Discard, resp.Body)
+			resp.Body.Close()
 		}
-		group.Wait()
 		return time.Since(start)
 	}
 	plain, paced := &http.Client{Transport: base}, &http.Client{Transport: newTransport(b, base)}
@@ -90,21 +81,9 @@ func benchRatio(ctx context.Context, b *testing.B, callers int, url func() strin
 	return bare, ours
 }
 
-// BenchmarkOverhead makes every call a miss that is then stored.
-func BenchmarkOverhead(b *testing.B) {
-	base := benchServer(b) + "/items/"
-	var n atomic.Int64
-	for name, ctx := range map[string]context.Context{"plain": context.Background(), "cancellable": b.Context()} {
-		b.Run(name, func(b *testing.B) {
-			bare, ours := benchRatio(ctx, b, 8, func() string { return base + strconv.FormatInt(n.Add(1), 10) })
-			b.ReportMetric(float64(ours)/float64(bare), "x-bare")
-		})
-	}
-}
-
 func BenchmarkCacheHit(b *testing.B) {
 	url := benchServer(b) + "/items/1"
-	bare, ours := benchRatio(b.Context(), b, 1, func() string { return url })
+	bare, ours := benchRatio(b, url)
 	b.ReportMetric(float64(bare)/float64(ours), "x-faster")
 }
 

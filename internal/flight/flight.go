@@ -164,10 +164,11 @@ func (f *Flight[S]) Lead(req *http.Request) (*http.Response, error) {
 		f.runInline(req)
 	} else {
 		f.runDetached(req)
-	}
-	if err := f.Header(ctx); err != nil {
-		f.Leave(ctx)
-		return nil, err
+		if err := f.Header(ctx); err != nil {
+			_ = f.spool.close() // so that a body which comes after all is closed too
+			f.Leave(ctx)
+			return nil, err
+		}
 	}
 	if f.err != nil {
 		f.Leave(ctx)

@@ -30,12 +30,15 @@ type spool struct {
 
 // passThrough leaves all of the body to the reader.
 func (s *spool) passThrough(live *http.Response) {
-	s.live, s.ended, s.rest = live, true, live.Body
+	s.live = live
+	s.end(nil)
 }
 
 func (s *spool) passedThrough() bool { return s.more == nil }
 
 func (s *spool) start(live *http.Response, head func(room int) []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.live, s.more = live, make(chan struct{}, 1)
 	room, length := 4096, live.ContentLength
 	if length >= 0 {
@@ -138,8 +141,8 @@ func (s *spool) close() error {
 	s.mu.Lock()
 	rest := s.rest
 	s.closed, s.rest = true, nil
-	s.mu.Unlock()
 	s.signal()
+	s.mu.Unlock()
 	if rest != nil {
 		return rest.Close()
 	}
