@@ -134,6 +134,9 @@ func TestReleasesAndRelatives(t *testing.T) {
 			"dossier.validity.releases.*.boundaryRelease": "[2023-05-uk-bgc-v2 2025-05-uk-bgc-v2]", "dossier.availability.relationships.children.count": "23",
 			"capabilities.namedLocations.locations.*.id": "[alderbeckshire]", "capabilities.data.status": "available",
 		},
+		firstAuthority + "?include=citation&measure=population&measure=recorded-crimes&offence=burglary": {
+			"citation.measures.*.id": "[population recorded-crimes]",
+		},
 		firstWard + "?include=citation&measure=population&crosswalk=lsoa-2021-to-ward-2024": {
 			"citation.measures.0.sources.*.periods.*.period": "[[2022]]", "citation.resources.*.kind": "[dataset boundaryRelease boundaryRelease crosswalk]",
 		},

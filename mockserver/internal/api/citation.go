@@ -49,9 +49,13 @@ func (c *Call) citationOf(r *world.Release, a *world.Area) (*citation, error) {
 		}
 		crosswalks = append(crosswalks, x)
 	}
+	series, err := c.namedSeries()
+	if err != nil {
+		return nil, err
+	}
 	measures, datasets := []citedMeasure{}, []string{}
-	for _, id := range c.list("measure") {
-		cited, err := c.citeMeasure(id, a)
+	for _, s := range series {
+		cited, err := c.citeSeries(s, a)
 		if err != nil {
 			return nil, err
 		}
@@ -64,13 +68,11 @@ func (c *Call) citationOf(r *world.Release, a *world.Area) (*citation, error) {
 	}, nil
 }
 
-// citeMeasure lists the sources of a measure that have a figure for an area.
-func (c *Call) citeMeasure(id string, a *world.Area) (cited citedMeasure, err error) {
-	series, err := c.oneSeries(id)
-	if err != nil {
-		return cited, err
-	}
-	for _, p := range c.sourcesOf(series, "") {
+// citeSeries lists the sources of a series that have a figure for an area.
+func (c *Call) citeSeries(s world.Series, a *world.Area) (citedMeasure, error) {
+	m := s[0].Measure
+	cited := citedMeasure{link: link{m.ID, "/v1/measures/" + m.ID}, Label: m.Label}
+	for _, p := range prefer(s, func(p *world.Partition) bool { return p.Dataset == c.query.Get("datasetId") }) {
 		periods, err := periodsWith(p, a)
 		if err != nil {
 			return cited, err
@@ -78,14 +80,13 @@ func (c *Call) citeMeasure(id string, a *world.Area) (cited citedMeasure, err er
 		if periods == nil {
 			continue
 		}
-		cited.link, cited.Label = link{p.Measure.ID, "/v1/measures/" + p.Measure.ID}, p.Measure.Label
 		cited.Sources = append(cited.Sources, citedSource{
 			link{p.Dataset, "/v1/datasets/" + p.Dataset}, p.Geography,
 			each(periods, func(period string) citedPeriod { return citedPeriod{period, p.Artifact} }),
 		})
 	}
 	if cited.Sources == nil {
-		return cited, notApplicable(id, a)
+		return cited, notApplicable(m.ID, a)
 	}
 	return cited, nil
 }

@@ -87,8 +87,8 @@ func (r *Release) Named(folded string) []NameMatch {
 	return bestOf(relabel(nil, r.names()[withoutTitle(folded)], WithoutTitle))
 }
 
-// Beginning returns the areas with a name that begins with some folded text, in code order.
-func (r *Release) Beginning(folded string) (found []NameMatch) {
+// beginning returns the areas with a name that begins with some folded text, in code order.
+func (r *Release) beginning(folded string) (found []NameMatch) {
 	for name, matches := range r.names() {
 		if folded != "" && strings.HasPrefix(name, folded) {
 			found = relabel(found, matches, Prefix)

@@ -47,7 +47,7 @@ func (w *World) Search(text string, prefixes bool) (found []NameMatch) {
 	}
 	collect(func(r *Release) []NameMatch { return r.Search(text) })
 	if prefixes && !codeOrReference.MatchString(text) {
-		collect(func(r *Release) []NameMatch { return r.Beginning(Fold(text)) })
+		collect(func(r *Release) []NameMatch { return r.beginning(Fold(text)) })
 	}
 	return found
 }
