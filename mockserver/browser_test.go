@@ -23,6 +23,7 @@ const browserTimeout = time.Minute
 type browser struct {
 	t        *testing.T
 	commands *os.File
+	pipe     *os.File // that events reads
 	events   *bufio.Reader
 	lastID   int
 	session  string
@@ -57,7 +58,6 @@ func startBrowser(t *testing.T) *browser {
 	require.NoError(t, cmd.Start())
 	theirCommands.Close()
 	theirEvents.Close()
-	require.NoError(t, events.SetReadDeadline(time.Now().Add(2*browserTimeout)))
 	t.Cleanup(func() {
 		commands.Close() // which makes it exit
 		defer events.Close()
@@ -65,7 +65,7 @@ func startBrowser(t *testing.T) *browser {
 		_ = cmd.Wait() // how it exits is no part of the test
 	})
 
-	b := &browser{t: t, commands: commands, events: bufio.NewReader(events)}
+	b := &browser{t: t, commands: commands, pipe: events, events: bufio.NewReader(events)}
 	var tab struct{ TargetID, SessionID string }
 	b.call("Target.createTarget", params{"url": "about:blank"}, &tab)
 	b.call("Target.attachToTarget", params{"targetId": tab.TargetID, "flatten": true}, &tab)
@@ -76,6 +76,7 @@ func startBrowser(t *testing.T) *browser {
 // call sends a command and decodes its result, if result is not nil.
 func (b *browser) call(method string, p params, result any) {
 	b.t.Helper()
+	require.NoError(b.t, b.pipe.SetReadDeadline(time.Now().Add(browserTimeout)))
 	b.lastID++
 	command, err := json.Marshal(params{"id": b.lastID, "sessionId": b.session, "method": method, "params": p})
 	require.NoError(b.t, err)

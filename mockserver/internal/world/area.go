@@ -3,7 +3,6 @@ package world
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/clip"
@@ -83,7 +82,6 @@ type areaIndex struct {
 	areas     []*Area     // in code order
 	synthetic []*Area     // those that are not Given
 	boxes     []orb.Bound // around each run of areasPerBox of them
-	children  func() map[string][]*Area
 }
 
 // Areas with neighbouring codes lie close together, so a search can skip most runs of them.
@@ -97,13 +95,6 @@ func newAreaIndex(areas []*Area) *areaIndex {
 	for run := range slices.Chunk(areas, areasPerBox) {
 		index.boxes = append(index.boxes, around(run))
 	}
-	index.children = sync.OnceValue(func() map[string][]*Area {
-		children := map[string][]*Area{}
-		for _, a := range areas {
-			children[a.Parent] = append(children[a.Parent], a)
-		}
-		return children
-	})
 	return index
 }
 
@@ -143,9 +134,6 @@ func (r *Release) Parent(a *Area) *Area {
 	}
 	return r.Above.Find(a.Parent)
 }
-
-// Within returns the release's areas whose parent has a code, in code order.
-func (r *Release) Within(parent string) []*Area { return r.index().children()[parent] }
 
 // Touching returns the areas that meet a box, in code order.
 func (r *Release) Touching(box orb.Bound) (found []*Area) {
