@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/download"
@@ -129,5 +130,8 @@ func (p *Plan) chooseAreas(l lookups, measures []atlas.Measure, q Query) error {
 	}
 	slices.Sort(p.BoundaryReleases)
 	slices.Reverse(p.BoundaryReleases)
+	if len(p.BoundaryReleases) > 1 {
+		p.notef("The rows have the codes of several boundary releases (%s), so an area may be under more than one.", strings.Join(p.BoundaryReleases, ", "))
+	}
 	return nil
 }
