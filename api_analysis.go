@@ -37,7 +37,7 @@ func (a analysisAnswer) analysis(to BoundaryReleaseID) Analysis {
 	return analysis
 }
 
-// AnalysisQuery narrows the list of analyses to a measure, or to one series.
+// AnalysisQuery narrows the list of analyses to one series of a measure.
 type AnalysisQuery struct {
 	Measure    string
 	Dimensions map[string]string

@@ -74,9 +74,12 @@ type AreaDescriptionQuery struct {
 	Dossier      bool
 	Capabilities bool
 	Citation     bool
-	Measures     []string          // to cite with the area
-	Dimensions   map[string]string // narrows them to some of their series
-	Crosswalks   []string          // to cite with the area
+
+	// What to cite with the area, as in an [AttributionQuery].
+	Measures       []string
+	Dimensions     map[string]string
+	MeasureDataset string
+	Crosswalks     []string
 }
 
 // AreaDescription is an area with the parts that were asked for. The service
@@ -123,7 +126,7 @@ func (c *Client) DescribeArea(ctx context.Context, q AreaDescriptionQuery) (Area
 			Perimeter            struct{ M float64 }
 		} `json:"metrics"`
 	}](ctx, c, q.Area.route("").with("include", strings.Join(include, ",")).
-		with("measure", q.Measures...).withSeries("", 0, q.Dimensions).with("crosswalk", q.Crosswalks...))
+		with("measure", q.Measures...).withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).with("crosswalk", q.Crosswalks...))
 	d := data.AreaDescription
 	if m := data.Metrics; m != nil {
 		d.Metrics = &AreaMetrics{m.BoundingBox, Point{m.Centroid[0], m.Centroid[1]}, Point{m.LabelPoint[0], m.LabelPoint[1]}, m.Area.M2, m.Perimeter.M}

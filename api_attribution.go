@@ -4,8 +4,9 @@ import "context"
 
 // AttributionQuery names what to credit. It needs at least one thing.
 type AttributionQuery struct {
-	Measures         []string
-	Dimensions       map[string]string // narrows the measures to some of their series
+	Measures         []string          // each must come to one series, or the error is [ErrAmbiguous]
+	Dimensions       map[string]string // a member, for those of the Measures that have the dimension
+	MeasureDataset   string            // for those of the Measures that several datasets publish
 	Datasets         []string
 	BoundaryReleases []BoundaryReleaseID
 	Crosswalks       []string
@@ -31,7 +32,7 @@ type Credit struct {
 
 // Attribution returns the credits and licences of some data, for 1 token.
 func (c *Client) Attribution(ctx context.Context, q AttributionQuery) (Credits, *Response, error) {
-	r := route("/attribution").withSeries("", 0, q.Dimensions).
+	r := route("/attribution").withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).
 		with("measure", q.Measures...).with("dataset", q.Datasets...).with("crosswalk", q.Crosswalks...)
 	return fetch[Credits](ctx, c, c.withReleases(ctx, r, "boundaryRelease", q.BoundaryReleases...))
 }

@@ -111,10 +111,11 @@ func TestValueOfASumNamesItsPlace(t *testing.T) {
 		`"area":{"code":"W92000004","name":"Wales"}`:                                                          "country/W92000004",
 		`"location":{"id":"york","label":"York","kind":"editorial-grouping"}`:                                 "location/york",
 	} {
-		v, _, err := rigSaying(t, `{"record":{"value":7},"breakdown":null,`+subject+`}`).Value(t.Context(), atlas.ValueQuery{Measure: "m"})
+		v, _, err := rigSaying(t, `{"record":{"value":7},"breakdown":null,"aggregation":{"coverage":{"status":"partial"}},`+subject+`}`).Value(t.Context(), atlas.ValueQuery{Measure: "m"})
 		require.NoError(t, err)
 		assert.Equal(t, want, v.Place.Reference)
 		assert.NotEmpty(t, v.Place.Name)
+		assert.True(t, v.Partial)
 	}
 }
 

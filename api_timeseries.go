@@ -22,6 +22,7 @@ type SeriesQuery struct {
 	Dataset    string // if several publish the measure
 
 	// Either of these asks for an area of another release, whose code Place is.
+	// Response.Data says how each figure was made, and which periods have none.
 	To BoundaryReleaseID // by a conversion that [Client.Analyses] lists
 	On BoundaryReleaseID // every period restated on one of the service's standard releases
 }

@@ -33,6 +33,7 @@ type Value struct {
 	Unit     string    `json:"unit"`
 	Status   string    `json:"status"` // "observed", or "derived" if it is a sum or mean
 	Interval *Interval `json:"confidenceInterval,omitempty"`
+	Partial  bool      `json:"partial,omitempty"` // the server says that some of the place's areas had no figure to add
 }
 
 // Value returns a measure's figure for a place, for 1 token. Where a name is
@@ -84,6 +85,7 @@ type valueAnswer struct {
 	Area, Target   Area
 	Location       Location
 	Measure        struct{ Unit string }
+	Aggregation    struct{ Coverage struct{ Status string } }
 	Period         string
 }
 
@@ -93,6 +95,7 @@ func (a valueAnswer) value() (Value, error) {
 		return Value{}, errors.New("the answer holds no figure")
 	}
 	v.Period, v.Unit = cmp.Or(v.Period, a.Period), cmp.Or(v.Unit, a.Measure.Unit)
+	v.Partial = a.Aggregation.Coverage.Status == "partial"
 	switch {
 	case a.Location.ID != "":
 		v.Place = a.Location.place()
