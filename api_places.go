@@ -39,21 +39,25 @@ type PlaceQuery struct {
 
 	// With any of these, the result is every area that matches exactly.
 	Geography       string
-	BoundaryRelease string
+	BoundaryRelease string // by default any; "latest" needs Geography
 	Date            string // YYYY-MM or YYYY-MM-DD, in place of BoundaryRelease; it needs Geography
 	Country         string // such as "GB-WLS": the release for the Date must cover it
 }
 
 // FindPlaces is [Client.SearchPlaces] with filters, for 1 token.
 func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Response, error) {
+	r := route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
+		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country)
+	if q.BoundaryRelease == Latest { // in which the server would find nothing
+		r = c.withRelease(ctx, r, "release", BoundaryReleaseID{Geography: q.Geography})
+	}
 	data, resp, err := fetch[struct {
 		Candidates []struct {
 			Place
 			BoundaryRelease string
 			Matches         []string
 		}
-	}](ctx, c, route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
-		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country))
+	}](ctx, c, r)
 	if err != nil {
 		return nil, resp, err
 	}

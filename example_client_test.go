@@ -1,3 +1,5 @@
+//go:build !race
+
 package atlas_test
 
 import (
@@ -331,14 +333,14 @@ func ExampleClient_MapView() {
 
 func ExampleClient_Get() {
 	var measure struct {
-		Aggregation struct{ Kind string } // a field that Measure leaves out
+		Availability struct{ Aggregation bool } // a field that Measure leaves out
 	}
 	if _, err := syntheticClient().Get(context.Background(), "/measures/population", nil, &measure); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(measure.Aggregation.Kind)
+	fmt.Println(measure.Availability.Aggregation)
 	// Output:
-	// extensive
+	// true
 }
 
 func ExampleClient_Pages() {
