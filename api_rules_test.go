@@ -171,6 +171,26 @@ func TestASeriesOnAnotherRelease(t *testing.T) {
 	assert.ErrorContains(t, err, "No reviewed conversion")
 }
 
+func TestFieldsThatTheMockLeavesOut(t *testing.T) {
+	analyses, _, err := rigSaying(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{})
+	require.NoError(t, err)
+	assert.Equal(t, []atlas.Analysis{{Path: "p"}}, analyses)
+
+	area, _, err := rigSaying(t, `{"postcodes":{"live":3,"terminated":2,"largeUser":1}}`).
+		DescribeArea(t.Context(), atlas.AreaDescriptionQuery{Area: atlas.AreaID{Geography: "ward", Code: "a"}})
+	require.NoError(t, err)
+	assert.Equal(t, &atlas.PostcodeCounts{Live: 3, Terminated: 2}, area.Postcodes)
+
+	diff, _, err := rigSaying(t, `{"summary":{"changedExtentCount":4},"continuity":{"status":"available",
+		"changedExtent":[{"code":"a","relation":"changed","widestDifferenceM":80,"fromShare":0.9,"toShare":1}]}}`).
+		CompareBoundaryReleases(t.Context(), atlas.BoundaryComparisonQuery{To: "2024"})
+	require.NoError(t, err)
+	assert.Equal(t, atlas.BoundaryComparison{
+		ExtentsCompared: true, ChangedCount: 4,
+		Changed: []atlas.ExtentChange{{Code: "a", Relation: "changed", WidestDifference: 80, ShareOfFrom: 0.9, ShareOfTo: 1}},
+	}, diff)
+}
+
 func TestASeriesFileIsCheckedAgainstItsETag(t *testing.T) {
 	sum := sha256.Sum256([]byte("a,b\n"))
 	tag := `"sha256-` + base64.RawURLEncoding.EncodeToString(sum[:])
