@@ -84,7 +84,8 @@ func (c *Client) exports(ctx context.Context, r request) ([]Export, *Response, e
 		}
 		for _, dataset := range append(listed.Provenance.Datasets, credit{e.DatasetID}) {
 			a, known := index.Datasets[dataset.ID]
-			if a.Dataset = cmp.Or(a.Dataset, dataset.ID); known && !slices.Contains(e.Attribution, a) {
+			a.Dataset = cmp.Or(a.Dataset, dataset.ID)
+			if known && !slices.Contains(e.Attribution, a) {
 				e.Attribution = append(e.Attribution, a)
 			}
 		}

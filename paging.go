@@ -58,7 +58,8 @@ func decodeRows[T any](page Response, field string) (rows []T, err error) {
 		if err := page.decode(&members); err != nil {
 			return nil, err
 		}
-		if page.Data = members[field]; page.Data == nil {
+		page.Data = members[field]
+		if page.Data == nil {
 			return nil, page.fault(fmt.Errorf("the answer has no %q", field))
 		}
 	}
@@ -120,7 +121,8 @@ func (p *pager) next(ctx context.Context) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.release = cmp.Or(p.release, page.Release); page.Release != "" && page.Release != p.release {
+	p.release = cmp.Or(p.release, page.Release)
+	if page.Release != "" && page.Release != p.release {
 		return nil, page.fault(fmt.Errorf("%w during the listing", ErrReleaseChanged))
 	}
 	if p.onPage != nil {

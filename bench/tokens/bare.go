@@ -49,7 +49,8 @@ func (b bare) page(path string) (rows int, err error) {
 		if err = json.Unmarshal(body, &answer); err == nil && json.Unmarshal(answer.Data, &data) != nil {
 			err = json.Unmarshal(answer.Data, &data.Records) // the data is the list itself
 		}
-		if rows += len(data.Records); err != nil || answer.Meta.NextCursor == "" {
+		rows += len(data.Records)
+		if err != nil || answer.Meta.NextCursor == "" {
 			return rows, err
 		}
 		next = path + "&cursor=" + url.QueryEscape(answer.Meta.NextCursor)

@@ -157,7 +157,8 @@ func (s *staging) noteResumable(etag string) {
 
 func (s *staging) Write(p []byte) (int, error) {
 	n, err := s.file.Write(p)
-	if s.unflushed += n; s.unflushed >= flushEvery && len(s.flushing) > 0 {
+	s.unflushed += n
+	if s.unflushed >= flushEvery && len(s.flushing) > 0 {
 		s.unflushed = 0
 		earlier := <-s.flushing // an error is reported only once, so keep it
 		go func() { s.flushing <- cmp.Or(earlier, s.file.Sync()) }()
