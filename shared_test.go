@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/fleet"
 )
 
 // A fakeStore grants every claim that keeps nothing back, unless it hangs.
@@ -29,12 +28,12 @@ func (s *fakeStore) answer(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s *fakeStore) Take(ctx context.Context, c fleet.Claim) (fleet.Grant, error) {
+func (s *fakeStore) Take(ctx context.Context, c atlas.BudgetClaim) (atlas.BudgetGrant, error) {
 	s.taken.Add(1)
-	return fleet.Grant{Wait: time.Duration(c.Keep) * time.Second}, s.answer(ctx)
+	return atlas.BudgetGrant{Wait: time.Duration(c.Keep) * time.Second}, s.answer(ctx)
 }
 
-func (s *fakeStore) Report(ctx context.Context, r fleet.Report) error {
+func (s *fakeStore) Report(ctx context.Context, r atlas.BudgetReport) error {
 	if !r.Charged {
 		s.returned.Add(int64(r.Taken))
 	}
@@ -92,4 +91,43 @@ func TestABucketThatIsNotSharedIsStillKeptTo(t *testing.T) {
 		assert.Greater(t, get(t.Context(), transport, "/x").took, time.Second)
 		time.Sleep(time.Second)
 	})
+}
+
+// A distantStore is 100 ms away and grants all that is asked. It uses only the
+// exported names, as a store in another module would.
+type distantStore struct{ trips atomic.Int64 }
+
+func (s *distantStore) Take(_ context.Context, c atlas.BudgetClaim) (atlas.BudgetGrant, error) {
+	s.trips.Add(1)
+	time.Sleep(100 * time.Millisecond)
+	return atlas.BudgetGrant{Tokens: c.Most}, nil
+}
+
+func (s *distantStore) Report(context.Context, atlas.BudgetReport) error {
+	s.trips.Add(1)
+	time.Sleep(100 * time.Millisecond)
+	return nil
+}
+
+func TestADistantStoreDoesNotSetThePace(t *testing.T) {
+	for name, c := range map[string]struct {
+		header []string
+		trips  int64
+	}{
+		"a bucket": {[]string{`RateLimit-Policy: "d";q=6000;w=60`, `RateLimit: "d";r=5999;t=1`}, 60},
+		"no limit": {nil, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				store, start := new(distantStore), time.Now()
+				transport := newTransport(t, fakeScript(fakeReply{header: c.header, delay: time.Millisecond}), atlas.WithSharedBudget(store))
+				for i := range 400 {
+					assert.Equal(t, 200, get(t.Context(), transport, fmt.Sprint("/x/", i)).status)
+				}
+				assert.Less(t, time.Since(start), 4*time.Second)
+				time.Sleep(time.Second)
+				assert.LessOrEqual(t, store.trips.Load(), c.trips)
+			})
+		})
+	}
 }

@@ -78,6 +78,9 @@ func (b *Buckets) run(ctx context.Context, key string, args ...any) (left float6
 	defer cancel()
 	name := sha256.Sum256([]byte(key))
 	reply, err := bucketScript.Run(ctx, b.client, []string{"atlas:bucket:" + hex.EncodeToString(name[:16])}, args...).Float64Slice()
+	if redis.HasErrorPrefix(err, "MOVED") {
+		return 0, false, fmt.Errorf("redisstore: this Redis is one node of a Cluster, and the bucket lives on another: %w", err)
+	}
 	if err != nil {
 		return 0, false, fmt.Errorf("redisstore: %w", err)
 	}

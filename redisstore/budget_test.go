@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/fleet"
 	"github.com/atlasgo/atlas-go/internal/redistest"
 	"github.com/atlasgo/atlas-go/mockserver"
 	"github.com/atlasgo/atlas-go/redisstore"
@@ -149,10 +148,10 @@ func TestCallsCarryOnWithoutRedisAndShareAgainWhenItReturns(t *testing.T) {
 func TestADeadMemberLosesItsPlace(t *testing.T) {
 	t.Parallel()
 	ctx, budget := t.Context(), redisstore.NewBudget(connect(t, redistest.Start(t)))
-	require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 100, Remaining: 50, Rate: 200}))
-	require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 100, Remaining: 0, Rate: 200}))
+	require.NoError(t, budget.Report(ctx, atlas.BudgetReport{Budget: "b", Charged: true, Limit: 100, Remaining: 50, Rate: 200}))
+	require.NoError(t, budget.Report(ctx, atlas.BudgetReport{Budget: "b", Charged: true, Limit: 100, Remaining: 0, Rate: 200}))
 	granted := func(member string) bool {
-		grant, err := budget.Take(ctx, fleet.Claim{Budget: "b", Member: member, Cost: 100})
+		grant, err := budget.Take(ctx, atlas.BudgetClaim{Budget: "b", Member: member, Cost: 100})
 		return assert.NoError(t, err) && grant.Wait == 0
 	}
 	require.False(t, granted("dead"))
@@ -163,11 +162,11 @@ func TestADeadMemberLosesItsPlace(t *testing.T) {
 func TestABucketThatIsNoLongerShownIsDropped(t *testing.T) {
 	t.Parallel()
 	ctx, budget := t.Context(), redisstore.NewBudget(connect(t, redistest.Start(t)))
-	require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 10, Remaining: 0, Rate: 100}))
+	require.NoError(t, budget.Report(ctx, atlas.BudgetReport{Budget: "b", Charged: true, Limit: 10, Remaining: 0, Rate: 100}))
 	require.Eventually(t, func() bool {
-		served := assert.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true}))
+		served := assert.NoError(t, budget.Report(ctx, atlas.BudgetReport{Budget: "b", Charged: true}))
 		for range 3 { // which would be three full buckets
-			grant, err := budget.Take(ctx, fleet.Claim{Budget: "b", Member: "m", Cost: 1000})
+			grant, err := budget.Take(ctx, atlas.BudgetClaim{Budget: "b", Member: "m", Cost: 1000})
 			served = served && err == nil && grant.Wait == 0
 		}
 		return served
@@ -178,9 +177,9 @@ func TestAnOutsiderLowersTheSharedBudget(t *testing.T) {
 	t.Parallel()
 	ctx, budget := t.Context(), redisstore.NewBudget(connect(t, redistest.Start(t)))
 	for _, remaining := range []float64{500, 5} {
-		require.NoError(t, budget.Report(ctx, fleet.Report{Budget: "b", Charged: true, Limit: 600, Remaining: remaining, Rate: 0.01}))
+		require.NoError(t, budget.Report(ctx, atlas.BudgetReport{Budget: "b", Charged: true, Limit: 600, Remaining: remaining, Rate: 0.01}))
 	}
-	grant, err := budget.Take(ctx, fleet.Claim{Budget: "b", Member: "m", Cost: 1})
+	grant, err := budget.Take(ctx, atlas.BudgetClaim{Budget: "b", Member: "m", Cost: 1})
 	require.NoError(t, err)
 	assert.Positive(t, grant.Wait, "the last few are left as a reserve")
 }

@@ -119,7 +119,7 @@ func (m *Model) Admit(now time.Time, r Request, taken Scope) Wait {
 		if probe && p.inFlight > 0 { // an answer is due that may make it needless
 			until = later(until, m.lastSent(p).Add(m.patience()))
 		}
-		if until.After(now) || taken&p.scope != 0 && !p.mayNotCover(c) {
+		if until.After(now) || taken&p.scope != 0 && !(probe && p.mayNotCover(c)) {
 			wait = Wait{Tokens, later(wait.Until, until), wait.Scope | p.scope}
 		}
 	}
@@ -189,7 +189,7 @@ func (m *Model) Send(now time.Time, r Request) *Ticket {
 	t := &Ticket{req: r, sent: now, solo: len(m.inFlight) == 0 && m.needsMeasuring(r)}
 	for _, c := range m.charges(r) {
 		h := m.place(t, c)
-		h.guess = c.policy.testsGuess(now, c, r)
+		h.guess, h.assumed = c.policy.testsGuess(now, c, r), c.assumed
 	}
 	m.inFlight = append(m.inFlight, t)
 	m.throttle.send(now)

@@ -30,17 +30,13 @@ func (c *contention) spare(own, inFlight, cost float64, f refill) float64 {
 		return own
 	}
 	spare := othersInFlight * inFlight
-	switch f := f.(type) {
-	case *bucket: // they spend while an expensive request saves up
+	if isBucket(f) { // they spend while an expensive request saves up; a learned rate is net of that
 		spare += cost - 1
-	case *learned:
-		if f.resets { // it may be a sliding window
-			return own
-		}
-	default: // what is left in a window is lost
-		return spare + own
 	}
-	return spare + max(own, c.reserve)
+	if keepsTokens(f) {
+		return spare + max(own, c.reserve)
+	}
+	return spare + own
 }
 
 // onShortfall records a reading below the estimate. The reserve grows by how

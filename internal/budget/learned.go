@@ -26,9 +26,10 @@ type learned struct {
 const (
 	// enoughTokens must be seen to come back for a rate to count as measured.
 	enoughTokens = 2
-	// firstProbe is the first of the intervals between probes, which then double.
-	firstProbe = 250 * time.Millisecond
-	// probeTokens are kept to pay for probes, and last for eight seconds.
+	// The intervals between probes double from firstProbe to lastProbe. By then
+	// the spare tokens are gone, and a refusal usually says how long to wait.
+	firstProbe, lastProbe = 250 * time.Millisecond, 8 * time.Second
+	// probeTokens are kept to pay for probes, and last until then.
 	probeTokens = 6
 	// slowDown is applied to a rate that has proved too high.
 	slowDown = 0.9
@@ -52,7 +53,7 @@ func (l *learned) rates() span {
 func (l *learned) probeAt(affordable bool) time.Time {
 	switch {
 	case !l.measured:
-		return l.last.Add(min(max(l.last.Sub(l.since), firstProbe), longestGuess))
+		return l.last.Add(min(max(l.last.Sub(l.since), firstProbe), lastProbe))
 	case affordable:
 		return l.last.Add(longestGuess)
 	}
@@ -66,36 +67,45 @@ func (l *learned) spare(limit, cost float64) float64 {
 		return min(probeTokens, limit/3)
 	}
 	const costError = 0.1
+	if l.resets {
+		limit /= 2
+	}
 	return min(enoughTokens, limit*precision) + costError*(cost-1)
 }
 
 func (l *learned) observe(r reading) refill {
+	afterGap := r.alone || r.sent.Sub(l.last) > 2*r.took()
 	l.last = later(l.last, r.sent)
-	returned := r.supply.lo - l.supply
-	high := r.Remaining > r.limit/2 || r.missing() < 1 // it may have filled, and lost tokens
-	if l.resets && (r.refused || r.short && returned < 1) && r.Reset != dialect.Unknown {
+	elapsed := (r.ended.Sub(l.since) + 1).Seconds()
+	returned := span{r.supply.lo - l.supply, r.supply.hi + 2 - l.supply}
+	dry := r.short && returned.lo < 0 && l.rate*elapsed >= enoughTokens
+	if l.resets && (r.refused || dry) && r.Reset != dialect.Unknown {
 		w := newWindow(r)
-		w.uneven = r.refused && l.measured
+		w.uneven = r.refused
 		return w
 	}
 	if r.refused {
 		return l
 	}
+	high := r.Remaining > r.limit/2 || r.missing() < 1 // it may have filled, and lost tokens
 	if b, ok := publishedBucket(r); ok && high {
 		return b
 	}
 
-	rate := max(returned, 0) / (r.ended.Sub(l.since) + 1).Seconds()
 	switch {
 	case r.recounted:
-	case r.short:
-		l.rate, l.measured = slowDown*min(l.rate, rate), returned >= enoughTokens
-	default:
-		l.rate = max(l.rate, rate)
-		l.measured = l.measured || returned >= enoughTokens && !high
-	}
-	if r.recounted || r.short || high || r.supply.hi+1 < l.supply {
 		l.measureFrom(r)
+	case r.short && l.rate*elapsed < enoughTokens: // too soon to tell
+	case r.short:
+		l.rate = slowDown * min(l.rate, max(returned.hi, 0)/elapsed)
+		l.measured = returned.lo >= 0
+		l.measureFrom(r)
+	default:
+		l.rate = max(l.rate, returned.lo/elapsed)
+		l.measured = l.measured || returned.lo >= enoughTokens && !high
+		if high && afterGap || r.supply.hi+1 < l.supply {
+			l.measureFrom(r)
+		}
 	}
 	return l
 }

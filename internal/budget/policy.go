@@ -10,6 +10,10 @@ import (
 // It is half of the transport's usual longest wait.
 const longestGuess = time.Minute
 
+// sureCost is the least that a request is taken to cost. It is a little under 1,
+// so that an estimate that lags behind the readings creeps up on them.
+const sureCost = 0.7
+
 // A policy follows one of the server's limits.
 //
 // Its estimate, tokens, is a lower bound: a request is held against it when
@@ -50,15 +54,17 @@ const (
 	uncharged       // it counts failed requests, which the server may not have
 	unusual         // the last reading's reset was far beyond any other
 	confirmed       // a request that tested it was refused
+	universal       // and so was one on a new route
 )
 
 // A hold is one request's claim on one policy.
 type hold struct {
-	policy *policy
-	cost   float64
-	alone  bool // no other request under the policy has overlapped it
-	late   bool // its route was not known to be under the policy, so others may have gone uncounted
-	guess  bool // it was sent to test a long wait that was only a guess
+	policy  *policy
+	cost    float64
+	alone   bool // no other request under the policy has overlapped it
+	late    bool // its route was not known to be under the policy, so others may have gone uncounted
+	assumed bool // its route was new
+	guess   bool // it was sent to test a long wait that was only a guess
 
 	// Of the requests that ended while it was in flight:
 	least  float64 // the lowest reading
@@ -122,7 +128,9 @@ func (p *policy) forecast(now time.Time, c charge, r Request, ahead float64) (_ 
 		// Among others who spend, an old reading is good for one request only.
 		return now, p.contention.present() && now.Sub(p.lastRead) > minPatience
 	}
-	probeAt := earlier(p.refill.probeAt(p.tokens-p.inFlight >= cost+r.Keep), p.lastRead.Add(longestWait))
+	// A limit of 1 has no token to spare, so there a probe has to risk a refusal.
+	affordable := p.tokens-p.inFlight >= cost+r.Keep || p.stated == 1 && p.window == 0 && !isLearned(p.refill)
+	probeAt := earlier(p.refill.probeAt(affordable), p.lastRead.Add(longestWait))
 	if !p.retryAt.IsZero() && ahead <= 0 {
 		probeAt = p.retryAt
 	}
@@ -143,7 +151,7 @@ func (p *policy) spare(cost, keep float64) float64 {
 	room := p.limit - cost
 	keep = min(keep, room)
 	own := p.refill.spare(p.limit, cost)
-	if isBucket(p.refill) { // fewer go at once near the bottom, as only then can others' spending show
+	if keepsTokens(p.refill) { // fewer go at once near the bottom, as only then can others' spending show
 		own += min(p.inFlight, p.limit*precision)
 	}
 	return keep + min(p.contention.spare(own, p.inFlight, cost, p.refill), max((room-keep)/2, min(own, room-keep, 1)))
@@ -152,17 +160,19 @@ func (p *policy) spare(cost, keep float64) float64 {
 // testsGuess reports whether a request should go at once, since the wait that
 // it faces is long and may be needless.
 func (p *policy) testsGuess(now time.Time, c charge, r Request) bool {
-	guess := p.trust == uncharged || p.trust == unusual || c.assumed && p.routes == 1 || c.unsure()
-	if p.trust == confirmed || !guess && !p.mayNotCover(c) {
+	guess := p.trust == uncharged || p.trust == unusual || p.trust == believed && c.unsure()
+	if !guess && !p.mayNotCover(c) {
 		return false
 	}
 	r.Keep = 0
 	until, _ := p.forecast(now, c, r, 0)
-	return until.Sub(now) > longestGuess || p.mayNotCover(c) && until.After(now)
+	return until.Sub(now) > longestGuess || p.partial && p.mayNotCover(c) && until.After(now)
 }
 
 // mayNotCover reports whether a new route is as likely to have a policy of its own.
-func (p *policy) mayNotCover(c charge) bool { return c.assumed && p.partial && p.trust != confirmed }
+func (p *policy) mayNotCover(c charge) bool {
+	return c.assumed && (p.partial || p.routes == 1) && p.trust != universal
+}
 
 // deduct accounts for a request whose answer had no reading.
 func (p *policy) deduct(cost float64, failed bool) {
@@ -177,8 +187,8 @@ func (p *policy) deduct(cost float64, failed bool) {
 // read learns from the reading of a request that was charged.
 func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	fresh := p.adopt(r.Quota)
-	trusted := (p.trust == believed || p.trust == confirmed) && !h.late
-	usual := p.judge(r.Reset)
+	trusted := p.trust != uncharged && p.trust != unusual && !h.late
+	usual := p.judge(r.Reset, h.late)
 	repriced := served && usual && c.measure(r, p, h.alone && trusted && !fresh)
 	p.tokens -= h.cost
 	p.spent += h.cost
@@ -216,25 +226,26 @@ func (p *policy) read(r reading, h hold, c *charge, served bool) {
 			c.blameOthers()
 		}
 	default:
-		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-0.7, p.refill)
+		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-sureCost, p.refill)
 	}
 	p.refill = p.refill.observe(r)
 }
 
-// adopt takes the limit from a reading, and reports whether the policy is new or has changed.
+// adopt takes the limit from a reading, and reports whether the policy has changed
+// or has had no reading that could be believed.
 func (p *policy) adopt(q dialect.Quota) bool {
 	changed := q.Limit != dialect.Unknown && q.Limit != p.stated || q.Window != 0 && q.Window != p.window
 	if changed {
 		p.limit, p.stated, p.window, p.longestReset = q.Limit, q.Limit, q.Window, 0
 	}
 	p.limit = max(p.limit, q.Remaining, 1)
-	return changed || p.refill == nil
+	return changed || p.refill == nil || p.trust == unusual && p.longestReset == 0
 }
 
 // judge reports whether to believe a reset. One far beyond any other is
 // believed only when the next reading agrees.
-func (p *policy) judge(reset time.Duration) bool {
-	if p.trust != unusual && reset > 2*max(p.longestReset, p.window)+longestGuess {
+func (p *policy) judge(reset time.Duration, afterGap bool) bool {
+	if (p.trust != unusual || afterGap) && reset > 2*max(p.longestReset, p.window)+longestGuess {
 		p.trust = unusual
 		return false
 	}
@@ -244,23 +255,29 @@ func (p *policy) judge(reset time.Duration) bool {
 
 // refuse learns from a refusal, and reports whether this policy was its cause.
 func (p *policy) refuse(r reading, h hold, c *charge) bool {
-	r.refused, r.cost = true, c.tokens()
 	fresh := p.adopt(r.Quota)
-	r.limit = p.limit
-	if r.Remaining >= r.cost && !fresh { // it costs more than was believed, or another limit refused it
-		p.tokens = min(p.tokens, r.Remaining)
-	} else if fresh {
+	r.refused, r.limit, r.cost = true, p.limit, c.tokens()
+	r.supply.hi = r.Remaining + p.inFlight + p.spent
+	switch {
+	case fresh:
 		p.tokens, p.level, p.refill = r.Remaining, r.Remaining, choose(r)
-	} else if p.refill = p.refill.observe(r); !isLearned(p.refill) { // some say 0 whatever is left
+	case r.Remaining < r.cost: // or else it costs more than was believed, or another limit refused it
+		p.refill = p.refill.observe(r)
+	}
+	if r.Remaining > 0 || !isLearned(p.refill) { // some such servers say 0 whatever is left
 		p.tokens = min(p.tokens, r.Remaining)
 	}
 	if isBucket(p.refill) && !fresh && !h.guess {
 		p.contention.onShortfall(r.Remaining, p.rate(), true)
 	}
 	c.refused(r.Remaining)
-	p.trust = believed
-	if h.guess {
+	switch {
+	case h.guess && h.assumed:
+		p.trust = universal
+	case h.guess:
 		p.trust = confirmed
+	case p.trust != universal:
+		p.trust = believed
 	}
 	if r.retryAfter > 0 {
 		p.retryAt = r.ended.Add(min(r.retryAfter, longestWait))

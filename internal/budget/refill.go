@@ -71,6 +71,13 @@ func choose(r reading) refill {
 	return newWindow(r)
 }
 
+// keepsTokens reports whether tokens that are left unspent are still there
+// later. In a window, fixed or sliding, they are lost.
+func keepsTokens(f refill) bool {
+	l, ok := f.(*learned)
+	return isBucket(f) || ok && !l.resets
+}
+
 func isBucket(f refill) bool {
 	_, ok := f.(*bucket)
 	return ok

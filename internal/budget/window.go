@@ -19,7 +19,7 @@ type window struct {
 	brief   bool
 	grace   time.Duration // to wait beyond a reset that is in doubt
 	supply  float64       // at most, in this window
-	fullAt  time.Time     // when all that was spent is back; zero until a window has been seen to end
+	fullAt  time.Time     // when all that was spent is back; set only where a probe would take too long
 	uneven  bool          // tokens have failed to come back at an even rate
 }
 
@@ -41,7 +41,8 @@ func newWindow(r reading) *window {
 // open starts a new window with a reading from it.
 func (w *window) open(r reading) {
 	reset := min(r.Reset, longestWait)
-	if w.brief = reset <= time.Second+r.slack() && max(w.period, r.Window) <= time.Second+r.slack(); !w.brief || w.opened.IsZero() {
+	w.brief = max(reset, w.period, r.Window) <= time.Second+r.slack()
+	if !w.brief || w.opened.IsZero() {
 		w.period = max(w.period, reset)
 	}
 	w.opened, w.supply = r.seen(), r.supply.hi
@@ -84,6 +85,7 @@ func (w *window) observe(r reading) refill {
 	returned := r.supply.lo - w.supply
 	switch {
 	case r.refused:
+		w.supply = r.supply.hi
 		w.outlasted(r)
 	case r.recounted:
 		w.open(r)
@@ -117,9 +119,10 @@ func (w *window) onReturn(r reading, returned float64, due bool) refill {
 	// The next Reset of a sliding log is near, and can be waited for.
 	early := w.resetAt.Sub(r.sent) > time.Second+r.slack()
 	if r.alone && !all && (w.brief || early || due && r.Reset >= w.period/2) {
-		rate := returned / (r.ended.Sub(w.opened) + r.took()).Seconds()
-		if !w.uneven {
-			rate = max(rate, (r.missing()+returned)/(max(w.period, r.Reset, r.Window)+r.slack()).Seconds())
+		// A sliding window gives back within a period all that was missing.
+		rate := (r.missing() + returned) / (max(w.period, r.Reset, r.Window) + r.slack()).Seconds()
+		if w.uneven {
+			rate = min(rate, returned/(r.ended.Sub(w.opened)+r.took()).Seconds())
 		}
 		return newLearned(r, rate)
 	}
@@ -133,7 +136,7 @@ func (w *window) onReturn(r reading, returned float64, due bool) refill {
 		w.period = min(w.period, age)
 	}
 	w.open(r)
-	if r.alone && r.missing() < 1 {
+	if slow := r.took().Seconds() > precision*w.period.Seconds(); slow && r.alone && r.missing() < 1 {
 		w.fullAt = w.opened.Add(w.period)
 	}
 	return w
@@ -142,13 +145,15 @@ func (w *window) onReturn(r reading, returned float64, due bool) refill {
 // outlasted learns from a window that has not ended when it should have.
 func (w *window) outlasted(r reading) {
 	wait := min(max(r.Reset+r.slack(), time.Second), longestWait)
-	if age := r.sent.Sub(w.opened); !r.sent.Before(w.resetAt) && age >= w.period {
-		if w.brief && age < 2*w.period {
-			w.tooSoon, w.period = age, 2*age
-			wait = w.period - age
-		} else if !w.brief && r.Reset <= time.Second {
-			w.period += time.Second // Reset is rounded down
-		}
+	switch age := r.sent.Sub(w.opened); {
+	case w.brief && age < w.period && (w.period < time.Second || r.limit > 1):
+		w.tooSoon = max(w.tooSoon, age)
+	case w.brief && age < w.period: // it is no quicker than it says, so the search ends
+		w.tooSoon = w.period
+	case w.brief && age < 2*w.period:
+		w.tooSoon, w.period, wait = age, 2*age, age
+	case age >= w.period && r.Reset <= time.Second && !w.brief:
+		w.period += time.Second // Reset is rounded down
 	}
 	w.resetAt, w.grace, w.fullAt = r.ended.Add(wait), 0, time.Time{}
 }

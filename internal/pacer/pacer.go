@@ -168,6 +168,12 @@ func (p *Pacer) serveOne(now time.Time) (wake time.Time, moved bool) {
 		if !wait.Until.IsZero() && (wake.IsZero() || wait.Until.Before(wake)) {
 			wake = wait.Until
 		}
+		if wait.Reason == budget.Probe { // it needs every lane to stop
+			for _, l := range p.queue.lanes {
+				l.wait = wait
+			}
+			break
+		}
 		taken |= wait.Scope
 	}
 	return wake, false

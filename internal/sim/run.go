@@ -71,7 +71,7 @@ func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.Roun
 	for caller := range cmp.Or(c.Callers, 64) {
 		callers.Go(func() {
 			for i := int(next.Add(1)); i <= c.Calls; i = int(next.Add(1)) {
-				url := &url.URL{Scheme: "http", Host: "sim.invalid", Path: c.path(i - 1)}
+				url := &url.URL{Scheme: "http", Host: "api.invalid", Path: c.path(i - 1)}
 				resp, err := transports[caller%len(transports)].RoundTrip(&http.Request{Method: http.MethodGet, URL: url, Header: http.Header{}})
 				if err == nil {
 					resp.Body.Close()
