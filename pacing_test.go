@@ -22,26 +22,22 @@ func simRun(t *testing.T, c sim.Case, s *sim.Server, opts ...atlas.Option) sim.R
 	return c.Run(s, func(base http.RoundTripper) http.RoundTripper { return newTransport(t, base, opts...) })
 }
 
-// simHolds checks a case against its targets. What a server hides is found out
-// in an order that the scheduler decides, so where refusals are allowed the
-// targets are for the median of five seeds, if the first alone misses them.
-func simHolds(t *testing.T, c sim.Case, seed uint64) {
+// simHolds checks a case against its targets, on each of some seeds.
+func simHolds(t *testing.T, c sim.Case, seeds ...uint64) {
 	t.Run(c.Name, func(t *testing.T) {
 		t.Parallel()
-		var results []sim.Result
-		for i := range uint64(5) {
-			synctest.Test(t, func(t *testing.T) { results = append(results, simRun(t, c, sim.NewServer(c.Policy, seed+i))) })
-			assert.Zero(t, results[i].Failures)
-			if first := results[0]; c.Refusals == 0 || first.Refusals <= c.Refusals && first.Ratio <= c.Ratio {
-				break
-			}
+		for _, seed := range seeds {
+			synctest.Test(t, func(t *testing.T) {
+				r := simRun(t, c, sim.NewServer(c.Policy, seed))
+				assert.Zero(t, r.Failures, "seed %d", seed)
+				assert.LessOrEqual(t, r.Refusals, c.Refusals, "seed %d", seed)
+				assert.LessOrEqual(t, r.Ratio, c.Ratio, "seed %d", seed)
+			})
 		}
-		r := sim.Median(results)
-		assert.LessOrEqual(t, r.Refusals, c.Refusals)
-		assert.LessOrEqual(t, r.Ratio, c.Ratio)
 	})
 }
 
+// go run ./bench/pacing holds the same cases to the worst of five seeds.
 func TestPacesAtTheFloor(t *testing.T) {
 	for _, c := range sim.Cases {
 		simHolds(t, c, 1)
@@ -231,7 +227,7 @@ func TestBackgroundAdvancesUnderAForegroundCrawl(t *testing.T) {
 	})
 }
 
-func TestADearCallIsNotStarved(t *testing.T) {
+func TestAnExpensiveCallIsNotStarved(t *testing.T) {
 	statedBy := map[string]func(context.Context) (context.Context, atlas.Option){
 		"the context": func(ctx context.Context) (context.Context, atlas.Option) {
 			return atlas.ContextWithCost(ctx, 50), atlas.WithHoldback(0)
@@ -266,9 +262,9 @@ func TestWhatTheServerShowsOverridesAStatedCost(t *testing.T) {
 	})
 }
 
-func TestADearCallSavesUpForWhatANeighbourTakes(t *testing.T) {
+func TestAnExpensiveCallSavesUpForWhatANeighbourTakes(t *testing.T) {
 	policy := sim.Atlas(func(p *sim.Policy) { p.Neighbour, p.Costs = 4, sim.Weights })
-	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.1, Refusals: 3}, 1)
+	simHolds(t, sim.Case{Name: "4 a second", Policy: policy, Calls: 800, Path: sim.Mixed, Ratio: 1.05, Refusals: 6}, 1)
 }
 
 func TestLearnsCostsAndRateTogether(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-func TestWaitsAsLongAsARefusalOrders(t *testing.T) {
+func TestWaitsAsLongAsARefusalAsks(t *testing.T) {
 	const date = "Date: Fri, 15 Jan 2027 08:00:00 GMT" // decades from the bubble's clock
 	for name, c := range map[string]struct {
 		refusal fakeReply
@@ -74,7 +74,7 @@ func TestAWaitThatCannotFitEndsTheCallAtOnce(t *testing.T) {
 	}
 }
 
-func TestAnOrderBeyondTheCapFailsTheQueueAndHoldsForOneCap(t *testing.T) {
+func TestARetryAfterBeyondTheCapFailsTheQueueAndHoldsForOneCap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fakeScript(fakeReply{status: 429, header: []string{"Retry-After: 3600"}, delay: time.Millisecond}, fakeStatus(200))
 		transport := newTransport(t, s)
@@ -108,7 +108,7 @@ func TestEndlessRefusalsEndWithinTheCap(t *testing.T) {
 	}
 }
 
-func TestRetryAfterOnSuccessOrdersNothing(t *testing.T) {
+func TestRetryAfterOnSuccessPausesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fakeScript(fakeStatus(200, "Retry-After: 2"))
 		transport := newTransport(t, s)

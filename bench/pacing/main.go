@@ -32,7 +32,7 @@ func compare(t *testing.T, picture string) {
 	fmt.Println("\n" + strings.Repeat("|---", 3+len(peers)) + "|")
 
 	for i, c := range sim.Cases {
-		fmt.Printf("| %s | %d | %.2f, %d |", c.Name, c.Calls, c.Ratio, c.Refusals)
+		fmt.Printf("| %s | %d | %.3f, %d |", c.Name, c.Calls, c.Ratio, c.Refusals)
 		results := make([]sim.Result, len(peers))
 		for j, p := range peers {
 			results[j] = measure(t, c, p)
@@ -55,7 +55,7 @@ func measure(t *testing.T, c sim.Case, p peer) sim.Result {
 	for seed := range results {
 		synctest.Test(t, func(*testing.T) { results[seed] = c.Run(sim.NewServer(c.Policy, uint64(seed)), p.transport) })
 	}
-	return sim.Median(results)
+	return sim.Worst(results)
 }
 
 func describe(r sim.Result) string {

@@ -67,9 +67,6 @@ func (l *learned) spare(limit, cost float64) float64 {
 		return min(probeTokens, limit/3)
 	}
 	const costError = 0.1
-	if l.resets {
-		limit /= 2
-	}
 	return min(enoughTokens, limit*precision) + costError*(cost-1)
 }
 

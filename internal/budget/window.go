@@ -115,7 +115,8 @@ func (w *window) observe(r reading) refill {
 
 // onReturn learns from a reading which shows that tokens have come back.
 func (w *window) onReturn(r reading, returned float64, due bool) refill {
-	all := returned > r.missing()
+	// Others may have been quicker, but hardly in a brief window.
+	all := returned > r.missing() && (!w.brief || r.missing() <= 1+r.limit*precision)
 	// The next Reset of a sliding log is near, and can be waited for.
 	early := w.resetAt.Sub(r.sent) > time.Second+r.slack()
 	if r.alone && !all && (w.brief || early || due && r.Reset >= w.period/2) {

@@ -36,19 +36,19 @@ func slots(n int) Policy {
 
 // Cases are the jobs that the pacer is held to.
 var Cases = []Case{
-	{Name: "Atlas bucket, full", Policy: Atlas(nil), Calls: 3000, Ratio: 1.01},
-	{Name: "Just over the burst", Policy: Atlas(nil), Calls: 700, Ratio: 1.05},
-	{Name: "10 tokens left at the start", Policy: Atlas(func(p *Policy) { p.Spent = 590 }), Calls: 1000, Ratio: 1.01},
-	{Name: "Another policy: 100, refill 3", Policy: Atlas(func(p *Policy) { p.Capacity, p.Refill = 100, 3 }), Calls: 700, Ratio: 1.03},
-	{Name: "A neighbour takes 4 a second", Policy: Atlas(func(p *Policy) { p.Neighbour = 4 }), Calls: 3000, Ratio: 1.03, Refusals: 6},
-	{Name: "Four transports, one address", Policy: Atlas(nil), Calls: 3000, Transports: 4, Ratio: 1.05, Refusals: 15},
-	{Name: "Undisclosed costs: 1, 5, 50", Policy: Atlas(func(p *Policy) { p.Costs = Weights }), Calls: 1500, Path: Mixed, Ratio: 1.03, Refusals: 8},
-	{Name: "Two workers, separate buckets", Policy: Atlas(func(p *Policy) { p.Workers = 2 }), Calls: 3000, Ratio: 1.01, Refusals: 6},
-	{Name: "16 slots, busy 503s", Policy: slots(16), Calls: 3000, Callers: 200, Ratio: 1.2, Refusals: 30},
-	{Name: "6 slots, busy 503s", Policy: slots(6), Calls: 3000, Callers: 200, Ratio: 1.35, Refusals: 60},
-	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.03},
+	{Name: "Atlas bucket, full", Policy: Atlas(nil), Calls: 3000, Ratio: 1.003},
+	{Name: "Just over the burst", Policy: Atlas(nil), Calls: 700, Ratio: 1.04},
+	{Name: "10 tokens left at the start", Policy: Atlas(func(p *Policy) { p.Spent = 590 }), Calls: 1000, Ratio: 1.005},
+	{Name: "Another policy: 100, refill 3", Policy: Atlas(func(p *Policy) { p.Capacity, p.Refill = 100, 3 }), Calls: 700, Ratio: 1.005},
+	{Name: "A neighbour takes 4 a second", Policy: Atlas(func(p *Policy) { p.Neighbour = 4 }), Calls: 3000, Ratio: 1.01, Refusals: 2},
+	{Name: "Four transports, one address", Policy: Atlas(nil), Calls: 3000, Transports: 4, Ratio: 1.045, Refusals: 12},
+	{Name: "Undisclosed costs: 1, 5, 50", Policy: Atlas(func(p *Policy) { p.Costs = Weights }), Calls: 1500, Path: Mixed, Ratio: 1.025, Refusals: 3},
+	{Name: "Two workers, separate buckets", Policy: Atlas(func(p *Policy) { p.Workers = 2 }), Calls: 3000, Ratio: 0.45, Refusals: 6},
+	{Name: "16 slots, busy 503s", Policy: slots(16), Calls: 3000, Callers: 200, Ratio: 1.15},
+	{Name: "6 slots, busy 503s", Policy: slots(6), Calls: 3000, Callers: 200, Ratio: 1.19, Refusals: 25},
+	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.005},
 	{
-		Name: "X-RateLimit 60, refill unpublished", Calls: 360, Callers: 16, Ratio: 1.05, Refusals: 4,
+		Name: "X-RateLimit 60, refill unpublished", Calls: 360, Callers: 16, Ratio: 1.015,
 		Policy: Atlas(func(p *Policy) { p.Dialect, p.Capacity, p.Refill = Legacy, 60, 1 }),
 	},
 }

@@ -38,9 +38,9 @@ func (l Limit) window() time.Duration { return seconds(l.Capacity / l.Refill) }
 // A limiter is the state of a Limit.
 type limiter struct {
 	Limit
+	at       time.Time
 	used     float64     // as of at, or in the window that began then
 	previous float64     // used in the window before
-	at       time.Time   //
 	log      []time.Time // of each token in a sliding log
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -92,21 +91,11 @@ func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.Roun
 	return r
 }
 
-// Median returns the median of each figure, with the events of the first run.
-func Median(results []Result) Result {
-	return Result{
-		Ratio:    median(results, func(r Result) float64 { return r.Ratio }),
-		Refusals: median(results, func(r Result) int { return r.Refusals }),
-		Failures: median(results, func(r Result) int { return r.Failures }),
-		Events:   results[0].Events,
+// Worst returns the worst of each figure, with the events of the first run.
+func Worst(results []Result) Result {
+	worst := results[0]
+	for _, r := range results {
+		worst.Ratio, worst.Refusals, worst.Failures = max(worst.Ratio, r.Ratio), max(worst.Refusals, r.Refusals), max(worst.Failures, r.Failures)
 	}
-}
-
-func median[T cmp.Ordered](results []Result, figure func(Result) T) T {
-	figures := make([]T, len(results))
-	for i, r := range results {
-		figures[i] = figure(r)
-	}
-	slices.Sort(figures)
-	return figures[len(figures)/2]
+	return worst
 }
