@@ -57,7 +57,7 @@ func (c *Call) credits(datasets []string, releases []*world.Release, crosswalks 
 			Kind: "crosswalk", ID: x.ID, Label: x.ID, Href: "/v1/crosswalks/" + x.ID, DerivedFrom: []string{x.From.Ref(), x.To.Ref()},
 		})
 	}
-	if !c.world.FromFolder {
+	if c.world.Synthetic {
 		lines = append(lines, world.Note)
 	}
 	a.Text = strings.Join(lines, "\n")
@@ -80,11 +80,11 @@ func (c *Call) getAttribution() (*Reply, error) {
 	}
 	var crosswalks []*world.Crosswalk
 	for _, id := range c.list("crosswalk") {
-		i := slices.IndexFunc(c.world.Crosswalks, func(x *world.Crosswalk) bool { return x.ID == id })
-		if i < 0 {
-			return nil, notFound("There is no crosswalk %q.", id)
+		x, err := c.findCrosswalk(id)
+		if err != nil {
+			return nil, err
 		}
-		crosswalks = append(crosswalks, c.world.Crosswalks[i])
+		crosswalks = append(crosswalks, x)
 	}
 	if len(datasets)+len(releases)+len(crosswalks) == 0 {
 		return nil, invalidQuery("Name at least one dataset, measure, boundaryRelease or crosswalk.")

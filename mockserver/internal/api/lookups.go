@@ -34,8 +34,8 @@ func (c *Call) listLookups() (*Reply, error) {
 	for _, l := range world.SortedValues(c.world.Lookups) {
 		e := entry{ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns, Formats: map[string]format{}}
 		for _, name := range world.SortedKeys(l.Files) {
-			f := l.Files[name]()
-			e.Formats[name] = format{f.MediaType, f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
+			f := l.Listing(name)
+			e.Formats[name] = format{content.FormatTypes[name], f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
 			if e.Source.Artifact == "" {
 				e.Source = source{l.ID, f.ContentHash}
 			}

@@ -14,7 +14,7 @@ import (
 func (c *Call) synthetic() bool {
 	section, _, _ := strings.Cut(c.route.pattern[1:], "/")
 	fromFiles := []string{"", "atlas-release", "datasets", "measures", "themes", "modules", "attribution", "data", "exports", "lookups"}
-	return !c.world.FromFolder || (!slices.Contains(fromFiles, section) && !strings.HasSuffix(c.route.pattern, "/similar"))
+	return c.world.Synthetic || (!slices.Contains(fromFiles, section) && !strings.HasSuffix(c.route.pattern, "/similar"))
 }
 
 // useMap marks an answer that rests on the synthetic map, whatever its figures are.

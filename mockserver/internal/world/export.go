@@ -4,65 +4,19 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 )
 
 // An Export is a partition as whole files.
 type Export struct {
+	fileSet
 	Partition   *Partition
-	Measures    []string                // the columns, if it is a table
-	Files       map[string]func() *File // by format; each is made on first use
-	DerivedFrom []string                // other datasets that it credits
-
-	listings map[string]func() Listing // by format; they outlive the files
+	Measures    []string // the columns, if it is a table
+	DerivedFrom []string // other datasets that it credits
 }
 
-// A Listing is what an index says of a file.
-type Listing struct {
-	Size        int64
-	ContentHash string
-}
-
-// Listing describes one of the export's files.
-func (e *Export) Listing(format string) Listing { return e.listings[format]() }
-
-// A fileRecipe gives a file and its listing, each made on first use.
-type fileRecipe struct {
-	file    func() *File
-	listing func() Listing
-}
-
-func newFileRecipe(build func() *File, transient bool) fileRecipe {
-	file := sync.OnceValue(build)
-	if transient {
-		file = whileInUse(build)
-	}
-	return fileRecipe{file, sync.OnceValue(func() Listing {
-		f := file()
-		return Listing{f.Size, f.ContentHash}
-	})}
-}
-
-func newExport(p *Partition) *Export {
-	return &Export{Partition: p, Files: map[string]func() *File{}, listings: map[string]func() Listing{}}
-}
-
-func (e *Export) offer(format string, r fileRecipe) {
-	e.Files[format], e.listings[format] = r.file, r.listing
-}
-
-// A File is a download, with the hash that its index declares.
-type File struct {
-	*content.Body
-	ContentHash string
-}
-
-func wholeFile(mediaType string, data []byte) *File {
-	body := content.New(mediaType, data)
-	return &File{body, body.Hash.String()}
-}
+func newExport(p *Partition) *Export { return &Export{fileSet: newFileSet(), Partition: p} }
 
 // AttachExports gives each partition its export. Columns of one table share a JSON file.
 func AttachExports(measures []*Measure) {

@@ -92,8 +92,9 @@ type diskFile struct {
 
 // A manifest is the record that a sync leaves in a mirror.
 type manifest struct {
-	Release string
-	Files   []manifestFile
+	Release   string
+	Synthetic bool
+	Files     []manifestFile
 }
 
 type manifestFile struct {

@@ -25,7 +25,7 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, name
 		listed[entry.Path] = entry
 	}
 	w, fingerprint := base.Successor(), []byte(previous)
-	w.FromFolder = true
+	w.FromFolder, w.Synthetic = true, m.Synthetic
 	clear(w.Measures)
 	clear(w.Exports)
 	clear(w.Lookups)
@@ -66,8 +66,9 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, name
 		case w.Lookups[f.id] == nil: // CSV sorts first, and has the columns
 			w.Lookups[f.id] = &Lookup{
 				ID: f.id, Title: cmp.Or(listed[name].Title, f.id), Columns: lookupColumns(f.header...),
-				RowCount: func() int { return f.rows }, Files: formats,
+				RowCount: func() int { return f.rows }, fileSet: newFileSet(),
 			}
+			w.Lookups[f.id].offerAll(formats)
 		}
 	}
 
@@ -118,9 +119,7 @@ func (x folderExports) add(f *diskFile, entry manifestFile, formats map[string]f
 	if p.Artifact == "" {
 		p.Artifact = f.id
 	}
-	for format, file := range formats {
-		p.Export.offer(format, newFileRecipe(file, false))
-	}
+	p.Export.offerAll(formats)
 	x.world.Exports[f.id] = p.Export
 }
 

@@ -9,10 +9,10 @@ import (
 
 // A Lookup is a reference table as whole files.
 type Lookup struct {
+	fileSet
 	ID, Title string
 	Columns   []Column
 	RowCount  func() int
-	Files     map[string]func() *File // by format; each is made on first use
 }
 
 // A Column describes a field of a lookup or an export.
@@ -59,25 +59,13 @@ func (l *Lookup) Kind() string {
 }
 
 // newLookup makes a lookup from rows whose cells are string, []string, float64 or nil.
+// The rows and files are kept only while in use.
 func newLookup(id, title string, names []string, makeRows func() [][]any) *Lookup {
-	type table struct {
-		rows        int
-		csv, ndjson *File
-	}
-	build := sync.OnceValue(func() table { // the rows take more room than both files, so they are not kept
-		rows := makeRows()
-		return table{len(rows), wholeFile(content.CSV, lookupCSV(names, rows)), wholeFile(content.NDJSON, NDJSONTable(names, rows))}
-	})
-	return &Lookup{
-		ID:       id,
-		Title:    title,
-		Columns:  lookupColumns(names...),
-		RowCount: func() int { return build().rows },
-		Files: map[string]func() *File{
-			"csv":    func() *File { return build().csv },
-			"ndjson": func() *File { return build().ndjson },
-		},
-	}
+	rows := whileInUse(func() *[][]any { return new(makeRows()) })
+	l := &Lookup{newFileSet(), id, title, lookupColumns(names...), sync.OnceValue(func() int { return len(*rows()) })}
+	l.offer("csv", newFileRecipe(func() *File { return wholeFile(content.CSV, lookupCSV(names, *rows())) }, true))
+	l.offer("ndjson", newFileRecipe(func() *File { return wholeFile(content.NDJSON, NDJSONTable(names, *rows())) }, true))
+	return l
 }
 
 // lookupCSV quotes only where it must, and ends lines in LF.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"weak"
 )
 
 // A Partition is one series on one geography and code year.
@@ -148,27 +147,6 @@ func (p *Partition) setTransient(cells func() [][]Record, counts []int) {
 	p.cells = func() [][]Record { return *rows() }
 	p.Rows = func() ([][]Record, error) { return *rows(), nil }
 	p.Counts = func() []int { return counts }
-}
-
-// whileInUse is like [sync.OnceValue], but lets the value go once two garbage
-// collections have passed with no call, and then builds it again.
-func whileInUse[T any](build func() *T) func() *T {
-	var (
-		mu     sync.Mutex
-		held   weak.Pointer[T]
-		recent sync.Pool // only keeps the value alive
-	)
-	return func() *T {
-		mu.Lock()
-		defer mu.Unlock()
-		value := held.Value()
-		if value == nil {
-			value = build()
-			held = weak.Make(value)
-		}
-		recent.Put(value)
-		return value
-	}
 }
 
 func isNull(r Record) bool { return r.Null }

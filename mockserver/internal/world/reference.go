@@ -8,7 +8,12 @@ import (
 // makeLookups offers the world's areas, crosswalks and named locations as files.
 func (w *World) makeLookups() map[string]*Lookup {
 	lookups := map[string]*Lookup{}
-	add := func(l *Lookup) { lookups[l.ID] = l }
+	add := func(l *Lookup) {
+		if w.Catalogue == Sample { // its files are few, and tests read them again and again
+			l.offerAll(l.Files)
+		}
+		lookups[l.ID] = l
+	}
 	for _, r := range w.Releases() {
 		add(r.lookup())
 	}

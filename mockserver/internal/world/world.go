@@ -15,7 +15,8 @@ import (
 type World struct {
 	ReleaseID  string
 	Catalogue  Catalogue // whose map it has
-	FromFolder bool      // its measures, exports and lookups are files, and not synthetic
+	FromFolder bool      // its measures, exports and lookups are files
+	Synthetic  bool      // they are built in, or a mirror of some that were
 
 	// FlatExportsOnly is set for a folder whose exports are all CSV or Parquet, which cannot be indexed.
 	FlatExportsOnly bool
@@ -50,7 +51,7 @@ func New(c Catalogue) *World {
 	if c == Service {
 		seed, draw, define = "service", serviceBoundaries, (*World).serviceMeasures
 	}
-	w := (&World{ReleaseID: seed, Catalogue: c, boundaries: draw()}).Successor()
+	w := (&World{ReleaseID: seed, Catalogue: c, Synthetic: true, boundaries: draw()}).Successor()
 	w.derive()
 	measures := define(w)
 	AttachExports(measures)
