@@ -58,7 +58,7 @@ func (s *Server) publishFirst() error {
 	if s.config.dataDir == "" {
 		return s.rebuild(builtIn[s.config.catalogue]())
 	}
-	p.folder = world.NewFolder(s.config.dataDir, s.config.logger)
+	p.folder = world.NewFolder(s.config.dataDir, s.config.logger, builtIn[Service](), builtIn[Sample]())
 	return s.rescan()
 }
 

@@ -32,12 +32,16 @@ const (
 type Folder struct {
 	path               string
 	logger             *slog.Logger
+	service, sample    *World
 	files              map[string]*diskFile // by path within the folder, with slashes
 	manifest, measures os.FileInfo          // nil if there is none
 }
 
-// NewFolder returns a folder that has not been read yet.
-func NewFolder(path string, logger *slog.Logger) *Folder { return &Folder{path: path, logger: logger} }
+// NewFolder returns a folder that has not been read yet. The two catalogues
+// describe the series that the folder itself does not.
+func NewFolder(path string, logger *slog.Logger, service, sample *World) *Folder {
+	return &Folder{path: path, logger: logger, service: service, sample: sample}
+}
 
 // Rescan gives publish the folder's files on base's map, if they have changed
 // since it last succeeded. The previous release is "" at first.
@@ -60,7 +64,7 @@ func (d *Folder) Rescan(base *World, previous string, publish func(*World) error
 			return err
 		}
 	}
-	names, err := newNamer(d.path)
+	names, err := newNamer(d.path, d.service, d.sample)
 	if err != nil {
 		return err
 	}

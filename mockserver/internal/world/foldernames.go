@@ -23,8 +23,8 @@ type namer struct {
 	sample  *World
 }
 
-func newNamer(dir string) (*namer, error) {
-	n := &namer{listed: (&World{}).Successor(), service: New(Service), sample: New(Sample)}
+func newNamer(dir string, service, sample *World) (*namer, error) {
+	n := &namer{listed: (&World{}).Successor(), service: service, sample: sample}
 	name := filepath.Join(dir, measuresName)
 	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
