@@ -56,7 +56,7 @@ func TestDataDirServesWhatTheMockExported(t *testing.T) {
 
 // awkwardExport is spread over lines, and has JSON's own punctuation in its strings.
 const awkwardExport = `{ "records": [ {"areaCode": "a]}\"[,\\", "value": 1, "status": "observed"}, {"areaCode": "null", "value": 2} ],
-  "note": "\"records\":[", "measureId": "odd", "period": "2020", "contentHash": "sha256:aa",
+  "note": "\"records\":[", "measures": [], "measureId": "odd", "period": "2020", "contentHash": "sha256:aa",
   "sourceGeography": {"type": "ward", "codeYear": 2020} }`
 
 func TestDataDirWithManifest(t *testing.T) {
@@ -195,6 +195,17 @@ func TestDataDirMarksOnlySyntheticAnswers(t *testing.T) {
 			assert.Equal(t, want, m.ok(target).Header.Get("Atlas-Mock-Data"), target)
 		}
 	}
+}
+
+func TestAMirrorOfTheMockStaysSynthetic(t *testing.T) {
+	t.Parallel()
+	m := open(t, mockserver.WithDataDir(writeFiles(t, t.TempDir(), map[string]string{
+		"exports/odd.json": awkwardExport, "atlas-mirror.json": `{"version":1,"synthetic":true}`,
+	})))
+	for _, target := range []string{"lookups", "exports/odd", "data/odd"} {
+		assert.Equal(t, "synthetic", m.ok(target).Header.Get("Atlas-Mock-Data"), target)
+	}
+	assert.Contains(t, m.ok("attribution?measure=odd").text("data.text"), "synthetic")
 }
 
 func TestDataDirWithNoJSONExportsSaysSo(t *testing.T) {

@@ -111,7 +111,7 @@ func (c *Call) planAnalysis() (*Reply, error) {
 	}
 	result, err := a.Crosswalk.Path().Convert(rows[slices.Index(a.Source.Periods, period)])
 	if err != nil {
-		return nil, conversionProblem(err)
+		return nil, err
 	}
 	head.Status, head.Reason = "available", ""
 	return c.ok(struct {
@@ -159,7 +159,7 @@ func (c *Call) convertedSeries(s world.Series) (any, error) {
 	for i, records := range sel.all {
 		share, _, err := convertOnto(a.Crosswalk.Path(), records, code)
 		if err != nil {
-			return nil, conversionProblem(err)
+			return nil, conversionProblem(err) // a breakdown needs it as a problem
 		}
 		if share != nil {
 			figures = append(figures, figure{sel.Periods[i], *share, world.Derived})

@@ -28,7 +28,7 @@ func (c *Call) compareAreas() (*Reply, error) {
 	if err := cmp.Or(seriesErr, c.refuse("release"), c.requireAll("baselinePlace", "comparisonPlace")); err != nil {
 		return nil, err
 	}
-	if s[0].Categorical {
+	if s[0].Measure.ValueKind == "categorical" {
 		return nil, unsupported("Categories have no difference.")
 	}
 	baseline, baselineErr := c.resolvePlace(s, "baselinePlace")

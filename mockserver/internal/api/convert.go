@@ -14,10 +14,11 @@ func (c *Call) conversionPath() (*world.Path, error) {
 	}
 	c.useMap()
 	if crosswalk != "" {
-		if x := c.world.Crosswalk(crosswalk); x != nil {
-			return x.Path(), nil
+		x, err := c.findCrosswalk(crosswalk)
+		if err != nil {
+			return nil, err
 		}
-		return nil, notFound("There is no crosswalk %q.", crosswalk)
+		return x.Path(), nil
 	}
 	if path := c.world.Path(id); path != nil {
 		return path, nil
@@ -73,7 +74,7 @@ func (c *Call) convertMeasure() (*Reply, error) {
 	}
 	result, err := path.Convert(t.records)
 	if err != nil {
-		return nil, conversionProblem(err)
+		return nil, err
 	}
 	page, next, err := paginate(c, result.Records, usualPage)
 	if err != nil {

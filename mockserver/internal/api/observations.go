@@ -48,8 +48,8 @@ func (c *Call) listObservations() (*Reply, error) {
 	if err := cmp.Or(seriesErr, formatErr, unitsErr, includeErr, c.refuse()); err != nil {
 		return nil, err
 	}
-	if units == "canonical" && (format != "json" || s[0].Categorical) {
-		return nil, unsupported("Canonical units are offered only for numbers, as JSON.")
+	if units == "canonical" && format != "json" {
+		return nil, unsupported("Canonical units are offered only as JSON.")
 	}
 	if c.query.Has("include") && !c.query.Has("release") {
 		return nil, invalidQuery("include=area needs release.")
@@ -63,8 +63,8 @@ func (c *Call) listObservations() (*Reply, error) {
 		return nil, err
 	}
 	period, records := sel.period, sel.records
-	if sel.Categorical && format != "json" {
-		return nil, unsupported("A categorical measure is served only as JSON.")
+	if sel.Categorical && (format != "json" || units == "canonical") {
+		return nil, unsupported("A categorical measure is served only as JSON, and has no canonical units.")
 	}
 	if place.code != "" {
 		records = narrow(records, func(r world.Record) bool { return r.AreaCode == place.code })

@@ -58,7 +58,7 @@ func (c *Call) restatedSeries(s world.Series) (any, error) {
 	if r == nil || !slices.Contains(standard, on.Geography) || (r != r.Geography.Latest() && m.ID != "population") {
 		return nil, unsupported("Series are restated only on the latest releases of %s.", strings.Join(standard, ", "))
 	}
-	if s[0].Categorical {
+	if m.ValueKind == "categorical" {
 		return nil, unsupported("A category cannot be restated.")
 	}
 	c.useMap()

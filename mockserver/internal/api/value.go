@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -78,7 +79,7 @@ func (c *Call) placeCandidates(text string) []candidate {
 		code = text
 	}
 	switch {
-	case countryNames[code] != "":
+	case countryNames[code] != "" && (!isReference || geography == "country"):
 		return []candidate{{Place: "country/" + code, Kind: "area", Name: countryNames[code], Geography: "country", Code: code, Match: "exact"}}
 	case !isReference:
 		return c.searchNames(text, most)
@@ -94,7 +95,10 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 	}
 	if len(candidates) == 0 { // the figures may have an area that the map lacks
 		where, err := c.resolvePlace(s, "place")
-		if err != nil || where.geography == "" {
+		if _, refused := errors.AsType[*Problem](err); err != nil && !refused {
+			return nil, err
+		}
+		if where.geography == "" {
 			return nil, unknownPlace(text)
 		}
 		candidates = []candidate{{
@@ -120,8 +124,7 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 	}
 	best := slices.IndexFunc(attempts, served)
 	if best < 0 {
-		p := notServed(attempts)
-		return nil, p.WithCode("place_not_served")
+		return nil, notServed(attempts).WithCode("place_not_served")
 	}
 	chosen := attempts[best]
 	if text != chosen.Code && text != chosen.Place {

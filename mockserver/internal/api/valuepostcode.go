@@ -52,7 +52,11 @@ func (c *Call) valueAtPostcode(s world.Series, text string) (any, error) {
 	var passedOver []sourceNote
 	for _, p := range sources {
 		// A fixture may pin the postcode to an area that only the latest release has.
-		for _, r := range []*world.Release{c.world.Home(p), c.world.Geography(p.Geography.Type).Latest()} {
+		releases := []*world.Release{c.world.Home(p), c.world.Geography(p.Geography.Type).Latest()}
+		if c.world.Catalogue == world.Sample { // whose figures are made for the latest release
+			slices.Reverse(releases)
+		}
+		for _, r := range releases {
 			areas := found.areasIn(r)
 			if len(areas) == 0 {
 				continue

@@ -135,7 +135,7 @@ type exportPeriod[R any] struct {
 
 func (d *exportDocument[R]) layout() Layout {
 	switch {
-	case d.Measures != nil:
+	case len(d.Measures) > 0:
 		return LayoutTable
 	case d.Periods == nil:
 		return LayoutSinglePeriod
