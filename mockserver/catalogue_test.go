@@ -133,46 +133,39 @@ func TestACodeIsOneRectangleInEveryRelease(t *testing.T) {
 	}
 }
 
-func TestServiceTotalsAreTheSumsOfTheirMembers(t *testing.T) {
+func TestServiceFiguresAgree(t *testing.T) {
 	t.Parallel()
-	m, checked := open(t, unlimited, serviceCatalogue), 0
-	for _, measure := range m.ok("measures").list("data") {
-		id := text(walk(measure, "id"))
-		if id == "claimants" || id == "households-in-temporary-accommodation" { // only one part is published
-			continue
-		}
-		for _, d := range walk(measure, "dimensions").([]any) {
-			if walk(d, "total") == nil {
-				continue
-			}
-			dimension := text(walk(d, "id"))
-			source := m.ok("data/" + id + "/value?postcode=M11AE&" + dimension + "=*")
-			values, sums := map[any]float64{}, map[any]float64{}
-			for _, entry := range source.list("data.breakdown") {
-				values[walk(entry, "dimensions."+dimension+".member")], _ = walk(entry, "data.answer.value").(float64)
-			}
-			for _, member := range walk(d, "members").([]any) {
-				sums[walk(member, "parent")] += values[walk(member, "code")]
-			}
-			delete(sums, nil)
-			for parent, sum := range sums {
-				assert.Positive(t, sum, "%s %s", id, parent)
-				assert.InDelta(t, values[parent], sum, 1e-9, "%s %s", id, parent)
-				checked++
-			}
-		}
-	}
-	assert.Equal(t, 15, checked)
+	checkFigures(t, 4, 1000, serviceCatalogue)
 }
 
-func TestServiceFiguresAgreeAcrossGeographiesAndMeasures(t *testing.T) {
+// These measures are published for both small and large areas.
+func TestServiceFiguresAddUpAcrossGeographies(t *testing.T) {
+	t.Parallel()
+	s := newSampler(t, 2, 40_000, serviceCatalogue)
+	census, byAuthority := []string{"usual-residents", "households", "usual-residents-16-plus"}, map[string]source{}
+	for _, x := range s.sources {
+		if x.geography == "localAuthority" && x.period == "2021" && slices.Contains(census, x.measure) {
+			byAuthority[x.measure+x.members] = x
+		}
+	}
+	for _, release := range []string{"lsoa-2021-12-ew-bgc-v5", "msoa-2021-12-ew-bgc-v3"} {
+		for _, small := range s.draw(func(x source) bool {
+			return strings.HasPrefix(release, x.geography) && byAuthority[x.measure+x.members].period == x.period
+		}) {
+			converted := small.query("/convert") + "&crosswalk=" + release + "-to-local-authority-2023-05-uk-bgc-v2-official-lookup"
+			assert.Equal(t, s.table(byAuthority[small.measure+small.members].query("")), s.table(converted), converted)
+		}
+	}
+	for _, small := range s.draw(func(x source) bool { return x.geography == "itl3" && x.additive }) {
+		for _, large := range []string{"itl1", "itl2"} {
+			assert.InEpsilon(t, total(s.table(small.query(""))), total(s.table("data/"+small.measure+"?period="+small.period+"&geography="+large)), 1e-12)
+		}
+	}
+}
+
+func TestServiceSharesAndRanksFollowFromOtherFigures(t *testing.T) {
 	t.Parallel()
 	m := open(t, unlimited, serviceCatalogue)
-	assert.Equal(t, m.table("data/usual-residents?geography=localAuthority&ethnic-group=indian"),
-		m.table("data/usual-residents/convert?geography=lsoa&codeYear=2021&period=2021&ethnic-group=indian"+
-			"&crosswalk=lsoa-2021-12-ew-bgc-v5-to-local-authority-2023-05-uk-bgc-v2-official-lookup"))
-	assert.Equal(t, total(m.table("data/gdp?geography=itl1")), total(m.table("data/gdp?geography=itl3")))
-
 	inWales := func(measure, filter string) float64 {
 		return m.ok("data/" + measure + "/value?place=W92000004&geography=constituency" + filter).number("data.record.value")
 	}

@@ -1,7 +1,6 @@
 package mockserver_test
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -23,14 +22,20 @@ func (a *answer) number(path string) float64 {
 func (m mock) table(target string) map[string]float64 {
 	m.t.Helper()
 	values := map[string]float64{}
-	for cursor := ""; cursor != "&cursor=<nil>"; {
-		page := m.ok(target + "&limit=500" + cursor)
-		for _, r := range page.list("data.records") {
-			values[text(walk(r, "areaCode"))] = walk(r, "value").(float64)
-		}
-		cursor = "&cursor=" + page.text("meta.nextCursor")
+	for _, r := range m.pages(target, "data.records") {
+		values[text(walk(r, "areaCode"))] = walk(r, "value").(float64)
 	}
 	return values
+}
+
+// pages joins the lists at a path in every page. The target must have a query, if only an empty one.
+func (m mock) pages(target, path string) (items []any) {
+	m.t.Helper()
+	for cursor := ""; cursor != "&cursor=<nil>"; {
+		page := m.ok(target + "&limit=500" + cursor)
+		items, cursor = append(items, page.list(path)...), "&cursor="+page.text("meta.nextCursor")
+	}
+	return items
 }
 
 func total(values map[string]float64) (sum float64) {
@@ -102,6 +107,7 @@ func TestDataRouteRefusals(t *testing.T) {
 		"data/total-jobs/series?place=E06000001&to=a/b&on=a/b":                              "400",
 		"data/total-jobs/series?place=E06000001&on=localAuthority/2023-05-uk-bgc-v2":        "422",
 		"data/total-jobs/series?place=E14000001&on=" + toAuthorities:                        "404",
+		"data/total-jobs/value?place=ward/E92000001":                                        "422 place_not_served",
 		"data/total-jobs/value?place=location/x":                                            "404",
 		"data/house-price-median/value?place=E92000001":                                     "422 place_not_served",
 		"data/house-price-median/value?place=E92000001&codeYear=2023":                       "422 aggregation_not_supported",
@@ -139,6 +145,7 @@ func TestDataRouteShapes(t *testing.T) {
 		"data/population/value?place=Alderbeckshire":                                    {"method": "aggregate", "answer.status": "derived", "place.kind": "named-location"},
 		"data/dwellings/value?place=E92000001&codeYear=2023":                            {"area.name": "England", "aggregation.coverage.status": "partial", "answer": "<nil>"},
 		"analysis-geographies?measure=population":                                       {"analysisGeographies.*.source.geography": "[lsoa ward]"},
+		"data/total-jobs/value?postcode=M11AE":                                          {"area.id": toAuthorities + "/E06000183"},
 		"analysis-geographies?measure=turnout":                                          {"analysisGeographies": "[]"},
 		plan + "&period=2022":                                                           {"status": "available", "expectedSize.outputRecordCount": "318"},
 		plan + "&period=2011":                                                           {"status": "not-comparable"},
@@ -158,29 +165,6 @@ func TestCanonicalUnitsScaleFiguresAndIntervals(t *testing.T) {
 	assert.Equal(t, source.body, m.ok("data/unemployment-rate?limit=1").body, "the world's own figures are untouched")
 }
 
-func TestChangeAndComparisonAreDifferences(t *testing.T) {
-	t.Parallel()
-	m := open(t, unlimited)
-	const population = "data/population%s?geography=localAuthority&%s"
-	start, end := m.table(fmt.Sprintf(population, "", "period=2013")), m.table(fmt.Sprintf(population, "", "period=2024"))
-	changes := m.ok(fmt.Sprintf(population, "/change", "startPeriod=2013&by=relative&order=asc&limit=500")).list("data.records")
-	require.Len(t, changes, len(end))
-	previous := math.Inf(-1)
-	for _, change := range changes {
-		code, relative := text(walk(change, "areaCode")), walk(change, "relativeChange").(float64)
-		assert.Equal(t, end[code]-start[code], walk(change, "absoluteChange"), code)
-		assert.InDelta(t, end[code]/start[code]-1, relative, 1e-12, code)
-		assert.GreaterOrEqual(t, relative, previous)
-		previous = relative
-	}
-	one := m.ok(fmt.Sprintf(population, "/change", "startPeriod=2013&by=relative&order=asc&place="+text(walk(changes[40], "areaCode"))))
-	assert.Equal(t, changes[40:41], one.list("data.records"), "one area keeps its rank among all")
-
-	gap := m.ok(fmt.Sprintf(population, "/compare", "baselinePlace=E06000002&comparisonPlace=W06000003"))
-	assert.Equal(t, end["W06000003"]-end["E06000002"], gap.number("data.comparison.difference.value"))
-	assert.InDelta(t, end["W06000003"]/end["E06000002"]-1, gap.number("data.comparison.relativeDifference.value"), 1e-12)
-}
-
 func TestChangeSetsAsideAreasThatItCannotPair(t *testing.T) {
 	t.Parallel()
 	m := open(t)
@@ -196,33 +180,6 @@ func TestChangeSetsAsideAreasThatItCannotPair(t *testing.T) {
 	assert.Equal(t, "422", m.get("data/m/change?startPeriod=2002-2004").outcome())
 }
 
-func TestConversionsAndLargerAreasKeepTheTotal(t *testing.T) {
-	t.Parallel()
-	m := open(t, unlimited)
-	jobs := m.table("data/total-jobs?period=2024")
-	converted := m.table(jobs2024 + toConstituencies)
-	assert.Len(t, converted, 650)
-	assert.InEpsilon(t, total(jobs), total(converted), 1e-9)
-
-	restated := m.ok("data/total-jobs/series?place=E14000100&on=constituency/2024-07-uk-bgc")
-	assert.Equal(t, "weighted", restated.text("data.series.1.method"))
-	assert.InEpsilon(t, converted["E14000100"], restated.number("data.series.1.value"), 1e-9)
-
-	countries := 0.0
-	for _, code := range []string{"E92000001", "N92000002", "S92000003", "W92000004"} {
-		countries += m.ok("data/total-jobs/value?place=" + code).number("data.answer.value")
-	}
-	assert.Equal(t, total(jobs), countries)
-
-	members := 0.0
-	for _, code := range m.ok("locations/alderbeckshire").list("data.memberCodes") {
-		members += jobs[text(code)]
-	}
-	county := m.ok("data/total-jobs/value?place=Alderbeckshire")
-	assert.Equal(t, members, county.number("data.answer.value"))
-	assert.Equal(t, members, m.ok(county.text("data.via")).number("data.record.value"))
-}
-
 func TestAnAreaIsTheSumOfItsPartsOnEveryRoute(t *testing.T) {
 	t.Parallel()
 	m := open(t, unlimited)
@@ -236,6 +193,26 @@ func TestAnAreaIsTheSumOfItsPartsOnEveryRoute(t *testing.T) {
 	assert.Equal(t, sum, m.ok("data/population/series?to="+toAuthorities+"&place="+code).number("data.series.0.value"))
 	plan := m.ok("analysis:plan?measure=population&period=2022&to=" + toAuthorities + "&" + source)
 	assert.Equal(t, sum, m.ok(plan.text("data.result")).number("data.records.1.value"))
+
+	shared := m.ok(jobs2024 + toConstituencies).at("data.records.99")
+	restated := m.ok("data/total-jobs/series?on=constituency/2024-07-uk-bgc&place=" + text(walk(shared, "areaCode")))
+	assert.Equal(t, "weighted", restated.text("data.series.1.method"))
+	assert.InEpsilon(t, walk(shared, "value"), restated.number("data.series.1.value"), 1e-9)
+}
+
+func TestASourceOfCategoriesIsNeverTakenForNumbers(t *testing.T) {
+	t.Parallel()
+	m := open(t)
+	source := func(geography, category string) mockserver.Source {
+		records := []mockserver.Record{{AreaCode: "a", Category: category}, {AreaCode: "b", Category: category}}
+		return mockserver.Source{Geography: geography, Periods: []mockserver.Period{{Period: "2020", Records: records}}}
+	}
+	require.NoError(t, m.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{source("ward", ""), source("lsoa", "Rural")}}))
+	m.checkOutcomes(map[string]string{
+		"data/m?geography=lsoa&units=canonical":                           "422",
+		"data/m/compare?geography=lsoa&baselinePlace=a&comparisonPlace=b": "422",
+		"data/m/series?place=E05000001&on=ward/2024-12-uk-bgc":            "422",
+	})
 }
 
 func TestSimilarAreasAreNearestFirst(t *testing.T) {
