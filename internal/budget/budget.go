@@ -189,7 +189,12 @@ func (m *Model) Send(now time.Time, r Request) *Ticket {
 	t := &Ticket{req: r, sent: now, solo: len(m.inFlight) == 0 && m.needsMeasuring(r)}
 	for _, c := range m.charges(r) {
 		h := m.place(t, c)
-		h.guess, h.assumed = c.policy.testsGuess(now, c, r), c.assumed
+		switch guess := c.policy.testsGuess(now, c, r); {
+		case guess && c.assumed:
+			h.tests = universal
+		case guess:
+			h.tests = confirmed
+		}
 	}
 	m.inFlight = append(m.inFlight, t)
 	m.throttle.send(now)
@@ -230,7 +235,7 @@ func (m *Model) Settle(now time.Time, t *Ticket, a Answer) News {
 		switch c := m.charge(t.req, p); {
 		case a.Outcome == Busy || c == nil: // not charged
 		case a.Outcome == Refused:
-			if i >= 0 && p.refuse(reading{Quota: a.Quotas[i], sent: t.sent, ended: now, retryAfter: a.RetryAfter}, h, c) {
+			if i >= 0 && p.refuse(reading{Quota: a.Quotas[i], sent: t.sent, ended: now}, h, c, a.RetryAfter) {
 				news.Refusers |= p.scope
 			}
 		case i < 0:
@@ -321,7 +326,7 @@ func (m *Model) adjustPace(now time.Time, t *Ticket, a Answer) {
 // sent to test. Such a request has lost nothing, and can simply wait after all.
 func (t *Ticket) Expected(a Answer) bool {
 	return a.Outcome == Refused && slices.ContainsFunc(t.holds, func(h hold) bool {
-		return h.guess && slices.ContainsFunc(a.Quotas, h.policy.matches)
+		return h.tests != believed && slices.ContainsFunc(a.Quotas, h.policy.matches)
 	})
 }
 

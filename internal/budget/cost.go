@@ -22,7 +22,7 @@ func (c charge) tokens() float64 { return min(c.cost, c.policy.limit) }
 // needsMeasuring reports whether the route should run alone, so that its cost
 // shows. A route that never comes twice is not worth it.
 func (c charge) needsMeasuring() bool {
-	return (c.samples == 0 || c.unsure() && !c.proved) && !c.assumed && (c.policy.contention.present() || isLearned(c.policy.refill))
+	return c.samples == 0 && !c.assumed && (c.policy.contention.present() || isLearned(c.policy.refill))
 }
 
 // unsure reports whether the route may well cost less than is believed.
@@ -31,10 +31,10 @@ func (c charge) unsure() bool { return c.cost > c.stated && c.samples < enoughSa
 // refused has the route measured again.
 func (c *charge) refused(left float64) { c.samples, c.proved = 0, c.proved || left >= c.cost }
 
-// blameOthers takes back a cost that may have been someone else's spending, or
-// that the reserve covers anyway. Only a refusal can raise it again.
+// blameOthers takes back a cost that may have been someone else's spending.
+// Only a refusal can raise it again.
 func (c *charge) blameOthers() {
-	if !c.proved && (c.unsure() || c.cost > c.stated && c.cost <= firstReserve) {
+	if c.cost > c.stated && !c.proved {
 		c.cost, c.samples = c.stated, enoughSamples
 	}
 }

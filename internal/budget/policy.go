@@ -59,12 +59,11 @@ const (
 
 // A hold is one request's claim on one policy.
 type hold struct {
-	policy  *policy
-	cost    float64
-	alone   bool // no other request under the policy has overlapped it
-	late    bool // its route was not known to be under the policy, so others may have gone uncounted
-	assumed bool // its route was new
-	guess   bool // it was sent to test a long wait that was only a guess
+	policy *policy
+	cost   float64
+	alone  bool  // no other request under the policy has overlapped it
+	late   bool  // its route was not known to be under the policy, so others may have gone uncounted
+	tests  trust // if it was sent to test a guess, what a refusal would establish
 
 	// Of the requests that ended while it was in flight:
 	least  float64 // the lowest reading
@@ -254,7 +253,7 @@ func (p *policy) judge(reset time.Duration, afterGap bool) bool {
 }
 
 // refuse learns from a refusal, and reports whether this policy was its cause.
-func (p *policy) refuse(r reading, h hold, c *charge) bool {
+func (p *policy) refuse(r reading, h hold, c *charge, retryAfter time.Duration) bool {
 	fresh := p.adopt(r.Quota)
 	r.refused, r.limit, r.cost = true, p.limit, c.tokens()
 	r.supply.hi = r.Remaining + p.inFlight + p.spent
@@ -267,20 +266,15 @@ func (p *policy) refuse(r reading, h hold, c *charge) bool {
 	if r.Remaining > 0 || !isLearned(p.refill) { // some such servers say 0 whatever is left
 		p.tokens = min(p.tokens, r.Remaining)
 	}
-	if isBucket(p.refill) && !fresh && !h.guess {
+	if isBucket(p.refill) && !fresh && h.tests == believed {
 		p.contention.onShortfall(r.Remaining, p.rate(), true)
 	}
 	c.refused(r.Remaining)
-	switch {
-	case h.guess && h.assumed:
-		p.trust = universal
-	case h.guess:
-		p.trust = confirmed
-	case p.trust != universal:
-		p.trust = believed
+	if p.trust != universal {
+		p.trust = h.tests
 	}
-	if r.retryAfter > 0 {
-		p.retryAt = r.ended.Add(min(r.retryAfter, longestWait))
+	if retryAfter > 0 {
+		p.retryAt = r.ended.Add(min(retryAfter, longestWait))
 	}
 	return r.Remaining < r.cost
 }

@@ -37,9 +37,7 @@ type reading struct {
 	alone     bool // no other request overlapped it
 	lowest    bool // none that did showed less
 	short     bool // it is below the estimate
-
-	refused    bool
-	retryAfter time.Duration
+	refused   bool
 }
 
 func (r reading) took() time.Duration { return r.ended.Sub(r.sent) }

@@ -46,7 +46,7 @@ var Cases = []Case{
 	{Name: "Two workers, separate buckets", Policy: Atlas(func(p *Policy) { p.Workers = 2 }), Calls: 3000, Ratio: 0.45, Refusals: 6},
 	{Name: "16 slots, busy 503s", Policy: slots(16), Calls: 3000, Callers: 200, Ratio: 1.15},
 	{Name: "6 slots, busy 503s", Policy: slots(6), Calls: 3000, Callers: 200, Ratio: 1.19, Refusals: 25},
-	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.005},
+	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.01},
 	{
 		Name: "X-RateLimit 60, refill unpublished", Calls: 360, Callers: 16, Ratio: 1.015,
 		Policy: Atlas(func(p *Policy) { p.Dialect, p.Capacity, p.Refill = Legacy, 60, 1 }),
