@@ -36,10 +36,14 @@ func newFileRecipe(build func() *File, transient bool) fileRecipe {
 	if transient {
 		file = whileInUse(build)
 	}
-	return fileRecipe{file, sync.OnceValue(func() Listing {
+	return fileRecipe{file, listingOf(file)}
+}
+
+func listingOf(file func() *File) func() Listing {
+	return sync.OnceValue(func() Listing {
 		f := file()
 		return Listing{f.Size, f.ContentHash}
-	})}
+	})
 }
 
 // A fileSet is the files of an export or a lookup, by format.

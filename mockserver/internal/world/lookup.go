@@ -1,6 +1,7 @@
 package world
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -63,8 +64,10 @@ func (l *Lookup) Kind() string {
 func newLookup(id, title string, names []string, makeRows func() [][]any) *Lookup {
 	rows := whileInUse(func() *[][]any { return new(makeRows()) })
 	l := &Lookup{newFileSet(), id, title, lookupColumns(names...), sync.OnceValue(func() int { return len(*rows()) })}
-	l.offer("csv", newFileRecipe(func() *File { return wholeFile(content.CSV, lookupCSV(names, *rows())) }, true))
-	l.offer("ndjson", newFileRecipe(func() *File { return wholeFile(content.NDJSON, NDJSONTable(names, *rows())) }, true))
+	for format, encode := range map[string]func([]string, [][]any) []byte{"csv": lookupCSV, "ndjson": NDJSONTable} {
+		build := func() *File { return wholeFile(content.FormatTypes[format], encode(names, *rows())) }
+		l.offer(format, fileRecipe{whileInUse(build), listingOf(build)}) // listing a file does not keep it
+	}
 	return l
 }
 
@@ -76,7 +79,8 @@ func lookupCSV(names []string, rows [][]any) []byte {
 // CSVTable writes rows as CSV, quoting the cells that quote picks.
 func CSVTable(names []string, rows [][]any, quote func(cell string) bool) []byte {
 	data := []byte(strings.Join(names, ",") + "\n")
-	for _, row := range rows {
+	for n, row := range rows {
+		start := len(data)
 		for i, cell := range row {
 			if i > 0 {
 				data = append(data, ',')
@@ -87,7 +91,17 @@ func CSVTable(names []string, rows [][]any, quote func(cell string) bool) []byte
 				data = append(data, text...)
 			}
 		}
-		data = append(data, '\n')
+		data = makeRoom(append(data, '\n'), start, len(rows)-1-n)
+	}
+	return data
+}
+
+// makeRoom grows a full buffer for all the rows to come, judging by the one that
+// began at start. Left to append, a large table is copied many times over.
+func makeRoom(data []byte, start, rowsToCome int) []byte {
+	const longestUsualRow = 1 << 10
+	if row := len(data) - start; cap(data)-len(data) < 2*row {
+		return slices.Grow(data, min(row, longestUsualRow)*rowsToCome*9/8)
 	}
 	return data
 }
@@ -108,13 +122,13 @@ func CellText(cell any) string {
 // NDJSONTable writes each row as an object, with its keys in the order of the columns.
 func NDJSONTable(names []string, rows [][]any) []byte {
 	var data []byte
-	for _, row := range rows {
-		separator := byte('{')
+	for n, row := range rows {
+		start, separator := len(data), byte('{')
 		for i, cell := range row {
 			data = append(append(append(data, separator, '"'), names[i]...), '"', ':')
 			data, separator = appendJSONCell(data, cell), ','
 		}
-		data = append(data, '}', '\n')
+		data = makeRoom(append(data, '}', '\n'), start, len(rows)-1-n)
 	}
 	return data
 }
