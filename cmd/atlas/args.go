@@ -94,7 +94,7 @@ func (m members) Set(text string) error {
 	for item := range strings.SplitSeq(text, ",") {
 		item = strings.Trim(item, ` "`)
 		if before, after, ok := strings.Cut(item, "="); ok {
-			name, item = before, after
+			name, item = strings.TrimSpace(before), strings.TrimSpace(after)
 		}
 		if name == "" {
 			return errors.New("it must look like NAME=MEMBER")

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
 )
@@ -31,12 +34,15 @@ func (a *app) readBody(name string) (atlas.RawBody, error) {
 	if len(data) > maxBody {
 		return atlas.RawBody{}, usagef("%s is larger than the %d MiB that the service takes", name, maxBody>>20)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return atlas.RawBody{}, usagef("%s: %w", name, err)
+	}
 	notJSON := json.Unmarshal(data, new(json.RawMessage))
 	switch {
 	case notJSON == nil:
 		return atlas.RawBody{ContentType: "application/json", Data: data}, nil
-	case strings.EqualFold(filepath.Ext(name), ".json"):
+	case strings.EqualFold(filepath.Ext(name), ".json"), bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
 		return atlas.RawBody{}, usagef("%s is not JSON: %w", name, notJSON)
 	}
 	data, err = plainCSV(data)
@@ -55,6 +61,9 @@ func plainCSV(file []byte) ([]byte, error) {
 			continue
 		} else if err != nil {
 			return nil, err
+		}
+		if s.DoubtfulLine > 0 {
+			return nil, fmt.Errorf("line %d: a quoted cell runs over lines that could each be a row; remove its line breaks or its quotes", s.DoubtfulLine)
 		}
 		var text bytes.Buffer
 		w := sheet.NewWriter(&text, sheet.Style{KeepFormulas: true})

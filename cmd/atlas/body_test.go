@@ -1,9 +1,14 @@
 package main
 
 import (
+	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
 )
 
 func TestPlainCSV(t *testing.T) {
@@ -17,4 +22,15 @@ func TestPlainCSV(t *testing.T) {
 	}
 	_, err := plainCSV([]byte("who,n\nYork,1\n"))
 	assert.ErrorContains(t, err, "a column headed area")
+	_, err = plainCSV([]byte("area,note\nYork,\"We help\nLeeds,none\nBath,12\"\n"))
+	assert.ErrorContains(t, err, "line 2: a quoted cell")
+}
+
+func TestJSONBodyMayHaveAByteOrderMark(t *testing.T) {
+	for _, file := range []string{"{}", "\ufeff{}", "\xff\xfe{\x00}\x00", "\xfe\xff\x00{\x00}"} {
+		a := app{Console: console.New(strings.NewReader(file), io.Discard, io.Discard)}
+		body, err := a.readBody("-")
+		assert.NoError(t, err)
+		assert.Equal(t, atlas.RawBody{ContentType: "application/json", Data: []byte("{}")}, body)
+	}
 }

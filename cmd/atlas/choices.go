@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
 	"github.com/atlasgo/atlas-go/internal/similar"
 )
 
@@ -31,10 +32,14 @@ func explainChoice(e *atlas.ChoiceError) error {
 	default:
 		problem = fmt.Errorf("%s has no %s %.100s", e.Subject, flag, e.Given)
 	}
-	if hint := e.Hint(); hint != "" {
-		return usageError(problem, hint)
+	hint := e.Hint()
+	switch {
+	case len(e.Choices) == 0:
+		hint = "It has none."
+	case hint == "": // they are many, and none is near
+		hint = fmt.Sprintf("Choose from %s, such as %s", console.Number(len(e.Choices)), strings.Join(e.Choices[:min(len(e.Choices), 3)], ", "))
 	}
-	return usageError(problem)
+	return usageError(problem, hint)
 }
 
 // suggest returns a hint that names the ids nearest to a mistyped one, if any are near.

@@ -56,9 +56,9 @@ the valid ones are listed. 'atlas table' reads several series or periods.`,
 				q.OnVia = func(via atlas.Via) { a.Logger().Info("reading", "via", via) }
 			}
 			if format == "ndjson" {
-				return data(ctx, c, q, a.ndjsonObservations())
+				return a.data(ctx, c, q, a.ndjsonObservations())
 			}
-			return data(ctx, c, q, a.csvObservations(style))
+			return a.data(ctx, c, q, a.csvObservations(style))
 		}),
 	}
 	flags := cmd.Flags()
@@ -80,7 +80,7 @@ func styleFlags(cmd *cobra.Command, style *sheet.Style) {
 }
 
 // data spends a token on the measure's description only if the query needs it.
-func data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, w observationWriter) (err error) {
+func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, w observationWriter) (err error) {
 	if q.Geography == "" || q.Period == "" {
 		q, err = c.Settle(ctx, q)
 		if err != nil {
@@ -101,6 +101,7 @@ func data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, w obse
 		if err := checkPlace(ctx, c, q); err != nil {
 			return err
 		}
+		a.Say("no figure is published for this query")
 	}
 	return w.close()
 }
@@ -121,16 +122,23 @@ func explainQuery(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery
 	return cmp.Or(checkPlace(ctx, c, q), usageError(failure))
 }
 
-// checkPlace returns an error that names the nearest places, if the query's is unknown.
+// checkPlace returns an error if the query's place is unknown, or is not one of its areas but holds some.
 func checkPlace(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery) error {
 	if q.Place == "" {
 		return nil
 	}
-	_, err := table.FindPlaces(ctx, c, q.Geography, q.CodeYear, []string{q.Place})
-	if _, unknown := errors.AsType[*atlas.ChoiceError](err); unknown {
-		return err
+	find := func(place string) error {
+		_, err := table.FindPlaces(ctx, c, q.Geography, q.CodeYear, []string{place})
+		if choice, ok := errors.AsType[*atlas.ChoiceError](err); ok && choice.Field == "place" {
+			return err
+		}
+		return nil
 	}
-	return nil
+	if find(q.Geography+"/"+strings.TrimPrefix(q.Place, q.Geography+"/")) == nil {
+		return nil
+	}
+	return cmp.Or(find(q.Place), usageError(fmt.Errorf("%s has no --place %.100s", q.Geography, q.Place),
+		"It is a larger place. 'atlas table' keeps the areas within one."))
 }
 
 // An observationWriter sends nothing before its first row, so a query that fails writes nothing.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"strings"
 
@@ -31,6 +32,12 @@ one to a line, and CSV pages make one table. With --body it is a POST.`,
   atlas get /postcodes:batch geography=ward --body batch.json`,
 		Args:              atLeast("PATH"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if body == "" && cmd.Flags().Changed("body") {
+				return errors.New("--body needs its FILE")
+			}
+			return nil
+		},
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
 			query := url.Values{}
 			for _, pair := range args[1:] {

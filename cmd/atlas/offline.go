@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +17,7 @@ import (
 
 func (a *app) tableFromMirror(ctx context.Context, job tableJob) error {
 	manifest, err := mirror.ReadManifest(job.mirror)
-	if errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return usageError(err)
 	}
 	if manifest.Synthetic && a.server.mock == "" {
@@ -25,33 +25,46 @@ func (a *app) tableFromMirror(ctx context.Context, job tableJob) error {
 	}
 	c, err := mirror.NewClient(ctx, job.mirror)
 	if err == nil {
-		job.check = func(plan *table.Plan) error { return checkHeld(job.mirror, manifest, plan.Steps) }
+		job.check = func(plan *table.Plan) error { return checkHeld(job, manifest, plan) }
 		err = a.table(ctx, c, job)
 	}
 	if failure, ok := errors.AsType[mirror.Failure](err); ok {
 		err = failure // without the request that met it
 	}
-	if errors.Is(err, mirror.ErrMissing) || errors.Is(err, atlas.ErrCorrupt) {
-		return exitError{err, exitIncomplete, []string{"'atlas sync " + job.mirror + "' fetches whatever is missing or damaged."}}
+	switch {
+	case errors.Is(err, atlas.ErrCorrupt): // which names a link, and not the file behind it
+		report, _ := mirror.Verify(ctx, job.mirror)
+		if report.Failed != nil {
+			return a.showVerified(job.mirror, report, err)
+		}
+	case !errors.Is(err, mirror.ErrMissing):
+		return err
 	}
-	return err
+	hint := "'atlas sync " + job.mirror + "' fetches whatever is missing or damaged."
+	if job.format == "geojson" {
+		hint = "No mirror holds outlines, so --format geojson needs the server. Leave out --mirror."
+	}
+	return exitError{err, exitIncomplete, []string{hint}}
 }
 
 // checkHeld names every file of a plan that a mirror lacks.
-func checkHeld(dir string, manifest mirror.Manifest, steps []table.Step) error {
+func checkHeld(job tableJob, manifest mirror.Manifest, plan *table.Plan) error {
 	var missing []string
-	for _, step := range steps {
+	for _, step := range plan.Steps {
 		isHeld := func(f mirror.File) bool {
 			if f.ContentHash != step.File.ContentHash {
 				return false
 			}
-			_, err := os.Stat(filepath.Join(dir, f.Path))
+			_, err := os.Stat(filepath.Join(job.mirror, f.Path))
 			return err == nil
 		}
 		if !slices.ContainsFunc(manifest.Files, isHeld) {
 			name, _, _ := strings.Cut(strings.TrimPrefix(step.Path, "/v1/"), "?")
 			missing = append(missing, name+"."+string(step.File.Format))
 		}
+	}
+	if job.format == "geojson" {
+		missing = append(missing, "/v1/map-resources/"+plan.Geography+"/"+cmp.Or(outlineReleases(plan.BoundaryReleases, job)[0], atlas.Latest))
 	}
 	if missing == nil {
 		return nil

@@ -22,11 +22,17 @@ type outlineFile struct {
 	geography, credit string
 }
 
+// outlineReleases returns the boundary releases to try, in which "" is the newest.
+func outlineReleases(fitting []string, job tableJob) []string {
+	if job.release != "" || len(fitting) == 0 {
+		return []string{job.release}
+	}
+	return fitting
+}
+
 // findOutlines returns the outlines of the first of some releases that has them.
 func findOutlines(ctx context.Context, c *atlas.Client, geography string, releases []string, job tableJob) (outlineFile, error) {
-	if job.release != "" || len(releases) == 0 {
-		releases = []string{job.release}
-	}
+	releases = outlineReleases(releases, job)
 	var err error
 	for _, release := range releases {
 		var m atlas.MapResource

@@ -85,8 +85,10 @@ func (job tableJob) validate(cmd *cobra.Command, toTerminal bool) error {
 		return errors.New("table needs its MEASURE, or --format geojson for the outlines alone")
 	case len(job.Measures) == 0 && (job.Geography == "" || slices.ContainsFunc([]string{"period", "dimension", "to", "code-year"}, given)):
 		return errors.New("the outlines alone take a --geography, and no --period, --dimension, --code-year or --to")
-	case geojson && job.FilesOnly:
-		return errors.New("a mirror holds no outlines, so --format geojson needs the server")
+	case job.FilesOnly && job.mirror == "":
+		return errors.New("--mirror needs its DIR")
+	case slices.Contains(job.Places, ""):
+		return errors.New("--place needs its AREA")
 	case !geojson && (given("detail") || given("release")):
 		return errors.New("--detail and --release are for --format geojson")
 	case job.format == "parquet" && toTerminal && !job.dryRun:
