@@ -372,3 +372,17 @@ func ExampleClient_Area_notFound() {
 	// true
 	// 404 area_not_in_release
 }
+
+// This is the README's query.
+func ExampleClient_Observations_latest() {
+	rows := 0
+	query := atlas.ObservationQuery{Measure: "imd-rank", Geography: "lsoa", Period: atlas.Latest}
+	for _, err := range syntheticClient().Observations(context.Background(), query) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		rows++
+	}
+	fmt.Println(rows, "rows")
+	// Output: 33755 rows
+}
