@@ -81,9 +81,14 @@ func (g *guard) isOwnHost(r *http.Request) bool {
 
 // isCrossOrigin judges every request as a write, since a GET spends tokens too.
 func (g *guard) isCrossOrigin(r *http.Request) bool {
-	write := *r
+	write := r.Clone(r.Context())
 	write.Method = http.MethodPost
-	return g.crossOrigin.Check(&write) != nil
+	// A request for an image has no Origin.
+	page, err := url.Parse(r.Referer())
+	if err == nil && page.Host != "" && r.Header.Get("Origin") == "" {
+		write.Header.Set("Origin", page.Scheme+"://"+page.Host)
+	}
+	return g.crossOrigin.Check(write) != nil
 }
 
 func hostname(hostPort string) string {

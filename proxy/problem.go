@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"math"
@@ -33,9 +34,6 @@ func (p *problem) write(w http.ResponseWriter) {
 // fail answers a request that got no answer from the API. The error's text is
 // left out, as it can hold a postcode.
 func (p *proxy) fail(w http.ResponseWriter, out *http.Request, err error) {
-	if out.Context().Err() != nil {
-		return
-	}
 	answer := newProblem(http.StatusBadGateway, "The API could not be reached, or its answer broke off.")
 	if held, ok := errors.AsType[*atlas.Error](err); ok {
 		answer = newProblem(http.StatusTooManyRequests, "The request's turn would not come in time, so it was not sent.")
@@ -43,6 +41,8 @@ func (p *proxy) fail(w http.ResponseWriter, out *http.Request, err error) {
 	} else if silent, ok := errors.AsType[net.Error](err); ok && silent.Timeout() {
 		answer = newProblem(http.StatusGatewayTimeout, "The API stayed silent.")
 	}
-	p.logger.WarnContext(out.Context(), answer.Detail, "route", callopt.From(out.Context()).Route, "status", answer.Status)
+	if ctx := out.Context(); !errors.Is(ctx.Err(), context.Canceled) { // as when the caller has gone
+		p.logger.WarnContext(ctx, answer.Detail, "route", callopt.From(ctx).Route, "status", answer.Status)
+	}
 	answer.write(w)
 }

@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"log/slog"
 	"net/http"
@@ -295,4 +296,29 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		_, err := proxy.New(c, opts)
 		assert.Error(t, err, "%+v", opts)
 	}
+}
+
+func TestARequestWhoseContextEndsIsNoSuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, _ := overMock(t, proxy.Options{})
+		expired, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		for ctx, want := range map[context.Context]int{expired: http.StatusGatewayTimeout, cancelled: http.StatusBadGateway} {
+			w := httptest.NewRecorder()
+			h.ServeHTTP(w, httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/v1/measures", nil))
+			assert.Equal(t, want, w.Code)
+		}
+	})
+}
+
+// A browser sends no Origin for an image, and no Sec-Fetch-Site over plain HTTP
+// beyond loopback.
+func TestAPageIsKnownByItsReferer(t *testing.T) {
+	h, _ := overMock(t, proxy.Options{Hosts: []string{"atlas.invalid"}, AllowOrigins: []string{"http://maps.invalid"}})
+	const target = "http://atlas.invalid/v1/measures"
+	assert.Equal(t, http.StatusForbidden, get(h, target, "Referer", "http://other.invalid/page").Code)
+	assert.Equal(t, http.StatusOK, get(h, target, "Referer", "http://atlas.invalid/v1").Code)
+	assert.Equal(t, http.StatusOK, get(h, target, "Referer", "http://maps.invalid/", "Sec-Fetch-Site", "cross-site").Code)
 }
