@@ -120,7 +120,9 @@ func stripCredentials(h http.Header) {
 
 // withToken returns a copy of the request with a bearer token.
 func withToken(req *http.Request, fetch func(context.Context) (string, error)) (*http.Request, error) {
-	token, err := fetch(req.Context())
+	// The function's own requests are not this one: its POST is a write.
+	ctx := callopt.With(req.Context(), callopt.Options{Priority: callopt.From(req.Context()).Priority})
+	token, err := fetch(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("getting a bearer token: %w", err)
 	}

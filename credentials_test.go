@@ -125,3 +125,16 @@ func TestAClientCertificateGoesThroughTheBaseTransport(t *testing.T) {
 		assert.Equal(t, limit, resp.Quota.Limit)
 	}
 }
+
+func TestATokenFunctionsOwnPostIsAWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		issuer := fakeScript(fakeStatus(502))
+		toIssuer := newTransport(t, issuer)
+		c := fakeClient(t, fakeScript(fakeReply{}), atlas.WithBearerToken(func(ctx context.Context) (string, error) {
+			return "token", fakeSend(ctx, toIssuer, http.MethodPost, "/refresh", nil).err
+		}))
+		_, err := c.Get(t.Context(), "/measures", nil, nil)
+		require.NoError(t, err)
+		assert.Len(t, issuer.log(), 1)
+	})
+}

@@ -78,9 +78,9 @@ func (t *cacheTransport) get(req *http.Request, c *callState, key flight.Key, di
 	fallback := slot.Found() && slot.Entry.UsableOnError(state.Age, directives, t.staleIfError)
 	if state.Renewable && (!fallback || !t.outages.Down(c.origin)) {
 		// One answer renews every entry, so one caller asks and the rest wait.
-		start := time.Now()
-		defer t.releases.Confirm(req.Context(), c.origin, c.Background())()
-		c.trace.waited(waitDuplicate, time.Since(start))
+		done, waited := t.releases.Confirm(req.Context(), c.origin, c.Background())
+		defer done()
+		c.trace.waited(waitDuplicate, waited)
 		if t.releases.Check(c.origin, slot.Entry, directives).Fresh {
 			return fromCache(req, slot.Entry, CacheHit), nil
 		}
@@ -92,7 +92,7 @@ func (t *cacheTransport) get(req *http.Request, c *callState, key flight.Key, di
 	}
 
 	resp, err := t.share(req, key, &exchange{t: t, call: c, slot: slot, asked: httpcache.NewRequest(req)})
-	if fallback && unanswered(c, resp, err) {
+	if fallback && unanswered(c, resp, failure.WithoutCause(req.Context(), err)) {
 		c.log(req.Context(), slog.LevelInfo, "serving a stale answer", outcomeAttr(resp, err))
 		if resp != nil {
 			resp.Body.Close()
@@ -143,7 +143,7 @@ func (t *cacheTransport) send(req *http.Request, c *callState) (*http.Response, 
 		if !failing {
 			t.releases.Observe(c.origin, resp.Header, c.last.sent)
 		}
-	case errors.Is(err, ErrUnreachable),
+	case errors.Is(err, ErrUnreachable) && req.Context().Err() == nil,
 		errors.Is(err, context.DeadlineExceeded) && c.last.err != nil && time.Since(c.last.sent) >= hung:
 		t.outages.Observe(c.origin, true)
 	}
@@ -212,6 +212,9 @@ func (x *exchange) Fetch(req *http.Request) (resp *http.Response, keep bool, err
 	t, c := x.t, x.call
 	x.resp, err = x.revalidate(req, x.slot.Entry)
 	if err != nil {
+		// Any other error may be about a credential that the base transport adds.
+		_, denied := errors.AsType[*pacer.Denied](err)
+		x.personal = !denied && !failure.OfNetwork(err)
 		return nil, false, err
 	}
 	ours := x.asked.AnsweredBy(x.resp)

@@ -144,3 +144,17 @@ func TestLogsNameTheRouteAndNotWhatAUserTyped(t *testing.T) {
 		assert.Contains(t, log.String(), `status=502 because="no retry is left"`)
 	})
 }
+
+// On the real clock, where even a wait for nobody takes some time.
+func TestTheCallThatConfirmsAReleaseReportsNoWait(t *testing.T) {
+	var reasons []string
+	observe := func(ctx context.Context, _ atlas.CallInfo) (context.Context, atlas.CallTrace) {
+		return ctx, atlas.CallTrace{Waited: func(w atlas.Wait) { reasons = append(reasons, w.Reason) }}
+	}
+	s := fakeScript(fakeStatus(200, "Cache-Control: max-age=60", "Age: 100", "Atlas-Release: r"))
+	transport := newTransport(t, s, atlas.WithReleaseRenewal(), atlas.WithObserver(observe))
+	get(t.Context(), transport, "/x")
+	get(t.Context(), transport, "/x")
+	assert.Len(t, s.log(), 2)
+	assert.NotContains(t, reasons, "duplicate")
+}

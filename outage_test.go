@@ -2,6 +2,7 @@ package atlas_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"syscall"
@@ -138,5 +139,24 @@ func TestAClientRidesOutAnOutageOfTheMock(t *testing.T) {
 		assert.Equal(t, atlas.CacheStale, resp.Cache)
 		assert.Error(t, rigError(c.Measure(atlas.ContextWithRefresh(t.Context()), "population")))
 		assert.Error(t, rigError(c.Measure(t.Context(), "dwellings")))
+	})
+}
+
+// An errgroup cancels the other calls with the first one's error as the cause.
+func TestTheCauseOfAContextsEndSaysNothingOfTheServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		up, silent := fakeStatus(200, `ETag: "a"`), fakeReply{delay: time.Hour}
+		transport := newTransport(t, fakeScript(up, silent, up, silent), atlas.WithStaleIfError(time.Hour))
+		get(t.Context(), transport, "/x")
+
+		ctx, cancel := context.WithCancelCause(t.Context())
+		time.AfterFunc(time.Second, func() { cancel(atlas.ErrUnreachable) })
+		assert.Error(t, get(ctx, transport, "/x").err)
+		assert.Zero(t, transport.Stats().Failed)
+		assert.Equal(t, atlas.CacheMiss, get(t.Context(), transport, "/x").cache, "the server is not taken to be down")
+
+		ctx, stop := context.WithTimeoutCause(t.Context(), time.Second, errors.New("the page is due"))
+		defer stop()
+		assert.Equal(t, atlas.CacheStale, get(ctx, transport, "/x").cache)
 	})
 }

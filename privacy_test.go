@@ -3,12 +3,16 @@ package atlas_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -212,4 +216,37 @@ func privacyRun(t *testing.T, seed uint64) (statuses []atlas.CacheStatus) {
 	synctest.Wait()
 	require.Zero(t, s.count(0), "bodies left open, seed %d", seed)
 	return statuses
+}
+
+func TestAnErrorIsSharedOnlyIfItIsTheNetworks(t *testing.T) {
+	for failure, shared := range map[error]bool{
+		errors.New("the token of user-a has expired"):     false,
+		&net.OpError{Op: "read", Err: syscall.ECONNRESET}: true,
+		io.EOF: true,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := fakeScript(fakeReply{err: failure, delay: time.Second}, fakeReply{body: "user-b"})
+			transport := newTransport(t, signing(s), atlas.WithRetries(0))
+			outcomes := fakeCrowd(2, func(i int) fakeOutcome {
+				time.Sleep(time.Duration(i) * time.Millisecond)
+				return get(signedWith(t.Context(), "Authorization", fmt.Sprint("user-", i)), transport, "/user")
+			})
+			require.ErrorIs(t, outcomes[0].err, failure)
+			assert.Equal(t, shared, outcomes[1].err != nil, failure)
+		})
+	}
+}
+
+func TestWhereTheBaseTransportWasRedirectedToIsNotKept(t *testing.T) {
+	s := fakeFunc(func(_ int, req *http.Request) fakeReply {
+		if req.URL.Path == "/v1/me" {
+			return fakeStatus(302, "Location: /v1/users/"+fakeUser(req))
+		}
+		return fakeReply{header: []string{"Cache-Control: public, max-age=60"}, body: req.URL.Path}
+	})
+	following := rigTransport((&http.Client{Transport: s}).Do)
+	transport := newTransport(t, following)
+	for _, user := range []string{"user-a", "user-b"} {
+		assert.Equal(t, "/v1/users/"+user, get(t.Context(), transport, "/me", "Private-Token: "+user).body)
+	}
 }

@@ -99,7 +99,7 @@ func (c *callState) retrying(ctx context.Context, resp *http.Response, err error
 
 // end reports what the caller gets.
 func (c *callState) end(req *http.Request, resp *http.Response, err error) {
-	o := Outcome{Err: err, Failed: !errors.Is(err, context.Canceled)}
+	o := Outcome{Err: err, Failed: !errors.Is(failure.WithoutCause(req.Context(), err), context.Canceled)}
 	if err == nil {
 		o.Status, o.Header, o.Cache = resp.StatusCode, resp.Header, CacheStatus(resp.Header[CacheStatusHeader][0])
 		// The 504 for only-if-cached is the answer to a question.

@@ -7,10 +7,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"strings"
 
@@ -59,6 +61,13 @@ func TransientError(err error) bool {
 	return retry
 }
 
+// OfNetwork reports whether a connection failed, ended or fell silent, as it
+// would have for any request.
+func OfNetwork(err error) bool {
+	_, op := errors.AsType[*net.OpError](err)
+	return op || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded)
+}
+
 // NotConnected reports whether a request failed before it had a connection.
 func NotConnected(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
@@ -102,6 +111,15 @@ func WithoutURL(err error) error {
 		}
 		err = wrapped.Err
 	}
+}
+
+// WithoutCause returns the context's own error in place of the cause that it
+// ended with, which can be any error, such as that of another call.
+func WithoutCause(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		return ctx.Err()
+	}
+	return err
 }
 
 // Text returns an error's text for a log, without any URL that it quotes.

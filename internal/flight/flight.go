@@ -145,7 +145,7 @@ func (f *Flight[S]) Leave(ctx context.Context) {
 		f.spool.abort()
 		return
 	}
-	f.cancel(context.Cause(ctx))
+	f.cancel(ctx.Err())
 	select {
 	case <-f.headerDone:
 		return

@@ -112,16 +112,17 @@ func (rs *Releases) Check(o origin.Origin, e Entry, request Directives) Freshnes
 // Confirm lets one caller at a time go on to confirm an origin's release. The
 // others return once it has called done, or when their context ends. A caller in
 // the foreground does not wait for one in the background.
-func (rs *Releases) Confirm(ctx context.Context, o origin.Origin, background bool) (done func()) {
+func (rs *Releases) Confirm(ctx context.Context, o origin.Origin, background bool) (done func(), waited time.Duration) {
 	rs.mu.Lock()
 	r := rs.get(o)
 	if other := r.confirming; other != nil && (background || !r.inBackground) {
 		rs.mu.Unlock()
+		start := time.Now()
 		select {
 		case <-other:
 		case <-ctx.Done():
 		}
-		return func() {}
+		return func() {}, time.Since(start)
 	}
 	defer rs.mu.Unlock()
 	own := make(chan struct{})
@@ -133,5 +134,5 @@ func (rs *Releases) Confirm(ctx context.Context, o origin.Origin, background boo
 		if r.confirming == own {
 			r.confirming = nil
 		}
-	}
+	}, 0
 }

@@ -95,11 +95,12 @@ type Request struct {
 	Header http.Header
 	url    url.URL
 	host   string
+	after  *http.Response // the redirect that led to it, or nil
 }
 
 // NewRequest copies a request.
 func NewRequest(req *http.Request) Request {
-	r := Request{url: *req.URL, host: req.Host}
+	r := Request{url: *req.URL, host: req.Host, after: req.Response}
 	if len(req.Header) > 0 {
 		r.Header = req.Header.Clone()
 	}
@@ -113,6 +114,9 @@ func (r *Request) AnsweredBy(resp *http.Response) bool {
 	sent := resp.Request
 	if sent == nil {
 		return true
+	}
+	if sent.Response != nil && sent.Response != r.after {
+		return false // it followed a redirect, which may have been for this caller alone
 	}
 	sameURL := sent.Host == r.host && (*sent.URL == r.url || sent.URL.String() == r.url.String())
 	if sameURL && maps.EqualFunc(sent.Header, r.Header, slices.Equal) {
