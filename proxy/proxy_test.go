@@ -102,9 +102,10 @@ func TestARepeatCostsNothingWhoeverSendsIt(t *testing.T) {
 
 func TestIfNoneMatchIsAnsweredFromTheCache(t *testing.T) {
 	earlier, _ := overMock(t, proxy.Options{})
-	etag := get(earlier, "/v1/measures").Header().Get("ETag")
+	etag := send(earlier, http.MethodHead, "/v1/measures", nil).Header().Get("ETag")
 
-	h, srv := overMock(t, proxy.Options{})
+	srv := mockserver.Start(t) // over a socket, so that answers come gzipped
+	h := newProxy(t, proxy.Options{}, atlas.WithBaseURL(srv.URL))
 	for _, condition := range []string{etag, "W/" + etag, `"other", ` + etag, "*"} {
 		w := get(h, "/v1/measures", "If-None-Match", condition)
 		assert.Equal(t, http.StatusNotModified, w.Code, condition)

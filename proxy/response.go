@@ -16,6 +16,9 @@ func (p *proxy) adapt(resp *http.Response) {
 	maps.DeleteFunc(h, func(name string, _ []string) bool {
 		return strings.HasPrefix(name, "Access-Control-") || name == "Set-Cookie" || name == "Alt-Svc"
 	})
+	if tag, zipped := strings.CutSuffix(h.Get("ETag"), `-gzip"`); zipped && h.Get("Content-Encoding") == "" {
+		h.Set("ETag", tag+`"`) // the API's tag for the decoded body, as HEAD gives it
+	}
 	for _, root := range []string{p.base.String(), p.base.EscapedPath()} {
 		if rest, ok := below(h.Get("Location"), root); ok && rest != "" {
 			h.Set("Location", prefix+rest)
