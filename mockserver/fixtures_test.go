@@ -198,3 +198,9 @@ func TestAreaLookupsInAFolderNameAreas(t *testing.T) {
 	assert.NotContains(t, string(m.ok("exports/population").body), "E08999001")
 	assert.Equal(t, "Horwich", m.ok("areas/parish/latest/E04000001").text("data.name"))
 }
+
+func TestASumThatOverflowsIsAProblem(t *testing.T) {
+	m := open(t)
+	m.load(`"observations":[{"measure":"population","geography":"localAuthority","period":"2024","values":{"E06000001":1e308,"E06000002":1e308}}]`)
+	assert.Equal(t, "422", m.get("data/population/value?place=E92000001&period=2024").outcome())
+}

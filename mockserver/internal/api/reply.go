@@ -39,7 +39,11 @@ func (c *Call) okUnless(data any, err error) (*Reply, error) {
 func (c *Call) okPage(data any, next string) (*Reply, error) {
 	e := envelope{APIVersion: "v1", AtlasRelease: c.world.ReleaseID, Data: data}
 	e.Meta.NextCursor = orNull(next)
-	return &Reply{Body: content.New(content.JSON, content.EncodeJSON(e))}, nil
+	line, err := content.Marshal(e)
+	if err != nil {
+		return nil, NewProblem(http.StatusUnprocessableEntity, "Unprocessable Content", "A result is too large for a number.")
+	}
+	return &Reply{Body: content.New(content.JSON, line)}, nil
 }
 
 func orNull(s string) *string {

@@ -125,15 +125,22 @@ func Compress(dst io.Writer, src io.Reader) error {
 	return zw.Close()
 }
 
-// EncodeJSON returns v as one line that, like the service's, leaves <, > and & alone.
-func EncodeJSON(v any) []byte {
+// Marshal returns v as one line that, like the service's, leaves <, > and & alone.
+func Marshal(v any) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	err := enc.Encode(v)
+	return buf.Bytes(), err
+}
+
+// EncodeJSON is [Marshal] for a value with no computed number.
+func EncodeJSON(v any) []byte {
+	line, err := Marshal(v)
+	if err != nil {
 		panic(fmt.Sprintf("mockserver: encoding %T: %v", v, err)) // every input was validated
 	}
-	return buf.Bytes()
+	return line
 }
 
 // CompactJSON is [EncodeJSON] without the final newline.
