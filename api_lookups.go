@@ -111,7 +111,8 @@ func (c *Client) openLookup(ctx context.Context, id string) (lookupFile, error) 
 	l := lookupFile{Lookup: lookups[i]}
 	for _, l.format = range []Format{NDJSON, CSV} {
 		var f File
-		if f, err = l.File(l.format); err == nil {
+		f, err = l.File(l.format)
+		if err == nil {
 			l.content, err = c.OpenFile(ctx, f)
 		}
 		if errors.Is(err, ErrReleaseChanged) || !errors.Is(err, ErrNotFound) {

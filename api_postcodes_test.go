@@ -63,7 +63,8 @@ func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 	for i, r := range results {
 		statuses = append(statuses, r.Status)
 		assert.Equal(t, inputs[i], r.Input)
-		if assert.Equal(t, r.Status == "placed", r.Err == nil, r.Input); r.Err == nil {
+		assert.Equal(t, r.Status == "placed", r.Err == nil, r.Input)
+		if r.Err == nil {
 			alone, _, err := c.Postcode(t.Context(), r.Input, atlas.Scope{})
 			require.NoError(t, err)
 			assert.Equal(t, alone, r.Postcode)

@@ -76,7 +76,8 @@ func (c *Client) Settle(ctx context.Context, q ObservationQuery) (ObservationQue
 	m, _, err := c.Measure(ctx, q.Measure)
 	if errors.Is(err, ErrNotFound) {
 		var all []Measure
-		if all, _, err = c.Measures(ctx); err == nil {
+		all, _, err = c.Measures(ctx)
+		if err == nil {
 			m, err = FindMeasure(all, q.Measure)
 		}
 	}

@@ -45,7 +45,8 @@ func (s *bulkServer) RoundTrip(req *http.Request) (*http.Response, error) {
 		http.ServeContent(w, req, "", time.Time{}, bytes.NewReader(s.content))
 	}
 	resp := w.Result()
-	if resp.Request = req; s.alter != nil {
+	resp.Request = req
+	if s.alter != nil {
 		s.alter(n, resp)
 	}
 	return resp, nil
@@ -83,7 +84,8 @@ func bulkFile(content []byte, format atlas.Format) atlas.File {
 // bulkCut drops the connection after so many bytes, if the body has more.
 func bulkCut(resp *http.Response, after int) {
 	body, _ := io.ReadAll(resp.Body)
-	if resp.Body = io.NopCloser(bytes.NewReader(body)); len(body) > after {
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	if len(body) > after {
 		resp.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:after]), iotest.ErrReader(io.ErrUnexpectedEOF)))
 	}
 }

@@ -156,7 +156,8 @@ func (c *Client) read(ctx context.Context, r request) (*Response, error) {
 
 	resp := newResponse(raw)
 	resp.request = cmp.Or(raw.Request, req) // after any redirect
-	if resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1)); err != nil {
+	resp.Body, err = io.ReadAll(io.LimitReader(raw.Body, c.t.maxJSONSize+1))
+	if err != nil {
 		return nil, resp.fault(fmt.Errorf("reading the answer: %w", brokenBodyError{err}))
 	}
 	if int64(len(resp.Body)) > c.t.maxJSONSize {

@@ -92,7 +92,8 @@ func rigDrain[T any](listing iter.Seq2[T, error]) (rows []T, err error) {
 		if err != nil {
 			panic("the listing went on after an error")
 		}
-		if err = rowErr; err == nil {
+		err = rowErr
+		if err == nil {
 			rows = append(rows, row)
 		}
 	}

@@ -175,7 +175,8 @@ func (t *tableReader) findExport(ctx context.Context) (Export, error) {
 		if t.pagesCheaper(ctx, guess, price) {
 			return Export{}, errLooksShort
 		}
-		if exports, resp, err = t.c.exports(ctx, index); err != nil {
+		exports, resp, err = t.c.exports(ctx, index)
+		if err != nil {
 			return Export{}, err
 		}
 	}

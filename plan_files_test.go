@@ -82,7 +82,8 @@ func BenchmarkExportRows(b *testing.B) {
 			for b.Loop() {
 				seen := 0
 				require.NoError(b, rigExport(b, members, func(atlas.Observation) {
-					if seen++; seen == rows {
+					seen++
+					if seen == rows {
 						held = live() - before - float64(len(members)) // less the server's copy
 					}
 				}))

@@ -116,7 +116,8 @@ func TestObservationsTakeTheCheaperWay(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			srv, q := rigSmall(t), rigQuery
 			c, want := rigClient(t, srv), rigTable(t, srv, test.rows)
-			if q.Via = test.via; test.knowsIndex {
+			q.Via = test.via
+			if test.knowsIndex {
 				require.NoError(t, rigError(c.Exports(t.Context())))
 			}
 			rows, how := rigRead(t.Context(), t, c, srv, q)
@@ -308,7 +309,8 @@ func TestObservationsStopWhenTold(t *testing.T) {
 		seen := 0
 		for _, err := range rigClient(t, srv).Observations(t.Context(), rigQuery) {
 			require.NoError(t, err)
-			if seen++; seen == stopAt {
+			seen++
+			if seen == stopAt {
 				break
 			}
 		}
@@ -393,7 +395,8 @@ func rigDrawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 			r.Category = rapid.StringMatching(`[a<&"\\é ,]{1,5}`).Draw(t, "category")
 			return r
 		}
-		if r.Value = number.Draw(t, "value"); source.Table == "" && rapid.Bool().Draw(t, "annotated") {
+		r.Value = number.Draw(t, "value")
+		if source.Table == "" && rapid.Bool().Draw(t, "annotated") {
 			r.Status, r.SourceAreaCode, r.Interval = "derived", "old", &mockserver.Interval{Lower: number.Draw(t, "lower"), Upper: number.Draw(t, "upper")}
 		}
 		return r

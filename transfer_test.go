@@ -62,7 +62,8 @@ func TestDownloadCarriesOnAfterABreak(t *testing.T) {
 		},
 		"the range is refused": {
 			alter: func(n int, resp *http.Response) {
-				if bulkCutFirst(3)(n, resp); n == 1 {
+				bulkCutFirst(3)(n, resp)
+				if n == 1 {
 					resp.StatusCode = http.StatusRequestedRangeNotSatisfiable
 				}
 			},
@@ -70,7 +71,8 @@ func TestDownloadCarriesOnAfterABreak(t *testing.T) {
 		},
 		"another range is sent": {
 			alter: func(n int, resp *http.Response) {
-				if bulkCutFirst(3)(n, resp); n == 1 {
+				bulkCutFirst(3)(n, resp)
+				if n == 1 {
 					resp.Header.Set("Content-Range", "bytes 0-4095/4096")
 				}
 			},
@@ -78,7 +80,8 @@ func TestDownloadCarriesOnAfterABreak(t *testing.T) {
 		},
 		"only some of the range is sent": {
 			alter: func(n int, resp *http.Response) {
-				if bulkCutFirst(3)(n, resp); n == 1 {
+				bulkCutFirst(3)(n, resp)
+				if n == 1 {
 					resp.Header.Set("Content-Range", "bytes 3-9/4096")
 					resp.Body = io.NopCloser(io.LimitReader(resp.Body, 7))
 				}

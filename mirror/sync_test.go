@@ -270,7 +270,8 @@ func TestSyncFollowsANewRelease(t *testing.T) {
 			t.Run(fmt.Sprintf("%s before request %d", name, before), func(t *testing.T) {
 				f, sent := newFixture(t), 0
 				f.around = func(req *http.Request, send roundTripper) (*http.Response, error) {
-					if sent++; sent == before {
+					sent++
+					if sent == before {
 						change(f)
 						f.notice()
 					}

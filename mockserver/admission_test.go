@@ -135,7 +135,8 @@ func TestSlotsQueueAndBusy(t *testing.T) {
 
 			got := map[int]int{}
 			for _, a := range answers {
-				if got[a.StatusCode]++; a.StatusCode == http.StatusServiceUnavailable {
+				got[a.StatusCode]++
+				if a.StatusCode == http.StatusServiceUnavailable {
 					require.Equal(t, []any{"Server Busy", "1", "", true}, []any{a.at("title"), a.Header.Get("Retry-After"), a.Header.Get("RateLimit"), a.Close})
 				}
 			}

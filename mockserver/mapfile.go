@@ -30,7 +30,8 @@ func (s *Server) AddMapFile(f MapFile) error {
 		}
 		mediaType := content.PMTiles
 		if f.Tier != "" {
-			if mediaType = content.Parquet; !slices.Contains(api.DetailTiers, f.Tier) {
+			mediaType = content.Parquet
+			if !slices.Contains(api.DetailTiers, f.Tier) {
 				return fmt.Errorf("unknown tier %q: want one of %s", f.Tier, strings.Join(api.DetailTiers, ", "))
 			}
 		}

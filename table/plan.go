@@ -122,7 +122,8 @@ func readIndexes(ctx context.Context, c *atlas.Client) (x indexes, err error) {
 		g.Go(func() (err error) { x.measures, ofMeasures, err = c.Measures(ctx); return err })
 		g.Go(func() (err error) { x.exports, ofExports, err = c.Exports(ctx); return err })
 		g.Go(func() (err error) { x.lookups, ofLookups, err = c.Lookups(ctx); return err })
-		if err = g.Wait(); err != nil {
+		err = g.Wait()
+		if err != nil {
 			break
 		}
 		x.release = ofMeasures.Release

@@ -81,7 +81,8 @@ func measure(ctx context.Context) error {
 		var memory uint64
 		for run := range tokens {
 			srv.ResetLog()
-			if r, err = inProcessOfItsOwn(ctx, i, baseURL, fmt.Sprint(dir, "/", i)); err != nil {
+			r, err = inProcessOfItsOwn(ctx, i, baseURL, fmt.Sprint(dir, "/", i))
+			if err != nil {
 				return err
 			}
 			tokens[run], memory = srv.Spent(), max(memory, r.Memory)

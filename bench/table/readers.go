@@ -43,7 +43,8 @@ func compareReaders(ctx context.Context, baseURL string) error {
 		for range turns {
 			for j, read := range []reader{unmarshal, readRows} {
 				start := time.Now()
-				if sums[j], err = read(ctx, exports[i], content.Bytes()); err != nil {
+				sums[j], err = read(ctx, exports[i], content.Bytes())
+				if err != nil {
 					return err
 				}
 				best[j] = min(best[j], time.Since(start))

@@ -46,7 +46,8 @@ func (b bare) page(path string) (rows int, err error) {
 			Meta struct{ NextCursor string }
 		}
 		var data struct{ Records []struct{} }
-		if err = json.Unmarshal(body, &answer); err == nil && json.Unmarshal(answer.Data, &data) != nil {
+		err = json.Unmarshal(body, &answer)
+		if err == nil && json.Unmarshal(answer.Data, &data) != nil {
 			err = json.Unmarshal(answer.Data, &data.Records) // the data is the list itself
 		}
 		rows += len(data.Records)

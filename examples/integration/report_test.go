@@ -24,7 +24,8 @@ func TestWardNames(t *testing.T) {
 		var codes, want []string
 		for ward, err := range client.Areas(t.Context(), atlas.AreaQuery{Geography: "ward", BoundaryRelease: "latest"}) {
 			require.NoError(t, err)
-			if codes, want = append(codes, ward.Code), append(want, ward.Name); len(codes) == 660 {
+			codes, want = append(codes, ward.Code), append(want, ward.Name)
+			if len(codes) == 660 {
 				break
 			}
 		}

@@ -58,7 +58,8 @@ func CSVRows(content io.Reader) iter.Seq2[Row, error] {
 		r.ReuseRecord = true
 		for err == nil {
 			var cells []string
-			if cells, err = r.Read(); err == nil && !yield(Row{header, cells}, nil) {
+			cells, err = r.Read()
+			if err == nil && !yield(Row{header, cells}, nil) {
 				return
 			}
 		}

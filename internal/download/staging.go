@@ -101,7 +101,8 @@ func (s *staging) create() (err error) {
 	if err := s.root.MkdirAll(s.dir, 0o777); err != nil {
 		return err
 	}
-	if s.file, err = s.root.OpenFile(s.part, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	s.file, err = s.root.OpenFile(s.part, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
 		return err
 	}
 	if old, err := s.root.Lstat(s.name); err == nil && old.Mode().IsRegular() {

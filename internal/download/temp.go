@@ -17,7 +17,8 @@ func (t Transfer) Temp(ctx context.Context) (io.ReadSeekCloser, error) {
 	temp := tempFile{f}
 	r := t.start(f)
 	r.restart = func() error { return truncate(f) }
-	if err = r.finish(ctx); err == nil {
+	err = r.finish(ctx)
+	if err == nil {
 		_, err = f.Seek(0, io.SeekStart)
 	}
 	if err != nil {

@@ -71,7 +71,8 @@ func (c *Call) aggregateValue(s world.Series, text string, candidates []candidat
 		return nil, err
 	}
 	t, err := c.tableToCombine(s, path.From().Geography.ID)
-	if err = cmp.Or(err, checkSource(path, t)); err != nil {
+	err = cmp.Or(err, checkSource(path, t))
+	if err != nil {
 		return nil, err
 	}
 	if c.query.Has("from") && c.query.Get("from") != path.From().Ref() {

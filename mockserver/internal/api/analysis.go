@@ -88,7 +88,8 @@ type expectedSize struct {
 
 func (c *Call) planAnalysis() (*Reply, error) {
 	to, err := c.sideParameter("to")
-	if err = cmp.Or(c.requireAll("measure", "period", "geography", "codeYear"), err); err != nil {
+	err = cmp.Or(c.requireAll("measure", "period", "geography", "codeYear"), err)
+	if err != nil {
 		return nil, err
 	}
 	s, err := c.oneSeries(c.query.Get("measure"))

@@ -102,7 +102,8 @@ func (c *Call) count(name string, fallback, most int) (int, error) {
 func (c *Call) list(name string) []string {
 	var values []string
 	for value := range strings.SplitSeq(strings.Join(c.query[name], ","), ",") {
-		if value = strings.TrimSpace(value); value != "" && !slices.Contains(values, value) {
+		value = strings.TrimSpace(value)
+		if value != "" && !slices.Contains(values, value) {
 			values = append(values, value)
 		}
 	}

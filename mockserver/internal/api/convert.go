@@ -58,7 +58,8 @@ type conversionStep struct {
 
 func (c *Call) convertMeasure() (*Reply, error) {
 	s, err := c.oneSeries(c.vars["measure"])
-	if err = cmp.Or(err, c.refuse("release"), c.requireAll("period", "geography", "codeYear")); err != nil {
+	err = cmp.Or(err, c.refuse("release"), c.requireAll("period", "geography", "codeYear"))
+	if err != nil {
 		return nil, err
 	}
 	path, pathErr := c.conversionPath()

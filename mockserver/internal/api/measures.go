@@ -75,7 +75,8 @@ func searchMeasure(m *world.Measure, search string) (members []matchedMember, ok
 
 func (c *Call) listMeasures() (*Reply, error) {
 	filed, err := c.themeFilter()
-	if err = cmp.Or(err, c.needJSONExports()); err != nil {
+	err = cmp.Or(err, c.needJSONExports())
+	if err != nil {
 		return nil, err
 	}
 	entries := []measureEntry{}

@@ -44,12 +44,14 @@ func (c *Call) window(total int, size pageSize) (start, end int, next string, er
 		text, err := base64.RawURLEncoding.DecodeString(c.query.Get("cursor"))
 		offset, bound := strings.CutPrefix(string(text), binding)
 		var ok bool
-		if start, ok = WholeNumber(offset); err != nil || !bound || !ok || start > total {
+		start, ok = WholeNumber(offset)
+		if err != nil || !bound || !ok || start > total {
 			return 0, 0, "", NewProblem(http.StatusBadRequest, "Invalid Cursor",
 				"The cursor is damaged, or belongs to another query or release.").WithCode("invalid_cursor")
 		}
 	}
-	if end = start + min(limit, total-start); end < total {
+	end = start + min(limit, total-start)
+	if end < total {
 		next = base64.RawURLEncoding.EncodeToString([]byte(binding + strconv.Itoa(end)))
 	}
 	return start, end, next, nil

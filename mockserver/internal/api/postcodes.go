@@ -216,7 +216,8 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 	}
 	var inputs []string
 	for _, input := range raw {
-		if input = strings.TrimSpace(input); input != "" { // blanks go before numbering, as on the service
+		input = strings.TrimSpace(input)
+		if input != "" { // blanks go before numbering, as on the service
 			inputs = append(inputs, input)
 		}
 	}

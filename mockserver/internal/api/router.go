@@ -93,7 +93,8 @@ func (r *Route) bind(path string) (vars map[string]string, ok bool) {
 			continue
 		}
 		name, ending, _ := strings.Cut(want[1:], "}")
-		if got, ok = strings.CutSuffix(got, ending); !ok || got == "" {
+		got, ok = strings.CutSuffix(got, ending)
+		if !ok || got == "" {
 			return nil, false
 		}
 		if vars == nil {

@@ -12,7 +12,8 @@ import (
 // breakdown if they match several.
 func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error) {
 	matching, err := c.matchingSeries(c.vars["measure"])
-	if err = cmp.Or(err, c.refuse("release")); err != nil {
+	err = cmp.Or(err, c.refuse("release"))
+	if err != nil {
 		return nil, err
 	}
 	type entry struct {

@@ -60,7 +60,8 @@ func (d *Folder) Rescan(base *World, previous string, publish func(*World) error
 	}
 	var m manifest
 	if info != nil {
-		if m, err = readManifest(filepath.Join(d.path, manifestName)); err != nil {
+		m, err = readManifest(filepath.Join(d.path, manifestName))
+		if err != nil {
 			return err
 		}
 	}
@@ -220,7 +221,8 @@ type lineCounter struct {
 func (c *lineCounter) Write(p []byte) (int, error) {
 	for rest, more := p, true; more; {
 		run := rest
-		if more = false; c.csv {
+		more = false
+		if c.csv {
 			run, rest, more = bytes.Cut(rest, []byte{'"'})
 		}
 		if !c.quoted {

@@ -91,7 +91,8 @@ func (s *skimmer) count(p []byte) int {
 		case '"':
 			s.inString = true
 		case '[', '{':
-			if s.depth++; s.depth == 2 {
+			s.depth++
+			if s.depth == 2 {
 				s.tally.Records, s.column = s.tally.Records+1, 0
 			}
 		case ',':
@@ -102,7 +103,8 @@ func (s *skimmer) count(p []byte) int {
 				s.tally.Nulls[s.column]++
 			}
 		case ']', '}':
-			if s.depth--; s.depth == 0 {
+			s.depth--
+			if s.depth == 0 {
 				s.tally.Categorical = bytes.Contains(s.first, []byte(`"category"`))
 				s.outline = append(s.outline, content.CompactJSON(s.tally)...)
 				return i + 1
