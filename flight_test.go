@@ -249,7 +249,7 @@ func TestABodyThatComesAfterItsCallerHasLeftIsClosed(t *testing.T) {
 			heedless := rigTransport(func(*http.Request) (*http.Response, error) {
 				time.Sleep(time.Minute)
 				body := fakeBody{new(fakeEndless), func() error { closed = true; return nil }}
-				return &http.Response{StatusCode: 200, Header: fakeHeader("Cache-Control: " + directives), Body: body, ContentLength: 1 << 30}, nil
+				return &http.Response{StatusCode: http.StatusOK, Header: fakeHeader("Cache-Control: " + directives), Body: body, ContentLength: 1 << 30}, nil
 			})
 			assert.Less(t, get(fakeWithin(t, time.Second), newTransport(t, heedless), "/x").took, 2*time.Second)
 			time.Sleep(time.Hour)
