@@ -50,7 +50,7 @@ type rateLimitTransport struct {
 func newRateLimitTransport(cfg *config, next http.RoundTripper) *rateLimitTransport {
 	return &rateLimitTransport{next: next, costs: cfg.costs, pacers: pacer.NewRegistry(pacer.Config{
 		MaxInFlight: cfg.maxInFlight, MaxRate: cfg.maxRate, Holdback: cfg.holdback,
-		MaxWait: cfg.maxWait, Shared: cfg.shared, Logger: cfg.logger,
+		MaxWait: cfg.maxWait, MaxJitter: 250 * time.Millisecond, Shared: cfg.shared, Logger: cfg.logger,
 	})}
 }
 

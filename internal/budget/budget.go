@@ -40,6 +40,7 @@ type Wait struct {
 	Reason Reason
 	Until  time.Time // zero if only an answer can end the wait
 	Scope  Scope     // with Tokens, the policies that are short
+	Eases  time.Time // when the first of them no longer is, so that later requests may have it
 }
 
 // Request describes a request to the model.
@@ -120,7 +121,10 @@ func (m *Model) Admit(now time.Time, r Request, taken Scope) Wait {
 			until = later(until, m.lastSent(p).Add(m.patience()))
 		}
 		if until.After(now) || taken&p.scope != 0 && !(probe && p.mayNotCover(c)) {
-			wait = Wait{Tokens, later(wait.Until, until), wait.Scope | p.scope}
+			wait.Reason, wait.Until, wait.Scope = Tokens, later(wait.Until, until), wait.Scope|p.scope
+		}
+		if until.After(now) {
+			wait.Eases = earlier(cmp.Or(wait.Eases, until), until)
 		}
 	}
 	if wait.Reason != "" {
@@ -217,7 +221,7 @@ func (m *Model) place(t *Ticket, c charge) *hold {
 // News is what an answer means for the requests that are waiting.
 type News struct {
 	Refusers Scope // the policies that refused, or Everything if it does not say
-	Rerouted bool  // some route's policies are not what was believed
+	Rerouted bool  // its route's policies are not what was believed
 }
 
 // Settle records how a request ended.
@@ -284,7 +288,7 @@ func (m *Model) overlap(p *policy, remaining, unread float64) {
 // learnRoute notes which policies an answer names, and holds against them the
 // requests in flight that turn out to be theirs. It reports a surprise.
 func (m *Model) learnRoute(now time.Time, t *Ticket, a Answer) bool {
-	believed := m.Scope(t.req) &^ newRoute
+	believed := scopeOf(m.charges(t.req))
 	if !m.learn(now, t.req, a) {
 		return false
 	}
@@ -340,6 +344,15 @@ func (m *Model) Cost(r Request) float64 {
 		return r.Cost
 	}
 	return most
+}
+
+// Capacity returns the most tokens that can be spent at once on requests like r,
+// or 0 if no limit is known.
+func (m *Model) Capacity(r Request) (least float64) {
+	for _, c := range m.charges(r) {
+		least = min(cmp.Or(least, c.policy.limit), c.policy.limit)
+	}
+	return least
 }
 
 // InFlight returns the number of requests that have not ended.

@@ -51,10 +51,13 @@ type trust int
 
 const (
 	believed  trust = iota
-	uncharged       // it counts failed requests, which the server may not have
-	unusual         // the last reading's reset was far beyond any other
 	confirmed       // a request that tested it was refused
 	universal       // and so was one on a new route
+
+	// From here on it is a guess.
+	unread    // it counts answers with no reading, which a cache may have given
+	uncharged // it counts failed requests, which the server may not have
+	unusual   // the last reading's reset was far beyond any other
 )
 
 // A hold is one request's claim on one policy.
@@ -159,7 +162,7 @@ func (p *policy) spare(cost, keep float64) float64 {
 // testsGuess reports whether a request should go at once, since the wait that
 // it faces is long and may be needless.
 func (p *policy) testsGuess(now time.Time, c charge, r Request) bool {
-	guess := p.trust == uncharged || p.trust == unusual || p.trust == believed && c.unsure()
+	guess := p.trust >= unread || p.trust == believed && c.unsure()
 	if !guess && !p.mayNotCover(c) {
 		return false
 	}
@@ -168,9 +171,9 @@ func (p *policy) testsGuess(now time.Time, c charge, r Request) bool {
 	return until.Sub(now) > longestGuess || p.partial && p.mayNotCover(c) && until.After(now)
 }
 
-// mayNotCover reports whether a new route is as likely to have a policy of its own.
+// mayNotCover reports whether a new route may yet prove to have a policy of its own.
 func (p *policy) mayNotCover(c charge) bool {
-	return c.assumed && (p.partial || p.routes == 1) && p.trust != universal
+	return c.assumed && p.trust != universal
 }
 
 // deduct accounts for a request whose answer had no reading.
@@ -178,6 +181,7 @@ func (p *policy) deduct(cost float64, failed bool) {
 	p.tokens = max(p.tokens-cost, min(p.tokens, 0))
 	p.level -= cost
 	p.spent += cost
+	p.trust = max(p.trust, unread)
 	if failed {
 		p.trust = uncharged
 	}
@@ -186,7 +190,7 @@ func (p *policy) deduct(cost float64, failed bool) {
 // read learns from the reading of a request that was charged.
 func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	fresh := p.adopt(r.Quota)
-	trusted := p.trust != uncharged && p.trust != unusual && !h.late
+	trusted := p.trust < uncharged && !h.late
 	usual := p.judge(r.Reset, h.late)
 	repriced := served && usual && c.measure(r, p, h.alone && trusted && !fresh)
 	p.tokens -= h.cost

@@ -24,7 +24,7 @@ const (
 	Everything = ^Scope(0)
 	// Shared stands for the turn at a shared budget.
 	Shared Scope = 1 << maxPolicies
-	// newRoute is in the scope of a route that has not been answered yet.
+	// newRoute is the scope of a route that has not been answered yet.
 	newRoute = Shared << 1
 )
 
@@ -78,7 +78,7 @@ func chargeTo(charges []charge, p *policy) *charge {
 func (rs *routes) Scope(r Request) Scope {
 	charges, known := rs.lookup(r)
 	if !known {
-		return scopeOf(rs.likeliest) | newRoute
+		return newRoute
 	}
 	return scopeOf(charges)
 }

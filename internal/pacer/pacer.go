@@ -3,6 +3,7 @@
 package pacer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -165,8 +166,8 @@ func (p *Pacer) serveOne(now time.Time) (wake time.Time, moved bool) {
 			p.dismiss(pl, shortOfTokens(now, wait.Until))
 			return wake, true
 		}
-		if !wait.Until.IsZero() && (wake.IsZero() || wait.Until.Before(wake)) {
-			wake = wait.Until
+		if next := cmp.Or(wait.Eases, wait.Until); !next.IsZero() && (wake.IsZero() || next.Before(wake)) {
+			wake = next
 		}
 		if wait.Reason == budget.Probe { // it needs every lane to stop
 			for _, l := range p.queue.lanes {
@@ -230,10 +231,11 @@ func (p *Pacer) dismissIfHopeless(now time.Time, pl *Place, ahead float64) {
 	}
 }
 
-// regroup looks at every waiting call again, after news of which policies cover them.
-func (p *Pacer) regroup(now time.Time) {
+// regroup looks again at the calls of a route, after news of which policies cover
+// it. A server's first answer is news for every route.
+func (p *Pacer) regroup(now time.Time, route string) {
 	ahead := make(map[*lane]float64)
-	for _, pl := range p.queue.all() {
+	for _, pl := range p.queue.find(func(pl *Place) bool { return pl.Demand.Route == route || !p.answered }) {
 		p.requeue(pl)
 		p.dismissIfHopeless(now, pl, ahead[pl.lane])
 		ahead[pl.lane] += pl.cost
@@ -255,7 +257,6 @@ func (p *Pacer) Settle(ps Pass, v Verdict) {
 		answer.RetryAfter = p.cfg.hold(v.RetryAfter)
 	}
 	news := p.model.Settle(now, ps.ticket, answer)
-	p.answered = p.answered || v.Status != 0
 	switch {
 	case v.Expected:
 	case v.Refused():
@@ -264,8 +265,9 @@ func (p *Pacer) Settle(ps Pass, v Verdict) {
 		p.resume(now, ps.demand)
 	}
 	if news.Rerouted && p.queue.len > 0 {
-		p.regroup(now)
+		p.regroup(now, ps.demand.Route)
 	}
+	p.answered = p.answered || v.Status != 0
 	p.sharing.report(now, ps, v, news)
 	p.dispatch(now)
 }

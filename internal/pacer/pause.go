@@ -38,15 +38,12 @@ func (p *Pacer) pause(now time.Time, scope budget.Scope, retryAfter time.Duratio
 	if comeBack := now.Add(retryAfter); comeBack.After(ps.comeBack) || !ps.holds(now) {
 		ps.comeBack, ps.status = comeBack, status
 	}
-	// The jitter keeps separate processes from returning together.
-	jitter := rand.N(min(retryAfter/20, 250*time.Millisecond) + 1)
+	jitter := rand.N(min(retryAfter/20, p.cfg.MaxJitter) + 1)
 	if until := now.Add(p.cfg.hold(retryAfter) + jitter); until.After(ps.until) {
 		ps.until = until
 	}
-	for _, pl := range p.queue.all() {
-		if denied := p.pauseDenies(now, pl); denied != nil {
-			p.dismiss(pl, denied)
-		}
+	for _, pl := range p.queue.find(func(pl *Place) bool { return p.pauseDenies(now, pl) != nil }) {
+		p.dismiss(pl, p.pauseDenies(now, pl))
 	}
 }
 

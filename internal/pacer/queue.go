@@ -49,14 +49,17 @@ func (q *queue) remove(pl *Place) {
 	pl.lane = nil
 }
 
-// all returns the waiting calls in the order that they came.
-func (q *queue) all() []*Place {
-	all := make([]*Place, 0, q.len)
+// find returns the waiting calls that match, in the order that they came.
+func (q *queue) find(match func(*Place) bool) (found []*Place) {
 	for _, l := range q.lanes {
-		all = append(all, l.places...)
+		for _, pl := range l.places {
+			if match(pl) {
+				found = append(found, pl)
+			}
+		}
 	}
-	slices.SortFunc(all, func(a, b *Place) int { return cmp.Compare(a.number, b.number) })
-	return all
+	slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.number, b.number) })
+	return found
 }
 
 // heads appends the first call of each lane, in the order of their turns.

@@ -23,7 +23,8 @@ type Config struct {
 	MaxRate     float64 // requests a second, or 0 for no ceiling
 	Holdback    int
 	MaxWait     time.Duration
-	Shared      fleet.Store // or nil
+	MaxJitter   time.Duration // added to a pause, so that separate processes do not return together
+	Shared      fleet.Store   // or nil
 	Logger      *slog.Logger
 }
 

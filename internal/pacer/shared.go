@@ -55,7 +55,8 @@ func newSharing(p *Pacer) *sharing {
 func (s *sharing) working() bool { return s != nil && !s.down }
 
 // admit lets a request go if the lease covers it, and otherwise asks for enough
-// for all that are queued, or for twice what the last lease paid for.
+// for all that are queued, or for twice what the last lease paid for. It asks for
+// no more than the limit, since a store that has had no reading grants anything.
 func (s *sharing) admit(now time.Time, demand budget.Request, queued float64, taken budget.Scope) budget.Wait {
 	cost := s.pacer.model.Cost(demand)
 	wait := budget.Wait{Reason: reasonShared, Scope: budget.Shared}
@@ -67,7 +68,8 @@ func (s *sharing) admit(now time.Time, demand budget.Request, queued float64, ta
 	case cost == s.claim.Cost && demand.Keep == s.claim.Keep && now.Before(s.askAt):
 		wait.Until = s.askAt
 	default:
-		s.claim = fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Most: max(cost, queued, 2*s.used), Keep: demand.Keep}
+		most := min(max(queued, 2*s.used), s.pacer.model.Capacity(demand))
+		s.claim = fleet.Claim{Budget: s.budget, Member: s.member, Cost: cost, Most: max(cost, most), Keep: demand.Keep}
 		s.asking, s.askAt = true, time.Time{}
 		s.endLease()
 		s.schedule(now)
@@ -96,7 +98,8 @@ func (s *sharing) report(now time.Time, ps Pass, v Verdict, news budget.News) {
 		return
 	}
 	shares := s.pacer.model.Shares(ps.demand)
-	pauses := v.Pause > 0 && (shares || news.Refusers == budget.Everything)
+	// A shared pause holds every call, so it must be one that any new route would meet.
+	pauses := v.Pause > 0 && s.pacer.model.Covers(news.Refusers, budget.Request{})
 	if !shares && !pauses && ps.permit.tokens == 0 {
 		return
 	}
