@@ -41,7 +41,7 @@ func TestIdleTimeDoesNotBecomeAWait(t *testing.T) {
 		srv, err := mockserver.New(mockserver.WithProfile(mockserver.Tiered))
 		require.NoError(t, err)
 		transport := newTransport(t, srv.Transport(), atlas.WithCache(nil))
-		call := func(i int) fakeOutcome {
+		call := func(int) fakeOutcome {
 			return fakeSend(t.Context(), transport, http.MethodHead, srv.URL+"/atlas-release", nil)
 		}
 		call(0)
@@ -258,7 +258,10 @@ func TestHopelessCallsFailAtOnce(t *testing.T) {
 			for _, o := range fakeCrowd(300, func(i int) fakeOutcome { return get(ctx, transport, fmt.Sprint("/x/", i)) }) {
 				if o.err == nil {
 					served++
-				} else if assert.ErrorIs(t, o.err, context.DeadlineExceeded); o.took > 50*time.Millisecond {
+					continue
+				}
+				assert.ErrorIs(t, o.err, context.DeadlineExceeded)
+				if o.took > 50*time.Millisecond {
 					late++
 				}
 			}

@@ -55,7 +55,8 @@ func call(ctx context.Context, srv *mockserver.Server, rt http.RoundTripper) err
 		return err
 	}
 	defer resp.Body.Close()
-	if _, err = io.Copy(io.Discard, resp.Body); resp.StatusCode != http.StatusOK {
+	_, err = io.Copy(io.Discard, resp.Body)
+	if resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("status %d", resp.StatusCode)
 	}
 	return err
@@ -77,7 +78,8 @@ func TestAFleetTakesTurnsAndIsNeverRefused(t *testing.T) {
 		for range 4 {
 			callers.Go(func() {
 				for call(ctx, srv, transport) == nil {
-					if served[i].Add(1); begun.Add(1) == calls {
+					served[i].Add(1)
+					if begun.Add(1) == calls {
 						stop()
 					}
 				}

@@ -120,7 +120,7 @@ func (m *Model) Admit(now time.Time, r Request, taken Scope) Wait {
 		if probe && p.inFlight > 0 { // an answer is due that may make it needless
 			until = later(until, m.lastSent(p).Add(m.patience()))
 		}
-		if until.After(now) || taken&p.scope != 0 && !(probe && p.mayNotCover(c)) {
+		if until.After(now) || taken&p.scope != 0 && (!probe || !p.mayNotCover(c)) {
 			wait.Reason, wait.Until, wait.Scope = Tokens, later(wait.Until, until), wait.Scope|p.scope
 		}
 		if until.After(now) {

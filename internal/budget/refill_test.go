@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +36,7 @@ func (s step) reading(window float64) reading {
 func TestStrategies(t *testing.T) {
 	const none = -1
 	emptyWindow := []step{{left: 59, reset: 60, spent: 1}, {reset: 60, spent: 60}}
-	after := func(steps []step, more ...step) []step { return append(steps[:len(steps):len(steps)], more...) }
+	after := func(steps []step, more ...step) []step { return append(slices.Clip(steps), more...) }
 	sliding := after(emptyWindow, step{at: 61, reset: 59, spent: 61})
 	brief := []step{{left: 59, reset: 1, spent: 1}, {left: 1, reset: 1, spent: 59}}
 	unpublished := []step{{left: 59, reset: none, spent: 1}, {left: 6, reset: none, spent: 54}}

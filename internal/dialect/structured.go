@@ -27,7 +27,8 @@ func parsePolicies(text string) []policy {
 	for _, item := range items(text) {
 		p := policy{partition: partition(item), requests: true}
 		var ok bool
-		if p.name, ok = name(item.Value); ok {
+		p.name, ok = name(item.Value)
+		if ok {
 			p.limit, ok = param(item, "q")
 		} else {
 			p.limit, ok = count(item.Value)

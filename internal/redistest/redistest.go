@@ -41,10 +41,12 @@ func Start(t testing.TB) *Server {
 
 	// Another process may take the port between our finding it and Redis binding it.
 	for range 3 {
-		if s.Addr, err = freeAddress(); err != nil {
+		s.Addr, err = freeAddress()
+		if err != nil {
 			break
 		}
-		if err = s.start(); err == nil {
+		err = s.start()
+		if err == nil {
 			return s
 		}
 	}

@@ -68,7 +68,8 @@ func (d Dialect) write(h http.Header, now time.Time, readings []reading, wait ti
 	case Resource:
 		set("X-Ratelimit-Resource", cmp.Or(r.Name, "default"))
 	case Legacy:
-		if r.reset = wait; wait > 0 {
+		r.reset = wait
+		if wait > 0 {
 			r.left = 0
 		}
 	case EpochUp, EpochDown, Silent:
