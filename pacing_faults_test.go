@@ -226,7 +226,8 @@ func TestCallsFailTogetherWhenNothingSucceeds(t *testing.T) {
 		transport := newTransport(t, s)
 		for _, o := range fakeCrowd(50, func(int) fakeOutcome { return fakeSend(t.Context(), transport, http.MethodPost, "/x", nil) }) {
 			assert.NotEqual(t, 200, o.status)
-			assert.InDelta(t, 130, o.took.Seconds(), 25)
+			// A call gives up before a backoff, of up to 30 s, that would pass the two minutes.
+			assert.InDelta(t, 120, o.took.Seconds(), 35)
 		}
 		assert.Less(t, len(s.log()), 100)
 	})

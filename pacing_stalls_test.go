@@ -57,6 +57,17 @@ func TestACallShortUnderTwoPoliciesHoldsEachOnlyUntilItHasEnough(t *testing.T) {
 	})
 }
 
+func TestAnAbsurdResetDoesNotConfirmALongOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := sim.NewServer(simLimit(sim.FixedWindow, 600, 15*time.Minute, sim.EpochUp), 1)
+		transport := newTransport(t, s)
+		simJob(t, transport, "/items/", 1)
+		s.Change(func(p *sim.Policy) { p.Strays = 1 })
+		simJob(t, transport, "/items/", 1)
+		assert.Less(t, simJob(t, transport, "/items/", 100), time.Second)
+	})
+}
+
 // A noteStore grants every claim its cost, and notes the most that it has heard.
 type noteStore struct {
 	mu    sync.Mutex

@@ -41,6 +41,7 @@ type policy struct {
 
 	trust        trust
 	longestReset time.Duration // among the readings that were believed
+	lastReset    time.Duration // believed or not
 
 	refill     refill // nil until the first reading
 	contention contention
@@ -248,7 +249,12 @@ func (p *policy) adopt(q dialect.Quota) bool {
 // judge reports whether to believe a reset. One far beyond any other is
 // believed only when the next reading agrees.
 func (p *policy) judge(reset time.Duration, afterGap bool) bool {
-	if (p.trust != unusual || afterGap) && reset > 2*max(p.longestReset, p.window)+longestGuess {
+	expected := max(p.longestReset, p.window)
+	if p.trust == unusual && !afterGap {
+		expected = max(expected, p.lastReset)
+	}
+	p.lastReset = reset
+	if reset > 2*expected+longestGuess {
 		p.trust = unusual
 		return false
 	}
