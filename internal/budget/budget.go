@@ -260,7 +260,7 @@ func (m *Model) Settle(now time.Time, t *Ticket, a Answer) News {
 
 // time records a round trip.
 func (m *Model) time(took time.Duration) {
-	const smoothing, forgetting = 8, 256 // the first as in TCP
+	const smoothing, forgetting = 8, 4096 // the first as in TCP
 	if m.roundTrip == 0 {
 		m.roundTrip = took // the quickest stays 0, as this one had to connect too
 		return
