@@ -107,7 +107,7 @@ func BenchmarkQueue(b *testing.B) {
 				for i := range callers {
 					group.Go(func() { get(ctx, transport, "/x/"+strconv.Itoa(i)) })
 				}
-				for transport.Stats().Budgets[0].Queued < callers {
+				for s := transport.Stats(); s.Budgets[0].Queued+int(s.Sent) <= callers; s = transport.Stats() { // a probe may go
 					runtime.Gosched()
 				}
 				b.ReportMetric((inUse()-before)/float64(callers), "B/caller")

@@ -35,7 +35,7 @@ func TestWhichOfNetHTTPsErrorsAreTransient(t *testing.T) {
 	checked := &http.Transport{Proxy: http.ProxyURL(proxy), OnProxyConnectResponse: failure.CheckProxy}
 
 	for name, c := range map[string]struct {
-		base      *http.Transport
+		base      http.RoundTripper
 		url       string
 		edit      func(*http.Request)
 		transient bool
@@ -50,8 +50,8 @@ func TestWhichOfNetHTTPsErrorsAreTransient(t *testing.T) {
 		"another scheme":        {direct, "ftp://" + proxy.Host, nil, false},
 		"no such port":          {direct, "http://127.0.0.1:99999", nil, false},
 		"not TLS":               {direct, "https://" + proxy.Host, nil, false},
-		"too long a length":     {direct, server.URL, func(r *http.Request) { r.ContentLength = 10 }, false},
-		"too short a length":    {direct, server.URL, func(r *http.Request) { r.ContentLength = 2 }, false},
+		"too long a length":     {writeOnly{}, server.URL, func(r *http.Request) { r.ContentLength = 10 }, false},
+		"too short a length":    {writeOnly{}, server.URL, func(r *http.Request) { r.ContentLength = 2 }, false},
 		"a length and no body":  {direct, server.URL, func(r *http.Request) { r.Body = nil }, false},
 		"a bad method":          {direct, server.URL, func(r *http.Request) { r.Method = "A B" }, false},
 		"a bad header":          {direct, server.URL, func(r *http.Request) { r.Header.Set("A", "\n") }, false},
@@ -66,4 +66,12 @@ func TestWhichOfNetHTTPsErrorsAreTransient(t *testing.T) {
 		require.Error(t, err, name)
 		assert.Equal(t, c.transient, failure.TransientError(err), "%s: %v", name, err)
 	}
+}
+
+// writeOnly gives the error of writing a request. On a socket, net/http now and
+// then reports instead the connection that it closed because of that error.
+type writeOnly struct{}
+
+func (writeOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	return nil, req.Write(io.Discard)
 }
