@@ -3,7 +3,7 @@ module github.com/atlasgo/atlas-go/otelatlas
 go 1.26.0
 
 require (
-	github.com/atlasgo/atlas-go v0.0.0
+	github.com/atlasgo/atlas-go v0.0.0-20261226115353-5f70e93fd467
 	github.com/stretchr/testify v1.12.1
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/metric v1.48.0
