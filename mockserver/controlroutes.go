@@ -122,7 +122,7 @@ func (s *Server) getRequests(r *http.Request, _ []byte) (any, error) {
 	defer s.log.mu.Unlock()
 	entries := []logEntry{}
 	for _, r := range s.log.requests[max(0, len(s.log.requests)-last):] {
-		entries = append(entries, logEntry{r.Time.UTC().Truncate(time.Millisecond), r.Method, r.Path, r.Query, r.Status, outcomeOf(r.Status), r.Tokens, r.id, r.Caller})
+		entries = append(entries, logEntry{r.Time.UTC().Truncate(time.Millisecond), r.Method, r.Path, r.Query, r.Status, outcomeOf(r.Status), r.Tokens, r.ID, r.Caller})
 	}
 	return struct {
 		Requests []logEntry `json:"requests"`

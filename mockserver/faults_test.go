@@ -149,11 +149,11 @@ func TestRequestLog(t *testing.T) {
 		m := open(t, mockserver.WithRequestLog(2))
 		m.get("boundaries")
 		m.get("nowhere")
-		m.get("postcodes/N11AA?view=compact", "If-None-Match", "*", "Accept-Encoding", "identity", "Cookie", "a=b")
+		m.get("postcodes/N11AA?view=compact", "If-None-Match", "*", "Accept-Encoding", "identity", "Cookie", "a=b", "X-Request-Id", "mine")
 		require.Len(t, m.Requests(), 2)
 		assert.Equal(t, mockserver.Request{
-			Time: time.Now(), Method: "GET", Path: "/v1/postcodes/N11AA", Query: map[string][]string{"view": {"compact"}},
-			Header: http.Header{"If-None-Match": {"*"}, "Accept-Encoding": {"identity"}, "Cookie": {"REDACTED"}},
+			Time: time.Now(), ID: "mine", Method: "GET", Path: "/v1/postcodes/N11AA", Query: map[string][]string{"view": {"compact"}},
+			Header: http.Header{"If-None-Match": {"*"}, "Accept-Encoding": {"identity"}, "Cookie": {"REDACTED"}, "X-Request-Id": {"mine"}},
 			Caller: "127.0.0.1", Status: 304, Tokens: 3,
 		}, m.Requests()[1])
 		assert.Equal(t, 5, m.Spent())

@@ -26,15 +26,10 @@ type Request struct {
 	Tokens int    // taken from the caller's bucket; 0 while the limiter is off
 }
 
-type loggedRequest struct {
-	Request
-	id string
-}
-
 type requestLog struct {
 	mu       sync.Mutex
 	limit    int
-	requests []loggedRequest
+	requests []Request
 	total    int
 	spent    int
 }
@@ -45,11 +40,7 @@ type requestLog struct {
 func (s *Server) Requests() []Request {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
-	var requests []Request
-	for _, r := range s.log.requests {
-		requests = append(requests, r.Request)
-	}
-	return requests
+	return append([]Request(nil), s.log.requests...)
 }
 
 // Spent returns the tokens taken since the start or [Server.ResetLog].
@@ -66,12 +57,12 @@ func (s *Server) ResetLog() {
 	s.log.requests, s.log.total, s.log.spent = nil, 0, 0
 }
 
-func (l *requestLog) add(id string, r Request) {
+func (l *requestLog) add(r Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.total++
 	l.spent += r.Tokens
-	l.requests = append(l.requests, loggedRequest{r, id})
+	l.requests = append(l.requests, r)
 	l.requests = l.requests[max(0, len(l.requests)-l.limit):]
 }
 
@@ -87,8 +78,9 @@ func (c *call) record(status int) {
 	}
 	c.recorded = true
 	c.server.activity.count(status)
-	c.server.log.add(c.id, Request{
+	c.server.log.add(Request{
 		Time:   c.arrived,
+		ID:     c.id,
 		Method: c.r.Method,
 		Path:   c.r.URL.Path,
 		Query:  redact(c.query),
