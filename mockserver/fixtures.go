@@ -8,6 +8,9 @@ import "encoding/json"
 // An entry may refer to the areas of the same fixtures, in any order, and to any
 // that the server already has.
 type Fixtures struct {
+	// Name is what an error from [New] calls them, such as the path of their file.
+	Name string `json:"-"`
+
 	Areas        []AreaFixture        `json:"areas,omitempty"`
 	Postcodes    []PostcodeFixture    `json:"postcodes,omitempty"`
 	Observations []ObservationFixture `json:"observations,omitempty"`

@@ -1,6 +1,7 @@
 package mockserver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -41,11 +42,12 @@ func (s *Server) Release() string { return s.world.Load().ReleaseID }
 func (s *Server) publishFirst() error {
 	p := &s.publisher
 	for i, fixtures := range s.config.fixtures {
+		name := cmp.Or(fixtures.Name, fmt.Sprintf("fixtures %d of %d", i+1, len(s.config.fixtures)))
 		named := func(err error) error {
 			if err == nil {
 				return nil
 			}
-			return fmt.Errorf("fixtures %d of %d: %w", i+1, len(s.config.fixtures), err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		change, responses, err := fixtures.compile()
 		if err != nil {

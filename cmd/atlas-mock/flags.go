@@ -108,6 +108,7 @@ func (s *settings) options(given func(flag string) bool) ([]mockserver.Option, e
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		fixtures.Name = path
 		opts = append(opts, mockserver.WithFixtures(fixtures))
 	}
 	if s.tiered() {

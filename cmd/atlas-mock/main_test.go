@@ -154,6 +154,14 @@ func TestRedis(t *testing.T) {
 	assert.Equal(t, []int{503, 200}, statuses())
 }
 
+func TestAWrongFixtureNamesItsFile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "wrong.json")
+	require.NoError(t, os.WriteFile(file, []byte(`{"version":1,"postcodes":[{"postcode":"M1 1AE"}]}`), 0o644))
+	code, _, stderr := once("--addr=127.0.0.1:0", "--fixtures", file)
+	assert.Equal(t, 1, code)
+	assert.Contains(t, stderr, file+": postcodes[0]")
+}
+
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"--profile gold":                     `unknown profile "gold"`,
