@@ -25,7 +25,7 @@ const livePagePolicy = "default-src 'none'; script-src 'unsafe-inline'; style-sr
 // A controlRoute returns a value to send as JSON. An error that is not a problem is a 400.
 type controlRoute func(r *http.Request, body []byte) (any, error)
 
-func (s *Server) newControl() http.Handler {
+func (s *Server) newControl() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /_mock/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", livePagePolicy)
@@ -48,11 +48,34 @@ func (s *Server) newControl() http.Handler {
 	return mux
 }
 
+// unknownControl answers a request that the mux has no route for.
+func unknownControl(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	other := *r
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		other.Method = method
+		if _, pattern := mux.Handler(&other); pattern != "" {
+			allowed = append(allowed, method)
+		}
+	}
+	if allowed == nil {
+		writeProblem(w, api.NewProblem(http.StatusNotFound, "Not Found", "The mock has no such control route."))
+		return
+	}
+	list := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", list)
+	writeProblem(w, api.NewProblem(http.StatusMethodNotAllowed, "Method Not Allowed", "This path takes %s.", list))
+}
+
 func (s *Server) serveControl(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if s.control == nil {
 		writeProblem(w, api.NewProblem(http.StatusNotFound, "Not Found", "The control routes are off. Start the mock with --control, or WithControl in Go."))
+		return
+	}
+	if _, pattern := s.control.Handler(r); pattern == "" {
+		unknownControl(s.control, w, r)
 		return
 	}
 	s.control.ServeHTTP(w, r)

@@ -80,8 +80,16 @@ func TestControlRefusesBadRequests(t *testing.T) {
 		assert.Contains(t, a.text("detail"), want, request)
 	}
 	assert.Equal(t, "413", m.do("POST", "/_mock/fixtures", strings.Repeat(" ", 8<<20+1)).outcome())
-	assert.Equal(t, "405", m.get("/_mock/reset").outcome())
 	assert.Equal(t, "200", m.get("datasets").outcome())
+}
+
+func TestAnUnknownControlRouteIsAProblem(t *testing.T) {
+	m := open(t, mockserver.WithControl())
+	for path, want := range map[string][2]string{"/_mock/typo": {"404", ""}, "/_mock/faults": {"405", "POST, DELETE"}} {
+		a := m.get(path)
+		assert.Equal(t, want, [2]string{a.outcome(), a.Header.Get("Allow")})
+		assert.Equal(t, "application/problem+json", a.Header.Get("Content-Type"), path)
+	}
 }
 
 func TestControlRefusesOtherSites(t *testing.T) {

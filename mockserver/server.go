@@ -34,7 +34,7 @@ type Server struct {
 
 	callers  *lru.Cache[string, limiter.Policy] // the buckets charged lately
 	activity activity
-	control  http.Handler // nil unless WithControl was given
+	control  *http.ServeMux // nil unless WithControl was given
 
 	world     atomic.Pointer[world.World]
 	responses atomic.Pointer[[]response] // canned, newest first
