@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/atlasgo/atlas-go/internal/failure"
 )
 
 // An Observer is told of each call that enters a [Transport], whether or not it
@@ -48,8 +50,8 @@ type Attempt struct {
 	Start    time.Time
 	Duration time.Duration // until its header came
 	Status   int           // 0 with Err
-	Err      error
-	Cost     int // the tokens that it is believed to have taken; 0 if it was refused
+	Err      error         // it matches [ErrUnreachable] if the network failed
+	Cost     int           // the tokens that it is believed to have taken; 0 if it was refused
 }
 
 // Outcome is how a call ended.
@@ -108,6 +110,9 @@ func (t *trace) attempted(a attemptResult) {
 	t.sums.Attempts++
 	t.sums.Cost += a.cost
 	attempt := Attempt{Number: t.sums.Attempts, Start: a.sent, Duration: time.Since(a.sent), Status: a.status, Err: a.err, Cost: a.cost}
+	if failure.OfNetwork(a.err) && failure.TransientError(a.err) {
+		attempt.Err = unreachableError{a.err}
+	}
 	for _, h := range t.hooks {
 		if h.Attempted != nil {
 			h.Attempted(attempt)

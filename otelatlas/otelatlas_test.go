@@ -3,6 +3,7 @@ package otelatlas_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -133,14 +134,29 @@ func TestMetricsCountHitsTokensAndTheBudget(t *testing.T) {
 	})
 }
 
+func TestANetworkFailureHasOneErrorType(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.srv.Inject(mockserver.Fault{Reset: true})
+		_, _, err := r.client.Release(t.Context())
+		require.Error(t, err)
+		types := make(map[trace.SpanKind][]string)
+		for _, span := range r.spans.GetSpans() {
+			if span.Status.Code == codes.Error {
+				types[span.SpanKind] = append(types[span.SpanKind], asText(span.Attributes)["error.type"])
+			}
+		}
+		assert.Equal(t, []string{"unreachable"}, types[trace.SpanKindInternal], "the call")
+		assert.Equal(t, []string{"unreachable"}, slices.Compact(types[trace.SpanKindClient]), "its requests")
+	})
+}
+
 func TestNothingCarriesAPostcodeOrASearch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		r.srv.Inject(mockserver.Fault{Route: "/postcodes/*", Reset: true})
 		_, _, err := r.client.Postcode(t.Context(), "ZE3 9JU", atlas.Scope{})
 		require.Error(t, err)
-		spans := r.spans.GetSpans()
-		assert.Equal(t, "unreachable", asText(spans[len(spans)-1].Attributes)["error.type"])
 
 		_, _, err = r.client.SearchPlaces(t.Context(), "Lerwick", 1)
 		require.NoError(t, err)
