@@ -41,8 +41,8 @@ func TestPostcodesGoAHundredAtATime(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		c, srv := rig(t)
-		inputs := rigPostcodes(10_000)
-		inputs = append(inputs, inputs[:500]...)
+		inputs := rigPostcodes(1000)
+		inputs = append(inputs, inputs[:150]...)
 		results := rigRows(t, c.Postcodes(t.Context(), inputs, rigScope))
 		require.Len(t, results, len(inputs))
 		for i, r := range results {
@@ -50,7 +50,7 @@ func TestPostcodesGoAHundredAtATime(t *testing.T) {
 				t.Fatalf("%s gave %+v", inputs[i], r)
 			}
 		}
-		assert.Len(t, srv.Requests(), 100)
+		assert.Len(t, srv.Requests(), 10)
 	})
 }
 

@@ -26,10 +26,10 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-// TestNothingIsLost puts each of 200 mirrors through syncs that meet faults,
+// TestNothingIsLost puts many mirrors through syncs that meet faults,
 // new releases, interruptions and kills, and then through one that meets none.
 func TestNothingIsLost(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(chaosSeeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {

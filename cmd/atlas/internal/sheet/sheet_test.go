@@ -192,7 +192,7 @@ func TestReadFindsAColumnOfNames(t *testing.T) {
 
 func TestReadCrossesItsBuffers(t *testing.T) {
 	cell := strings.Repeat("x", 40_000) + "\r\n" + strings.Repeat("y", 20_001)
-	got, err := read("note,postcode\r\n"+strings.Repeat(`"`+cell+`",M1 1AE`+"\r\n", 40), sheet.ReadOptions{Separator: ","})
+	got, err := read("note,postcode\r\n"+strings.Repeat(`"`+cell+`",M1 1AE`+"\r\n", 40), sheet.ReadOptions{Separator: ",", Column: "postcode"})
 	require.NoError(t, err)
 	assert.True(t, assert.ObjectsAreEqual(slices.Repeat([][]string{{strings.ReplaceAll(cell, "\r", ""), "M1 1AE"}}, 40), got.Rows))
 }
