@@ -2,7 +2,9 @@
 // [atlas.Client], so that they share its paced budget, its cache and its key.
 //
 // Scripts use the proxy's address, with /v1, as their base URL. It forwards
-// only to the client's base URL, and follows no redirect.
+// only to the client's base URL, and follows no redirect. A caller can send the
+// header Atlas-Priority as "background" or "foreground". Without it only
+// downloads are in the background.
 package proxy
 
 import (
@@ -18,13 +20,10 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-// PriorityHeader is the request header in which a caller says "background" or
-// "foreground". Without it only downloads are in the background.
-const PriorityHeader = "Atlas-Priority"
-
 const (
-	prefix      = "/v1"
-	maxBodySize = 8 << 20 // the service's limit
+	priorityHeader = "Atlas-Priority"
+	prefix         = "/v1"
+	maxBodySize    = 8 << 20 // the service's limit
 )
 
 // Options adjust a proxy. The zero value suits one on loopback.

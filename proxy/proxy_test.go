@@ -167,7 +167,7 @@ func TestBackgroundRequestsYield(t *testing.T) {
 		require.NoError(t, srv.SetTokens(1))
 		get(h, "/v1/atlas-release")
 		var callers sync.WaitGroup
-		callers.Go(func() { get(h, "/v1/datasets", proxy.PriorityHeader, "Background") })
+		callers.Go(func() { get(h, "/v1/datasets", "Atlas-Priority", "Background") })
 		synctest.Wait()
 		callers.Go(func() { get(h, "/v1/measures") })
 		callers.Wait()
@@ -225,7 +225,7 @@ func TestRequestsGoBelowTheBaseURLWithTheKey(t *testing.T) {
 		w.Header().Set("Set-Cookie", "a=b")
 		w.WriteHeader(http.StatusPermanentRedirect)
 	})
-	w := get(h, "/v1/a%2Fb?q=x%26y", "Cookie", "c=d", proxy.PriorityHeader, "foreground")
+	w := get(h, "/v1/a%2Fb?q=x%26y", "Cookie", "c=d", "Atlas-Priority", "foreground")
 	assert.Equal(t, "http://api.invalid/atlas/v1/a%2Fb?q=x%26y", sent[0].URL.String())
 	assert.Equal(t, http.Header{"X-Api-Key": {"the-key"}, "User-Agent": {"atlas-go"}}, sent[0].Header)
 	assert.Empty(t, w.Header().Get("Set-Cookie"))
@@ -259,7 +259,7 @@ func TestRefusedRequestsAreNotForwarded(t *testing.T) {
 		"climbing, escaped": {get(h, "/v1/%2e%2e%2Fadmin"), 404},
 		"climbing, by \\":   {get(h, "/v1/..%5Cadmin"), 404},
 		"a write":           {send(h, http.MethodDelete, "/v1/measures", nil), 405},
-		"a bad priority":    {get(h, "/v1/measures", proxy.PriorityHeader, "low"), 400},
+		"a bad priority":    {get(h, "/v1/measures", "Atlas-Priority", "low"), 400},
 		"a large body":      {send(h, http.MethodPost, "/v1/areas:validate", bytes.NewReader(large)), 413},
 		"a large stream":    {send(h, http.MethodPost, "/v1/areas:validate", io.MultiReader(bytes.NewReader(large))), 413},
 	} {
@@ -284,7 +284,7 @@ func TestNamedHostsAndOriginsAreAllowed(t *testing.T) {
 
 	w = send(h, http.MethodOptions, "/v1/measures", nil, "Origin", origin, "Sec-Fetch-Site", "cross-site")
 	assert.Equal(t, http.StatusNoContent, w.Code)
-	assert.Contains(t, w.Header().Get("Access-Control-Allow-Headers"), proxy.PriorityHeader)
+	assert.Contains(t, w.Header().Get("Access-Control-Allow-Headers"), "Atlas-Priority")
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {

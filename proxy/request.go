@@ -31,9 +31,9 @@ func (p *proxy) outgoing(w http.ResponseWriter, in *http.Request) (*http.Request
 	}
 	opts := callopt.ForRoute(in.Context(), path, in.URL.Query())
 	opts.SendBy = time.Now().Add(p.maxWait)
-	priority, ok := priorityOf(in.Header.Get(PriorityHeader), opts.Download)
+	priority, ok := priorityOf(in.Header.Get(priorityHeader), opts.Download)
 	if !ok {
-		return nil, newProblem(http.StatusBadRequest, PriorityHeader+` must be "background" or "foreground".`)
+		return nil, newProblem(http.StatusBadRequest, priorityHeader+` must be "background" or "foreground".`)
 	}
 	opts.Download = false // the cache keeps the small files, and lets the others stream
 	body, refusal := readBody(w, in)
