@@ -272,7 +272,10 @@ func (m *Model) time(took time.Duration) {
 // lead is how long before a reset a request may leave. The answer that told of
 // the reset was on its way for part of a round trip, and the request will be
 // for the rest.
-func (m *Model) lead() time.Duration { return m.quickest * 4 / 5 }
+func (m *Model) lead() time.Duration {
+	const percent = 80 // the rest allows for a trip quicker than any so far
+	return m.quickest * percent / 100
+}
 
 // overlap tells the requests in flight under a policy that another has ended,
 // with a reading of what remains, or with a cost that no reading includes.

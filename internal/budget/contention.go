@@ -14,7 +14,11 @@ const (
 	firstReserve   = 8    // after a first shortfall: half of what one client has in flight
 	reserveSeconds = 6    // of refill at most, so that a greedy neighbour cannot starve us
 	reserveDecay   = 0.97 // for each reading without a shortfall, so it halves in 23
+	shortfallDecay = 0.99 // for each with one, so that only a low bucket keeps the reserve up
 	refusalGrowth  = 1.25
+	// A bucket is low under lowTokens + lowSpread*√reserve. The root grows more
+	// slowly than the reserve, so the reserve settles.
+	lowTokens, lowSpread = 2, 1.5
 	// othersInFlight is how many times our own requests in flight the others may have.
 	othersInFlight = 4
 	// goodStreak is how many readings in a row must be above the estimate. Any
@@ -43,9 +47,9 @@ func (c *contention) spare(own, inFlight, cost float64, f refill) float64 {
 // near the bottom that was, not by how wrong the estimate was: every client
 // sees the same bottom, so they all settle on much the same reserve and share.
 func (c *contention) onShortfall(left, rate float64, refused bool) {
-	c.reserve, c.streak = max(c.reserve*0.99, firstReserve), 0
-	if danger := 2 + 1.5*math.Sqrt(c.reserve); left < danger {
-		c.reserve += (danger - left) / 2
+	c.reserve, c.streak = max(c.reserve*shortfallDecay, firstReserve), 0
+	if low := lowTokens + lowSpread*math.Sqrt(c.reserve); left < low {
+		c.reserve += (low - left) / 2
 	}
 	if refused {
 		c.reserve *= refusalGrowth

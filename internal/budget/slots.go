@@ -5,6 +5,11 @@ import "time"
 const (
 	minCalm = 2 * time.Second
 	maxCalm = 30 * time.Second
+	// roundsPerStep is how often every slot must succeed before one more is tried.
+	roundsPerStep = 2
+	// probeSteps is the most steps that a try for the same limit takes. A refusal
+	// after more is of a new limit, so the wait starts again from minCalm.
+	probeSteps = 2
 )
 
 // slots is how many requests the server takes at once. Each try for one more
@@ -23,7 +28,7 @@ func (s *slots) shrink(now, sent time.Time, stillFlying int) {
 		return
 	}
 	s.limit = max(min(s.limit-1, stillFlying), s.limit/2, 1)
-	if s.steps > 2 {
+	if s.steps > probeSteps {
 		s.calm = 0
 	}
 	s.calm = min(max(2*s.calm, minCalm), maxCalm)
@@ -35,7 +40,7 @@ func (s *slots) succeeded(now time.Time) {
 		return
 	}
 	s.successes++
-	if s.successes >= 2*s.limit && now.Sub(s.shrunkAt) >= s.calm {
+	if s.successes >= roundsPerStep*s.limit && now.Sub(s.shrunkAt) >= s.calm {
 		s.limit++
 		s.steps++
 		s.successes = 0
