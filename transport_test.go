@@ -1,15 +1,12 @@
-package atlas_test
+package atlas
 
 import (
 	"context"
-	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
-	"strconv"
-	"sync"
-	"sync/atomic"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,103 +14,120 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/atlasgo/atlas-go/mockserver"
+	"github.com/atlasgo/atlas-go/internal/callopt"
 )
 
-func TestABurstThenTheRefillRateAgainstTheMock(t *testing.T) {
+// These tests run each layer alone, over a function that stands for the rest.
+
+type nextLayer func(req *http.Request, c *callState, w http.ResponseWriter)
+
+func (f nextLayer) RoundTrip(req *http.Request) (*http.Response, error) {
+	c, w := callOf(req.Context()), httptest.NewRecorder()
+	c.last = attemptResult{sent: time.Now()}
+	f(req, c, w)
+	return w.Result(), nil
+}
+
+// through sends a request into a layer, and returns the response and its body.
+func through(ctx context.Context, t *testing.T, layer http.RoundTripper, method, url, body string) (*http.Response, string) {
+	t.Helper()
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	require.NoError(t, err)
+	c := newCallState(req, &reporter{logger: slog.New(slog.DiscardHandler)})
+	resp, err := layer.RoundTrip(req.WithContext(c.begin(ctx)))
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	return resp, string(text)
+}
+
+func layerConfig(t *testing.T, opts ...Option) *config {
+	cfg, err := newConfig(append(opts, WithBaseURL("http://home.invalid/v1")))
+	require.NoError(t, err)
+	return cfg
+}
+
+func TestTheCredentialsLayerAlone(t *testing.T) {
+	layer := newCredentialsTransport(layerConfig(t, WithAPIKey("key")), nextLayer(func(req *http.Request, c *callState, w http.ResponseWriter) {
+		assert.Equal(t, req.Header.Get(apiKeyHeader) == "", c.identity == [32]byte{})
+		_, _ = io.WriteString(w, req.Header.Get(apiKeyHeader))
+	}))
+	for _, c := range []struct {
+		url       string
+		anonymous bool
+		want      string
+	}{{"http://home.invalid/x", false, "key"}, {"http://home.invalid/x", true, ""}, {"http://other.invalid/x", false, ""}} {
+		_, sent := through(callopt.With(t.Context(), callopt.Options{Anonymous: c.anonymous}), t, layer, http.MethodGet, c.url, "")
+		assert.Equal(t, c.want, sent, c)
+	}
+}
+
+func TestTheCacheLayerAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv, err := mockserver.New()
-		require.NoError(t, err)
-		transport, start := newTransport(t, srv.Transport()), time.Now()
-		for _, o := range fakeCrowd(700, func(i int) fakeOutcome { return get(t.Context(), transport, fmt.Sprint(srv.URL, "/measures/none-", i)) }) {
-			require.Equal(t, http.StatusNotFound, o.status)
+		layer := newCacheTransport(layerConfig(t), nextLayer(func(req *http.Request, _ *callState, w http.ResponseWriter) {
+			w.Header().Set("Cache-Control", "max-age=60")
+			w.Header().Set("Etag", `"a"`)
+			http.ServeContent(w, req, "", time.Time{}, strings.NewReader("hello"))
+		}))
+		for _, want := range []CacheStatus{CacheMiss, CacheHit, CacheRevalidated, CacheHit} {
+			resp, body := through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
+			assert.EqualValues(t, want, resp.Header.Get(CacheStatusHeader))
+			assert.Equal(t, "hello", body)
+			time.Sleep(40 * time.Second)
 		}
-		log := srv.Requests()
-		require.Len(t, log, 700, "none was refused")
-		assert.Less(t, log[599].Time.Sub(start), 200*time.Millisecond)
-		assert.InDelta(t, 10, time.Since(start).Seconds(), 0.2)
 	})
 }
 
-// benchServer gives 4 KiB answers on loopback, with the Atlas's headers and a
-// budget that never binds.
-func benchServer(b *testing.B) string {
-	body := make([]byte, 4096)
-	var n atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		h := w.Header()
-		h.Set("Content-Type", "application/json")
-		h.Set("Content-Length", "4096")
-		h.Set("Cache-Control", "public, max-age=300, must-revalidate")
-		h.Set("ETag", `"sha256-47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"`)
-		h.Set("Atlas-Release", "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855")
-		h.Set("RateLimit-Policy", `"default";q=100000000;w=60`)
-		h.Set("RateLimit", `"default";r=`+strconv.FormatInt(99999990+n.Add(1)%10, 10)+";t=1")
-		h.Set("X-Request-Id", "0b0e5e0c-6f3c-4c55-9d5e-3f0f1c1f7a11")
-		h.Set("Vary", "accept-encoding")
-		_, _ = w.Write(body)
-	}))
-	b.Cleanup(server.Close)
-	return server.URL
-}
-
-// benchRatio takes turns between bare net/http and the transport, so that both
-// meet the same noise, and returns the time that each took.
-func benchRatio(b *testing.B, url string) (bare, ours time.Duration) {
-	base := new(http.Transport)
-	turn := func(client *http.Client) time.Duration {
-		start := time.Now()
-		for range 2000 {
-			req, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)
-			resp, err := client.Do(req)
-			require.NoError(b, err)
-			_, _ = io.Copy(io.Discard, resp.Body)
-			resp.Body.Close()
-		}
-		return time.Since(start)
-	}
-	plain, paced := &http.Client{Transport: base}, &http.Client{Transport: newTransport(b, base)}
-	for b.Loop() {
-		bare += turn(plain)
-		ours += turn(paced)
-	}
-	b.ReportMetric(float64(ours.Nanoseconds())/float64(b.N*2000), "ns/op")
-	return bare, ours
-}
-
-func BenchmarkCacheHit(b *testing.B) {
-	url := benchServer(b) + "/items/1"
-	bare, ours := benchRatio(b, url)
-	b.ReportMetric(float64(bare)/float64(ours), "x-faster")
-}
-
-// BenchmarkQueue reports the memory that each waiting caller takes, its own
-// goroutine included. The figure does not grow with their number.
-func BenchmarkQueue(b *testing.B) {
-	inUse := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc + m.StackInuse)
-	}
-	for _, callers := range []int{1000, 10000} {
-		b.Run(strconv.Itoa(callers), func(b *testing.B) {
-			for b.Loop() {
-				transport := newTransport(b, fakeScript(fakeStatus(200, `RateLimit: "d";r=0;t=3600`)))
-				get(b.Context(), transport, "/x")
-				ctx, cancel := context.WithCancel(b.Context())
-				before := inUse()
-				var group sync.WaitGroup
-				for i := range callers {
-					group.Go(func() { get(ctx, transport, "/x/"+strconv.Itoa(i)) })
-				}
-				for s := transport.Stats(); s.Budgets[0].Queued+int(s.Sent) <= callers; s = transport.Stats() { // a probe may go
-					runtime.Gosched()
-				}
-				b.ReportMetric((inUse()-before)/float64(callers), "B/caller")
-				cancel()
-				group.Wait()
-			}
+func TestTheRetryLayerAlone(t *testing.T) {
+	for name, c := range map[string]struct {
+		result   attemptResult
+		sendBy   time.Duration
+		attempts int
+		slept    time.Duration
+	}{
+		"a wait of its own":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, time.Hour, 4, 30 * time.Second},
+		"a wait that is made below": {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second, paused: true}, time.Hour, 4, 0},
+		"a time to send by":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, 15 * time.Second, 2, 10 * time.Second},
+		"a write that may have run": {attemptResult{refused: true, retryAfter: time.Second}, time.Hour, 1, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			attempts, start := 0, time.Now()
+			layer := &retryTransport{maxWait: 30 * time.Second, next: nextLayer(func(req *http.Request, call *callState, w http.ResponseWriter) {
+				attempts, call.last = attempts+1, c.result
+				w.WriteHeader(http.StatusTooManyRequests)
+				_, _ = io.Copy(w, req.Body)
+			})}
+			ctx := callopt.With(t.Context(), callopt.Options{SendBy: start.Add(c.sendBy)})
+			_, echo := through(ctx, t, layer, http.MethodPost, "http://home.invalid/x", "data")
+			assert.Equal(t, "data", echo, name)
+			assert.Equal(t, c.attempts, attempts, name)
+			assert.Equal(t, c.slept, time.Since(start), name)
 		})
 	}
+}
+
+func TestThePacersLayerAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var call *callState
+		layer := newRateLimitTransport(layerConfig(t), nextLayer(func(_ *http.Request, c *callState, w http.ResponseWriter) {
+			call = c
+			w.Header().Set("Retry-After", "5")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}))
+		start := time.Now()
+		for range 2 {
+			through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
+			assert.Equal(t, attemptResult{sent: time.Now(), status: 429, reached: true, refused: true, limited: true, retryAfter: 5 * time.Second, paused: true}, call.last)
+		}
+		assert.InDelta(t, 5.15, time.Since(start).Seconds(), 0.15)
+	})
+}
+
+func TestTheDefaultBaseHasTheLimitsOfTheDefaultTransport(t *testing.T) {
+	got, want := defaultBase(16), http.DefaultTransport.(*http.Transport)
+	assert.Equal(t, want.TLSHandshakeTimeout, got.TLSHandshakeTimeout)
+	assert.Equal(t, want.ExpectContinueTimeout, got.ExpectContinueTimeout)
+	assert.Equal(t, want.IdleConnTimeout, got.IdleConnTimeout)
+	assert.Equal(t, want.MaxIdleConns, got.MaxIdleConns)
 }

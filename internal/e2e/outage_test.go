@@ -1,0 +1,162 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mockserver"
+)
+
+func TestWhenAStaleAnswerStandsIn(t *testing.T) {
+	const strict, lenient = "max-age=60, must-revalidate", "max-age=60, stale-if-error=600"
+	down := fakeStatus(502)
+	for name, c := range map[string]struct {
+		stored, asked string
+		option        time.Duration
+		failure       fakeReply
+		stale         bool
+	}{
+		"by default":              {stored: "max-age=60", failure: down},
+		"a server error":          {stored: strict, option: time.Hour, failure: down, stale: true},
+		"an error with a max-age": {stored: strict, option: time.Hour, failure: fakeStatus(500, "Cache-Control: max-age=600"), stale: true},
+		"a network error":         {stored: strict, option: time.Hour, failure: fakeReply{err: syscall.ECONNRESET}, stale: true},
+		"silence":                 {stored: strict, option: time.Hour, failure: fakeReply{delay: time.Hour}, stale: true},
+		"a long refusal":          {stored: strict, option: time.Hour, failure: fakeStatus(429, "Retry-After: 100"), stale: true},
+		"a 404":                   {stored: strict, option: time.Hour, failure: fakeStatus(404)},
+		"a 401":                   {stored: strict, option: time.Hour, failure: fakeStatus(401)},
+		"too old":                 {stored: strict, option: 239 * time.Second, failure: down},
+		"a refresh":               {stored: strict, asked: "no-cache", option: time.Hour, failure: down},
+		"the response's leave":    {stored: lenient, failure: down, stale: true},
+		"its leave has run out":   {stored: "max-age=60, stale-if-error=239", failure: down},
+		"it must be revalidated":  {stored: lenient + ", must-revalidate", failure: down},
+		"the request's leave":     {stored: strict, asked: "stale-if-error=600", failure: down, stale: true},
+		"the request forbids it":  {stored: lenient, asked: "stale-if-error=0", option: time.Hour, failure: down},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := fakeScript(fakeReply{header: []string{"Cache-Control: " + c.stored}, body: "old"}, c.failure)
+				transport := newTransport(t, s, atlas.WithStaleIfError(c.option))
+				get(t.Context(), transport, "/x")
+				time.Sleep(5 * time.Minute)
+				for range 2 {
+					o := get(fakeWithin(t, 20*time.Second), transport, "/x", "Cache-Control: "+c.asked)
+					require.NoError(t, o.err)
+					assert.Equal(t, c.stale, o.cache == atlas.CacheStale)
+					assert.Equal(t, c.stale, o.status == 200 && o.body == "old" && o.header.Get("Age") >= "300")
+				}
+				synctest.Wait()
+				assert.Zero(t, s.count(0), "bodies left open")
+			})
+		})
+	}
+}
+
+func TestAStaleAnswerComesAtOnceIfNoTokenWouldComeInTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeStatus(200, "Cache-Control: max-age=1", `RateLimit: "d";r=0;t=60`))
+		transport := newTransport(t, s, atlas.WithStaleIfError(time.Hour))
+		get(t.Context(), transport, "/x")
+		time.Sleep(2 * time.Second)
+		o := get(fakeWithin(t, 100*time.Millisecond), transport, "/x")
+		assert.Equal(t, atlas.CacheStale, o.cache)
+		assert.Zero(t, o.took)
+		assert.Equal(t, atlas.CacheMiss, get(t.Context(), transport, "/x").cache, "a call that can wait does")
+	})
+}
+
+func TestACancelledCallGetsNoStaleAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := newTransport(t, fakeScript(fakeStatus(200, `ETag: "a"`), fakeReply{delay: time.Hour}), atlas.WithStaleIfError(time.Hour))
+		get(t.Context(), transport, "/x")
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		assert.ErrorIs(t, get(ctx, transport, "/x").err, context.Canceled)
+	})
+}
+
+func TestAnOutageCostsOneCallItsRetries(t *testing.T) {
+	for name, c := range map[string]struct {
+		failure fakeReply
+		opts    []atlas.Option
+	}{
+		"errors":  {failure: fakeStatus(502)},
+		"silence": {failure: fakeReply{delay: time.Hour}},
+		"renewal": {failure: fakeStatus(502), opts: []atlas.Option{atlas.WithReleaseRenewal()}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				up := fakeStatus(200, "Cache-Control: max-age=60", "Atlas-Release: r")
+				reply := up
+				s := fakeFunc(func(int, *http.Request) fakeReply { return reply })
+				transport := newTransport(t, s, append(c.opts, atlas.WithStaleIfError(time.Hour))...)
+				read := func(i int) fakeOutcome { return get(fakeWithin(t, 10*time.Second), transport, fmt.Sprint("/x/", i)) }
+				fakeCrowd(20, read)
+				time.Sleep(2 * time.Minute)
+
+				reply = c.failure
+				assert.Greater(t, read(0).took, 3*time.Second)
+				sent := len(s.log())
+				for _, o := range fakeCrowd(20, read) {
+					assert.Equal(t, atlas.CacheStale, o.cache)
+					assert.Zero(t, o.took)
+				}
+				time.Sleep(5 * time.Second)
+				fakeCrowd(20, read)
+				assert.Len(t, s.log(), sent+1, "one probe, with no retry")
+				assert.EqualValues(t, 41, transport.Stats().Stale)
+				assert.Zero(t, transport.Stats().Failed)
+
+				reply = up
+				time.Sleep(5 * time.Second)
+				for i := range 20 {
+					assert.NotEqual(t, atlas.CacheStale, read(i).cache)
+				}
+			})
+		})
+	}
+}
+
+func TestAClientRidesOutAnOutageOfTheMock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, srv := rig(t, atlas.WithStaleIfError(time.Hour))
+		require.NoError(t, rigError(c.Measure(t.Context(), "population")))
+		time.Sleep(10 * time.Minute)
+		srv.Inject(mockserver.Fault{Status: http.StatusBadGateway})
+
+		measure, resp, err := c.Measure(t.Context(), "population")
+		require.NoError(t, err)
+		assert.Equal(t, "population", measure.ID)
+		assert.Equal(t, atlas.CacheStale, resp.Cache)
+		assert.Error(t, rigError(c.Measure(atlas.ContextWithRefresh(t.Context()), "population")))
+		assert.Error(t, rigError(c.Measure(t.Context(), "dwellings")))
+	})
+}
+
+// An errgroup cancels the other calls with the first one's error as the cause.
+func TestTheCauseOfAContextsEndSaysNothingOfTheServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		up, silent := fakeStatus(200, `ETag: "a"`), fakeReply{delay: time.Hour}
+		transport := newTransport(t, fakeScript(up, silent, up, silent), atlas.WithStaleIfError(time.Hour))
+		get(t.Context(), transport, "/x")
+
+		ctx, cancel := context.WithCancelCause(t.Context())
+		time.AfterFunc(time.Second, func() { cancel(atlas.ErrUnreachable) })
+		assert.Error(t, get(ctx, transport, "/x").err)
+		assert.Zero(t, transport.Stats().Failed)
+		assert.Equal(t, atlas.CacheMiss, get(t.Context(), transport, "/x").cache, "the server is not taken to be down")
+
+		ctx, stop := context.WithTimeoutCause(t.Context(), time.Second, errors.New("the page is due"))
+		defer stop()
+		assert.Equal(t, atlas.CacheStale, get(ctx, transport, "/x").cache)
+	})
+}

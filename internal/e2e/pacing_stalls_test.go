@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/sim"
+)
+
+func TestAnswersFromACacheDoNotEmptyTheBudget(t *testing.T) {
+	for _, header := range []string{"Age: 5", "Via: a cache that drops the fields"} {
+		synctest.Test(t, func(t *testing.T) {
+			transport := newTransport(t, fakeFunc(func(n int, _ *http.Request) fakeReply {
+				if n < 3 {
+					return fakeStatus(200, "X-RateLimit-Limit: 20", fmt.Sprint("X-RateLimit-Remaining: ", 19-n), "X-RateLimit-Reset: 3600")
+				}
+				return fakeReply{header: []string{header}, delay: 20 * time.Millisecond}
+			}))
+			simJob(t, transport, "/items/", 3)
+			assert.Less(t, simJob(t, transport, "/items/", 50), time.Second, header)
+		})
+	}
+}
+
+func TestAPolicyOfSeveralRoutesDoesNotHoldANewOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := simLimit(sim.LazyWindow, 5, 15*time.Minute, sim.Named)
+		p.Name, p.Prefix = "auth", "/auth"
+		p.Others = []sim.Limit{{Prefix: "/api", Algorithm: sim.LazyWindow, Capacity: 1000, Refill: 1000.0 / 60}}
+		transport := newTransport(t, sim.NewServer(p, 1))
+		simJob(t, transport, "/auth/login/", 3)
+		simJob(t, transport, "/auth/token/", 2)
+		assert.Less(t, simJob(t, transport, "/api/", 2), time.Second)
+	})
+}
+
+func TestACallShortUnderTwoPoliciesHoldsEachOnlyUntilItHasEnough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := simLimit(sim.Bucket, 100, 10*time.Second, sim.Named)
+		p.Costs = sim.Weights
+		p.Others = []sim.Limit{{Name: "downloads", Prefix: "/downloads", Algorithm: sim.LazyWindow, Capacity: 100, Refill: 100.0 / 3600}}
+		transport, expensive := newTransport(t, sim.NewServer(p, 1)), atlas.ContextWithCost(t.Context(), 50)
+		simJob(t, transport, "/items/", 1)
+		get(expensive, transport, "http://api.invalid/downloads/1")
+		get(expensive, transport, "http://api.invalid/downloads/2")
+		go get(expensive, transport, "http://api.invalid/downloads/3")
+		time.Sleep(time.Second)
+		assert.Less(t, simJob(t, transport, "/items/", 1), 5*time.Second)
+	})
+}
+
+func TestAnAbsurdResetDoesNotConfirmALongOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := sim.NewServer(simLimit(sim.FixedWindow, 600, 15*time.Minute, sim.EpochUp), 1)
+		transport := newTransport(t, s)
+		simJob(t, transport, "/items/", 1)
+		s.Change(func(p *sim.Policy) { p.Strays = 1 })
+		simJob(t, transport, "/items/", 1)
+		assert.Less(t, simJob(t, transport, "/items/", 100), time.Second)
+	})
+}
+
+// A noteStore grants every claim its cost, and notes the most that it has heard.
+type noteStore struct {
+	mu    sync.Mutex
+	most  float64
+	pause time.Duration
+}
+
+func (s *noteStore) Take(_ context.Context, c atlas.BudgetClaim) (atlas.BudgetGrant, error) {
+	time.Sleep(time.Millisecond)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.most = max(s.most, c.Most)
+	return atlas.BudgetGrant{}, nil
+}
+
+func (s *noteStore) Report(_ context.Context, r atlas.BudgetReport) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pause = max(s.pause, r.Pause)
+	return nil
+}
+
+func TestAStoreIsNotAskedForMoreThanTheLimit(t *testing.T) {
+	store := new(noteStore)
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeStatus(200, `RateLimit-Policy: "d";q=40;w=4`, `RateLimit: "d";r=39;t=1`))
+		simJob(t, newTransport(t, s, atlas.WithSharedBudget(store)), "/items/", 100)
+		time.Sleep(time.Second)
+	})
+	assert.EqualValues(t, 40, store.most)
+}
+
+func TestOneSpentResourceDoesNotPauseTheFleet(t *testing.T) {
+	for resource, want := range map[string]time.Duration{"graphql": 0, "": time.Minute} {
+		store := new(noteStore)
+		synctest.Test(t, func(t *testing.T) {
+			s := fakeScript(fakeStatus(429, "X-RateLimit-Resource: "+resource, "X-RateLimit-Limit: 10", "X-RateLimit-Remaining: 0", "Retry-After: 60"))
+			get(t.Context(), newTransport(t, s, atlas.WithSharedBudget(store), atlas.WithMaxWait(0)), "/graphql")
+			time.Sleep(time.Second)
+		})
+		assert.Equal(t, want, store.pause, resource)
+	}
+}

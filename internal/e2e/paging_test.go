@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mockserver"
+)
+
+func TestListingIsLazyAndStartsAfresh(t *testing.T) {
+	c, srv := rig(t, atlas.WithCache(nil))
+	listing := c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency"})
+	assert.Empty(t, srv.Requests())
+
+	var first atlas.Area
+	for area, err := range listing {
+		require.NoError(t, err)
+		first = area
+		break
+	}
+	assert.Equal(t, []string{"500"}, rigAsked(srv, "limit"))
+
+	areas := rigRows(t, listing)
+	assert.Len(t, areas, 650)
+	assert.Equal(t, first, areas[0])
+	assert.Equal(t, []string{"500", "500", "500"}, rigAsked(srv, "limit"))
+}
+
+func TestListingTakesTheCallersPageSize(t *testing.T) {
+	c, srv := rig(t)
+	var more []bool
+	opts := atlas.ListOptions{PageSize: 300, OnPage: func(r *atlas.Response) { more = append(more, r.NextCursor != "") }}
+	assert.Len(t, rigRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency", ListOptions: opts})), 650)
+	assert.Equal(t, []bool{true, true, false}, more)
+
+	assert.Len(t, rigRows(t, c.Pages(t.Context(), "/areas?geography=constituency&limit=400", nil, atlas.ListOptions{})), 2)
+	assert.Equal(t, []string{"300", "300", "300", "400", "400"}, rigAsked(srv, "limit"))
+}
+
+func TestListingStepsDownToTheTiersPageSize(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := rigServer(t, mockserver.WithProfile(mockserver.Tiered))
+		key, err := srv.IssueKey(mockserver.Partner)
+		require.NoError(t, err)
+		c := rigClient(t, srv, atlas.WithAPIKey(key))
+
+		assert.Len(t, rigRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency"})), 650)
+		assert.Equal(t, []string{"500", "200", "200", "200", "200"}, rigAsked(srv, "limit"))
+
+		srv.ResetLog()
+		assert.NotEmpty(t, rigRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: atlas.Box{-1, 52, 0, 53}, Geography: "localAuthority"})))
+		assert.Equal(t, []string{"200"}, rigAsked(srv, "limit"), "it is remembered for other routes")
+	})
+}
+
+func TestListingGivesUpOnABoundThatItCannotMeet(t *testing.T) {
+	for maximum, want := range map[string]int{"0": 1, "500": 1, `"ten"`: 1, "10": 2} {
+		sent := 0
+		c := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+			sent++
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprintf(w, `{"code":"limit_exceeded","maximum":%s}`, maximum)
+		})
+		_, err := rigDrain(c.Areas(t.Context(), atlas.AreaQuery{}))
+		assert.ErrorIs(t, err, atlas.ErrBoundExceeded)
+		assert.Equal(t, want, sent, maximum)
+	}
+}
+
+func TestListingReachesAnyRoute(t *testing.T) {
+	c, srv := rig(t)
+	type row struct{ Rank int }
+	pages := c.Pages(t.Context(), "/data/turnout/rankings", nil, atlas.ListOptions{})
+	assert.Len(t, rigRows(t, atlas.Items[row](pages, "records")), 650)
+	_, err := rigDrain(atlas.Items[row](pages, "rows"))
+	assert.EqualError(t, err, `GET http://mock.invalid/v1/data/turnout/rankings: the answer has no "rows"`)
+
+	srv.ResetLog()
+	assert.Len(t, rigRows(t, atlas.Items[atlas.Boundary](c.Pages(t.Context(), "/boundaries", nil, atlas.ListOptions{}), "")), 4)
+	assert.Equal(t, 1, srv.Spent(), "a route with no pages")
+
+	var lines []int
+	for _, page := range rigRows(t, c.Pages(t.Context(), "/data/turnout", url.Values{"format": {"ndjson"}}, atlas.ListOptions{})) {
+		lines = append(lines, strings.Count(string(page.Body), "\n"))
+	}
+	assert.Equal(t, []int{500, 150}, lines, "a route with Link headers")
+}
+
+func TestListingFollowsOnlyTheCursor(t *testing.T) {
+	type page struct{ rows, next string }
+	for name, test := range map[string]struct {
+		pages map[string]page
+		want  []int
+		err   string
+	}{
+		"an empty page":   {pages: map[string]page{"": {"[]", "c1"}, "c1": {"[1]", ""}}, want: []int{1}},
+		"an odd cursor":   {pages: map[string]page{"": {"[1]", "a+b&c="}, "a+b&c=": {"[2]", ""}}, want: []int{1, 2}},
+		"a circle":        {pages: map[string]page{"": {"[1]", "A"}, "A": {"[2]", "B"}, "B": {"[3]", "A"}}, want: []int{1, 2, 3}, err: "circle"},
+		"the wrong shape": {pages: map[string]page{"": {"[1]", "A"}, "A": {"{}", ""}}, want: []int{1}, err: "decoding"},
+	} {
+		sent := 0
+		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+			sent++
+			require.LessOrEqual(t, sent, len(test.pages), name)
+			p := test.pages[r.URL.Query().Get("cursor")]
+			rigPage(w, p.rows, p.next)
+		})
+		rows, err := rigDrain(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
+		assert.Equal(t, test.want, rows, name)
+		if test.err == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, test.err, name)
+		}
+	}
+}
+
+func TestListingRefusesABadNextLink(t *testing.T) {
+	for link, want := range map[string]string{
+		"http://other.invalid/v1/x": "not the base URL's origin",
+		"//other.invalid/v1/x":      "not the base URL's origin",
+		"https://odd.invalid/v1/x":  "not the base URL's origin",
+		"ftp://other.invalid/v1/x":  "not the base URL's origin",
+		"/%zz":                      "not a valid URL",
+		"?cursor=same":              "circle",
+	} {
+		sent := 0
+		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+			sent++
+			require.Less(t, sent, 3)
+			assert.Equal(t, "odd.invalid/v1/x", r.URL.Host+r.URL.Path)
+			w.Header().Set("Link", "<"+link+`>; rel="next"`)
+		})
+		_, err := rigDrain(c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}))
+		assert.ErrorContains(t, err, want, link)
+	}
+}
+
+func TestListingEndsWhenTheReleaseChanges(t *testing.T) {
+	c, srv := rig(t)
+	q := atlas.AreaQuery{Geography: "constituency"}
+	q.OnPage = func(*atlas.Response) { srv.Publish() }
+	areas, err := rigDrain(c.Areas(t.Context(), q))
+	require.ErrorIs(t, err, atlas.ErrReleaseChanged)
+	assert.Len(t, areas, 500)
+
+	q.OnPage = nil
+	assert.Len(t, rigRows(t, c.Areas(t.Context(), q)), 650, "the cached first page does not spoil a new start")
+
+	_, err = rigDrain(c.Pages(t.Context(), "/areas?cursor=mangled", nil, atlas.ListOptions{}))
+	require.ErrorContains(t, err, "invalid_cursor")
+	assert.NotErrorIs(t, err, atlas.ErrReleaseChanged)
+}
+
+func TestListingNeverMixesReleases(t *testing.T) {
+	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) { // its cursors outlive their release
+		cursor := r.URL.Query().Get("cursor")
+		w.Header().Set("Atlas-Release", "release"+cursor)
+		rigPage(w, "[1]", map[string]string{"": "2"}[cursor])
+	})
+	rows, err := rigDrain(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
+	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
+	assert.Equal(t, []int{1}, rows)
+}

@@ -1,0 +1,417 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/diskcache"
+	"github.com/atlasgo/atlas-go/mockserver"
+)
+
+// rigTable adds a measure "m" of one period, and returns its rows.
+func rigTable(t *testing.T, srv *mockserver.Server, rows int) (want []atlas.Observation) {
+	t.Helper()
+	period := mockserver.Period{Period: "2020"}
+	for i := range rows {
+		r := mockserver.Record{AreaCode: fmt.Sprintf("A%03d", i), Value: float64(1000 + i), Interval: &mockserver.Interval{Upper: float64(5000 + i)}}
+		period.Records, want = append(period.Records, r), append(want, rigObservation(r, period.Period))
+	}
+	require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{{Geography: "zone", Periods: []mockserver.Period{period}}}}))
+	return want
+}
+
+func rigObservation(r mockserver.Record, period string) atlas.Observation {
+	return atlas.Observation{
+		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: period, Value: r.Value, Category: r.Category,
+		Status: cmp.Or(r.Status, "observed"), Interval: (*atlas.Interval)(r.Interval),
+	}
+}
+
+// rigQuery reads the measure "m" in pages of ten.
+var rigQuery = atlas.ObservationQuery{Measure: "m", ListOptions: atlas.ListOptions{PageSize: 10}}
+
+type rigReading struct {
+	via    atlas.Via
+	tokens int
+}
+
+// rigRead reads a table, and says how.
+func rigRead(ctx context.Context, t rigT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how rigReading) {
+	t.Helper()
+	q.OnVia = func(via atlas.Via) { how.via += via }
+	before := srv.Spent()
+	rows = rigRows(t, c.Observations(ctx, q))
+	how.tokens = srv.Spent() - before
+	return rows, how
+}
+
+func rigDisk(t *testing.T, dir string) atlas.Option {
+	t.Helper()
+	cache, err := diskcache.Open(dir, 64<<20)
+	require.NoError(t, err)
+	return atlas.WithCache(cache)
+}
+
+// rigSmall returns a mock with no synthetic measures, whose index is quick to make.
+func rigSmall(t *testing.T, opts ...mockserver.Option) *mockserver.Server {
+	t.Helper()
+	return rigServer(t, append(opts, rigNoData(t))...)
+}
+
+func rigNoData(t *testing.T) mockserver.Option {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "exports"), 0o700))
+	return mockserver.WithDataDir(dir)
+}
+
+func TestObservationsOfEveryLSOA(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		srv, dir := rigServer(t), t.TempDir()
+		q := atlas.ObservationQuery{Measure: "population", Geography: "lsoa", Period: "2022"}
+		cold, how := rigRead(t.Context(), t, rigClient(t, srv, rigDisk(t, dir)), srv, q)
+		assert.Len(t, cold, 35_672)
+		assert.Equal(t, rigReading{atlas.ViaExport, 3}, how)
+
+		warm, how := rigRead(t.Context(), t, rigClient(t, srv, rigDisk(t, dir)), srv, q)
+		assert.True(t, slices.Equal(cold, warm))
+		assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
+	})
+}
+
+func TestObservationsTakeTheCheaperWay(t *testing.T) {
+	for _, test := range []struct {
+		rows       int
+		knowsIndex bool
+		via        atlas.Via
+		want       rigReading
+	}{
+		{rows: 0, want: rigReading{atlas.ViaPages, 1}},
+		{rows: 10, want: rigReading{atlas.ViaPages, 1}},
+		{rows: 11, want: rigReading{atlas.ViaPages, 2}},
+		{rows: 30, want: rigReading{atlas.ViaPages, 3}},
+		{rows: 31, want: rigReading{atlas.ViaExport, 3}},
+		{rows: 20, knowsIndex: true, want: rigReading{atlas.ViaPages, 2}},
+		{rows: 21, knowsIndex: true, want: rigReading{atlas.ViaExport, 2}},
+		{rows: 100, via: atlas.ViaPages, want: rigReading{atlas.ViaPages, 10}},
+		{rows: 10, via: atlas.ViaExport, want: rigReading{atlas.ViaExport, 3}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			srv, q := rigSmall(t), rigQuery
+			c, want := rigClient(t, srv), rigTable(t, srv, test.rows)
+			q.Via = test.via
+			if test.knowsIndex {
+				require.NoError(t, rigError(c.Exports(t.Context())))
+			}
+			rows, how := rigRead(t.Context(), t, c, srv, q)
+			assert.Equal(t, want, rows)
+			assert.Equal(t, test.want, how, "%+v", test)
+		})
+	}
+}
+
+// A source counts the rows of just one of its periods.
+func TestObservationsRecoverFromAWrongCount(t *testing.T) {
+	count := regexp.MustCompile(`"recordCount":\d+`)
+	for _, test := range []struct {
+		said, rows int
+		want       rigReading
+	}{
+		{15, 100, rigReading{atlas.ViaExport, 4}},
+		{0, 100, rigReading{atlas.ViaExport, 3}},
+		{15, 20, rigReading{atlas.ViaPages, 2}},
+		{100, 15, rigReading{atlas.ViaPages, 3}},
+	} {
+		srv := rigSmall(t)
+		want := rigTable(t, srv, test.rows)
+		c := rigClient(t, srv, rigRewriting(srv, "/v1/data", func(page string) string {
+			return count.ReplaceAllString(page, fmt.Sprint(`"recordCount":`, test.said))
+		}))
+		rows, how := rigRead(t.Context(), t, c, srv, rigQuery)
+		assert.Equal(t, want, rows)
+		assert.Equal(t, test.want, how, "%+v", test)
+	}
+}
+
+func TestObservationsWeighATiersCosts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := rigSmall(t, mockserver.WithProfile(mockserver.Tiered))
+		read := func(c *atlas.Client, rows int) rigReading {
+			want := rigTable(t, srv, rows)
+			got, how := rigRead(atlas.ContextWithRefresh(t.Context()), t, c, srv, atlas.ObservationQuery{Measure: "m"})
+			assert.Equal(t, want, got)
+			return how
+		}
+		// A page is 50 rows for 5 tokens, and a download is 50. A refused size is 1.
+		learner := rigClient(t, srv)
+		assert.Equal(t, rigReading{atlas.ViaExport, 1 + 5 + 1 + 50}, read(learner, 700))
+		assert.Equal(t, rigReading{atlas.ViaPages, 8 * 5}, read(learner, 400))
+		assert.Equal(t, rigReading{atlas.ViaExport, 5 + 1 + 50}, read(learner, 700))
+
+		told := rigClient(t, srv, atlas.WithCosts(func(r *http.Request) int {
+			if strings.HasPrefix(r.URL.Path, "/v1/exports/") {
+				return 50
+			}
+			return 0
+		}))
+		assert.Equal(t, rigReading{atlas.ViaPages, 1 + 8*5}, read(told, 400))
+	})
+}
+
+func TestObservationsKeepAnExportByItsHash(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, dir := rigSmall(t), t.TempDir()
+		want := rigTable(t, srv, 100)
+		read := func(opts ...atlas.Option) int {
+			rows, how := rigRead(t.Context(), t, rigClient(t, srv, append(opts, rigDisk(t, dir))...), srv, rigQuery)
+			assert.Equal(t, want, rows)
+			return how.tokens
+		}
+		assert.Equal(t, 3, read())
+		time.Sleep(time.Hour)
+		assert.Equal(t, 2, read(), "the page and the index are revalidated")
+		time.Sleep(time.Hour)
+		assert.Equal(t, 1, read(atlas.WithReleaseRenewal()))
+		time.Sleep(time.Hour)
+		srv.Publish()
+		assert.Equal(t, 2, read(), "a new release has the same file")
+		time.Sleep(time.Hour)
+		want = rigTable(t, srv, 101)
+		assert.Equal(t, 3, read(), "and this one has another")
+	})
+}
+
+func TestObservationsPreferAKeptExportToOneMorePage(t *testing.T) {
+	srv, q := rigSmall(t), rigQuery
+	rigTable(t, srv, 15)
+	c := rigClient(t, srv, rigDisk(t, t.TempDir()))
+	q.Via = atlas.ViaExport
+	rigRead(t.Context(), t, c, srv, q)
+	_, how := rigRead(t.Context(), t, c, srv, rigQuery)
+	assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
+}
+
+func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, q := rigSmall(t), rigQuery
+		rigTable(t, srv, 50)
+		srv.Inject(mockserver.Fault{Route: "/exports/*", Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
+		q.OnVia = func(via atlas.Via) { t.Error("it went on via", via) }
+		_, err := rigDrain(rigClient(t, srv).Observations(t.Context(), q))
+		assert.ErrorIs(t, err, atlas.ErrRateLimited)
+	})
+}
+
+func TestObservationsFindTheExportOfASeries(t *testing.T) {
+	c, srv := rig(t)
+	q := atlas.ObservationQuery{Measure: "recorded-crimes", Period: atlas.Latest, ListOptions: atlas.ListOptions{PageSize: 100}}
+	all, how := rigRead(t.Context(), t, c, srv, q)
+	assert.Equal(t, rigReading{atlas.ViaExport, 3}, how, "the server chose a member")
+	assert.Equal(t, "year-ending-2026-03", all[0].Period)
+
+	q.Dimensions = map[string]string{"offence": "burglary"}
+	burglary, how := rigRead(t.Context(), t, c, srv, q)
+	assert.Equal(t, rigReading{atlas.ViaExport, 2}, how)
+	require.Len(t, burglary, 361)
+	assert.Less(t, burglary[300].Value, all[300].Value)
+
+	q.Place = burglary[300].AreaCode
+	assert.Equal(t, burglary[300:301], rigRows(t, c.Observations(t.Context(), q)))
+	q.Via = atlas.ViaExport
+	_, err := rigDrain(c.Observations(t.Context(), q))
+	assert.ErrorContains(t, err, "no export surely holds")
+}
+
+func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
+	replacing := func(path, old, with string) func(*mockserver.Server) atlas.Option {
+		return func(srv *mockserver.Server) atlas.Option {
+			return rigRewriting(srv, path, func(body string) string { return strings.ReplaceAll(body, old, with) })
+		}
+	}
+	failing := func(f mockserver.Fault) func(*mockserver.Server) atlas.Option {
+		return func(srv *mockserver.Server) atlas.Option {
+			srv.Inject(f)
+			return atlas.WithRetries(0)
+		}
+	}
+	for name, test := range map[string]struct {
+		spoil func(*mockserver.Server) atlas.Option
+		err   string
+	}{
+		"damaged":          {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
+		"no index":         {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
+		"gone":             {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
+		"another artifact": {replacing("/v1/data", `"artifact":"`, `"artifact":"x`), "no export surely holds"},
+		"another hash":     {replacing("/v1/data", `"contentHash":"`, `"contentHash":"x`), "no export surely holds"},
+		"another year":     {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
+		"another value":    {replacing("/v1/data", `"value":1003`, `"value":1`), "differs"},
+		"another interval": {replacing("/v1/data", `"upper":5009`, `"upper":1`), "differs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			srv, q := rigSmall(t), rigQuery
+			rigTable(t, srv, 50)
+			c := rigClient(t, srv, test.spoil(srv))
+			rows, how := rigRead(t.Context(), t, c, srv, q)
+			assert.Equal(t, atlas.ViaPages, how.via)
+			q.Via = atlas.ViaPages
+			assert.Equal(t, rigRows(t, c.Observations(t.Context(), q)), rows)
+
+			q.Via = atlas.ViaExport
+			rows, err := rigDrain(c.Observations(t.Context(), q))
+			assert.ErrorContains(t, err, test.err)
+			assert.Empty(t, rows)
+		})
+	}
+}
+
+func TestObservationsRefuseAnExportWithMoreRowsThanThePages(t *testing.T) {
+	srv, q := rigSmall(t), rigQuery
+	rigTable(t, srv, 50)
+	c := rigClient(t, srv, rigRewriting(srv, "/v1/data", func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
+	q.Via = atlas.ViaExport
+	_, err := rigDrain(c.Observations(t.Context(), q))
+	assert.ErrorContains(t, err, "differs")
+}
+
+func TestObservationsNeverMixReleases(t *testing.T) {
+	srv, q := rigSmall(t), rigQuery
+	want := rigTable(t, srv, 50)
+	q.OnPage = func(*atlas.Response) { rigTable(t, srv, 60) }
+	rows, err := rigDrain(rigClient(t, srv).Observations(t.Context(), q))
+	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
+	assert.Equal(t, want[:10], rows)
+}
+
+func TestObservationsStopWhenTold(t *testing.T) {
+	srv := rigSmall(t)
+	rigTable(t, srv, 50)
+	temps := t.TempDir()
+	t.Setenv("TMPDIR", temps)
+	for stopAt, requests := range map[int]int{1: 1, 10: 1, 11: 3, 50: 3} {
+		srv.ResetLog()
+		seen := 0
+		for _, err := range rigClient(t, srv).Observations(t.Context(), rigQuery) {
+			require.NoError(t, err)
+			seen++
+			if seen == stopAt {
+				break
+			}
+		}
+		assert.Len(t, srv.Requests(), requests, stopAt)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	q := rigQuery
+	q.OnVia = func(atlas.Via) { cancel() }
+	rows, err := rigDrain(rigClient(t, srv).Observations(ctx, q))
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Less(t, len(rows), 50)
+
+	left, err := os.ReadDir(temps)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestObservationsRefuseNonsense(t *testing.T) {
+	c := rigSaying(t, "{}")
+	_, err := rigDrain(c.Observations(t.Context(), rigQuery))
+	assert.ErrorContains(t, err, "not a table")
+	_, err = rigDrain(c.Observations(t.Context(), atlas.ObservationQuery{Measure: "m", Via: "post"}))
+	assert.ErrorContains(t, err, `"post" is not a way`)
+}
+
+func TestObservationsAreTheSameEitherWay(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "50"} {
+		if f := flag.Lookup(name); f.Value.String() == f.DefValue { // the command line wins
+			require.NoError(t, f.Value.Set(value))
+			t.Cleanup(func() { require.NoError(t, f.Value.Set(f.DefValue)) })
+		}
+	}
+	noData := rigNoData(t)
+	rapid.Check(t, func(t *rapid.T) {
+		srv := rigServer(t, noData)
+		measures := rigDrawMeasures(t)
+		require.NoError(t, srv.AddMeasure(measures...))
+
+		m := rapid.SampledFrom(measures).Draw(t, "measure")
+		period := rapid.SampledFrom(m.Sources[0].Periods).Draw(t, "period")
+		var want []atlas.Observation
+		for _, r := range period.Records {
+			if !r.Null {
+				want = append(want, rigObservation(r, period.Period))
+			}
+		}
+		q := atlas.ObservationQuery{Measure: m.ID, Period: period.Period}
+		q.PageSize = rapid.IntRange(2, 6).Draw(t, "page size")
+		tokens := map[atlas.Via]int{}
+		for _, q.Via = range []atlas.Via{atlas.ViaPages, atlas.ViaExport, atlas.ViaCheapest} {
+			rows, how := rigRead(t.Context(), t, rigClient(t, srv), srv, q)
+			require.Equal(t, want, rows, q.Via)
+			require.Equal(t, cmp.Or(q.Via, how.via), how.via)
+			tokens[q.Via] = how.tokens
+		}
+		if len(m.Sources[0].Periods) == 1 { // so the source's count is exact
+			require.Equal(t, min(tokens[atlas.ViaPages], tokens[atlas.ViaExport]), tokens[atlas.ViaCheapest])
+		}
+	})
+}
+
+// rigDrawMeasures makes up one export: a measure, or the columns of a table.
+func rigDrawMeasures(t *rapid.T) (measures []mockserver.Measure) {
+	source := mockserver.Source{Geography: "zone"}
+	source.Layout = rapid.SampledFrom([]mockserver.Layout{mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable}).Draw(t, "layout")
+	columns, periods, categorical := 1, 1, false
+	switch source.Layout {
+	case mockserver.LayoutTable:
+		columns, source.Table = rapid.IntRange(1, 3).Draw(t, "columns"), "table"
+	case mockserver.LayoutPeriods:
+		periods = rapid.IntRange(1, 3).Draw(t, "periods")
+		fallthrough
+	default:
+		categorical = rapid.Bool().Draw(t, "categorical")
+	}
+	number := rapid.OneOf(rapid.Float64Range(-1e22, 1e22), rapid.SampledFrom([]float64{0, 1e-7, 0.1}))
+	record := rapid.Custom(func(t *rapid.T) (r mockserver.Record) {
+		r.Null = rapid.IntRange(0, 4).Draw(t, "null") == 4
+		if categorical {
+			r.Category = rapid.StringMatching(`[a<&"\\é ,]{1,5}`).Draw(t, "category")
+			return r
+		}
+		r.Value = number.Draw(t, "value")
+		if source.Table == "" && rapid.Bool().Draw(t, "annotated") {
+			r.Status, r.SourceAreaCode, r.Interval = "derived", "old", &mockserver.Interval{Lower: number.Draw(t, "lower"), Upper: number.Draw(t, "upper")}
+		}
+		return r
+	})
+	areas := rapid.Permutation(strings.Split("abcdefghijklmnopqrst", "")).Draw(t, "order")[rapid.IntRange(0, 20).Draw(t, "areas left out"):]
+	for column := range columns {
+		source.Periods = nil
+		for period := range periods {
+			records := rapid.SliceOfN(record, len(areas), len(areas)).Draw(t, "records")
+			for i, code := range areas {
+				records[i].AreaCode = code
+			}
+			source.Periods = append(source.Periods, mockserver.Period{Period: fmt.Sprint("202", period), Records: records})
+		}
+		measures = append(measures, mockserver.Measure{ID: fmt.Sprint("m", column), Sources: []mockserver.Source{source}})
+	}
+	return measures
+}
