@@ -158,7 +158,7 @@ func TestNothingCarriesAPostcodeOrASearch(t *testing.T) {
 		_, _, err := r.client.Postcode(t.Context(), "ZE3 9JU", atlas.Scope{})
 		require.Error(t, err)
 
-		_, _, err = r.client.SearchPlaces(t.Context(), "Lerwick", 1)
+		_, _, err = r.client.FindPlaces(t.Context(), atlas.PlaceQuery{Text: "Lerwick", Limit: 1})
 		require.NoError(t, err)
 		_, err = r.client.Get(t.Context(), "/unknown/Lerwick", nil, nil)
 		require.ErrorIs(t, err, atlas.ErrNotFound)

@@ -39,7 +39,7 @@ func (a *app) listCommand() *cobra.Command {
 				lookups, _, err := c.Lookups(ctx)
 				return show(a, lookupListing, lookupListing.search(lookups, words), err, asJSON)
 			}
-			measures, _, err := c.SearchMeasures(ctx, strings.Join(words, " "))
+			measures, _, err := c.FindMeasures(ctx, atlas.MeasureQuery{Text: strings.Join(words, " ")})
 			return show(a, measureListing, measures, err, asJSON)
 		}),
 	}

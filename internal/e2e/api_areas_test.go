@@ -11,7 +11,7 @@ import (
 )
 
 func TestClientAreaAndItsOutline(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	area, _, err := c.Area(t.Context(), atlas.AreaID{Geography: "localAuthority", Code: "E06000008"})
 	require.NoError(t, err)
 	assert.Equal(t, atlas.AreaID{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2", Code: "E06000008"}, area.ID())
@@ -26,13 +26,13 @@ func TestClientAreaAndItsOutline(t *testing.T) {
 	require.NoError(t, json.Unmarshal(outline, &polygon))
 	assert.Equal(t, "Polygon", polygon.Type)
 	assert.Len(t, polygon.Coordinates[0], 5)
-	assert.Equal(t, []string{"", "low"}, rigAsked(srv, "tier"))
+	assert.Equal(t, []string{"", "low"}, loggedParameter(srv, "tier"))
 
-	assert.ErrorIs(t, rigError(c.Area(t.Context(), atlas.AreaID{Geography: "ward", Code: area.Code})), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.Area(t.Context(), atlas.AreaID{Geography: "ward", Code: area.Code})), atlas.ErrNotFound)
 }
 
 func TestClientRelatives(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	authority := atlas.AreaID{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2", Code: "E06000001"}
 	wards, _, err := c.AreaChildren(t.Context(), authority, "ward")
 	require.NoError(t, err)
@@ -42,11 +42,11 @@ func TestClientRelatives(t *testing.T) {
 	parents, _, err := c.AreaParents(t.Context(), wards[0].AreaID)
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Relative{{AreaID: authority, Labels: []string{"Alderbeck"}, Relation: "within", Crosswalk: "ward-2024-to-local-authority-2025"}}, parents)
-	assert.Equal(t, []string{"ward", ""}, rigAsked(srv, "childGeography"))
+	assert.Equal(t, []string{"ward", ""}, loggedParameter(srv, "childGeography"))
 }
 
 func TestClientSearchPlaces(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	places, _, err := c.SearchPlaces(t.Context(), "Alderbeck", 2)
 	require.NoError(t, err)
 	require.Len(t, places, 2)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClientBoundaries(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	boundaries, _, err := c.Boundaries(t.Context())
 	require.NoError(t, err)
 	assert.Contains(t, boundaries, atlas.Boundary{ID: "localAuthority", LatestRelease: "2025-05-uk-bgc-v2", ReleaseCount: 2})

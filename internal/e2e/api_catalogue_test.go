@@ -11,7 +11,7 @@ import (
 )
 
 func TestClientDatasets(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	dataset, _, err := c.Dataset(t.Context(), "total-jobs")
 	require.NoError(t, err)
 	assert.Equal(t, atlas.Dataset{
@@ -25,7 +25,7 @@ func TestClientDatasets(t *testing.T) {
 }
 
 func TestClientMeasures(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	population, _, err := c.Measure(t.Context(), "population-estimate")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"population", "Population", "count", "people"}, []string{population.ID, population.Label, population.ValueKind, population.Unit})

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClientCrosswalks(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	crosswalks, _, err := c.Crosswalks(t.Context())
 	require.NoError(t, err)
 	x := crosswalks[0]
@@ -20,7 +20,7 @@ func TestClientCrosswalks(t *testing.T) {
 		To:   atlas.CrosswalkSide{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"},
 	}, x)
 
-	records := rigRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{Crosswalk: x.ID}))
+	records := allRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{Crosswalk: x.ID}))
 	require.Len(t, records, x.RecordCount)
 	var pairs []atlas.CrosswalkRow
 	var weights float64
@@ -31,6 +31,6 @@ func TestClientCrosswalks(t *testing.T) {
 		}
 	}
 	assert.InDelta(t, len(records), weights, 0.001)
-	assert.Equal(t, pairs, rigRows(t, atlas.LookupRows[atlas.CrosswalkRow](t.Context(), c, "crosswalk-"+x.ID)))
-	assert.Equal(t, records[9:10], rigRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{Crosswalk: x.ID, Source: records[9].Source.Code})))
+	assert.Equal(t, pairs, allRows(t, atlas.LookupRows[atlas.CrosswalkRow](t.Context(), c, "crosswalk-"+x.ID)))
+	assert.Equal(t, records[9:10], allRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{Crosswalk: x.ID, Source: records[9].Source.Code})))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClientExports(t *testing.T) {
-	exports, _, err := rigSaying(t, `{
+	exports, _, err := clientReturning(t, `{
 		"datasets": {"census": {"publisher": "P", "sourceUrl": "u", "licence": {"name": "L"}}, "areas": {"publisher": "Q"}},
 		"exports": [{
 			"id": "e", "measureId": "m", "datasetId": "census", "periods": ["2021"], "sourceGeography": {"type": "ward", "boundaryYear": 2023},
@@ -39,7 +39,7 @@ func TestClientExports(t *testing.T) {
 func TestClientExportsNameTheirRelease(t *testing.T) {
 	srv := rigSmall(t)
 	rigTable(t, srv, 1)
-	exports, _, err := rigClient(t, srv).Exports(t.Context())
+	exports, _, err := clientOf(t, srv).Exports(t.Context())
 	require.NoError(t, err)
 	require.Len(t, exports[0].Files, 3)
 	for _, f := range exports[0].Files {
@@ -48,11 +48,11 @@ func TestClientExportsNameTheirRelease(t *testing.T) {
 }
 
 func TestClientTellsAnEmptyIndexFromOtherJSON(t *testing.T) {
-	c := rigSaying(t, `{"status":"ok"}`)
-	assert.ErrorContains(t, rigError(c.Exports(t.Context())), "not an index of exports")
-	assert.ErrorContains(t, rigError(c.Lookups(t.Context())), "not an index of lookups")
+	c := clientReturning(t, `{"status":"ok"}`)
+	assert.ErrorContains(t, errorOf(c.Exports(t.Context())), "not an index of exports")
+	assert.ErrorContains(t, errorOf(c.Lookups(t.Context())), "not an index of lookups")
 
-	c = rigSaying(t, `{"exports":[],"lookups":[]}`)
-	assert.NoError(t, rigError(c.Exports(t.Context())))
-	assert.NoError(t, rigError(c.Lookups(t.Context())))
+	c = clientReturning(t, `{"exports":[],"lookups":[]}`)
+	assert.NoError(t, errorOf(c.Exports(t.Context())))
+	assert.NoError(t, errorOf(c.Lookups(t.Context())))
 }

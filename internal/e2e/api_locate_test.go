@@ -23,10 +23,10 @@ func rigPoints(n int) (points []atlas.Point) {
 }
 
 func TestLocateGivesEachPointItsOwnOutcome(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	odd := []atlas.Point{{Lng: math.NaN()}, {Lng: 1e-7, Lat: 52.1}, {Lat: 91}, {Lng: 4, Lat: 56}}
 	inputs := slices.Concat(odd, rigPoints(198), rigPoints(10))
-	results := rigRows(t, c.Locate(t.Context(), inputs, atlas.Scope{}))
+	results := allRows(t, c.Locate(t.Context(), inputs, atlas.Scope{}))
 	require.Len(t, results, len(inputs))
 	assert.Len(t, srv.Requests(), 2)
 
@@ -42,7 +42,7 @@ func TestLocateGivesEachPointItsOwnOutcome(t *testing.T) {
 
 func TestLocateFindsThePointThatFailsABatch(t *testing.T) {
 	sent := 0
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		sent++
 		var body struct{ Points []string }
 		require.NoError(t, json.NewDecoder(r.Body).Decode(&body))
@@ -54,9 +54,9 @@ func TestLocateFindsThePointThatFailsABatch(t *testing.T) {
 		for i, p := range body.Points {
 			entries = append(entries, fmt.Sprintf(`{"index":%d,"results":[{"status":%q}]}`, i, p))
 		}
-		rigPage(w, `{"points":[`+strings.Join(entries, ",")+`]}`, "")
+		writePage(w, `{"points":[`+strings.Join(entries, ",")+`]}`, "")
 	})
-	results := rigRows(t, c.Locate(t.Context(), rigPoints(100), rigScope))
+	results := allRows(t, c.Locate(t.Context(), rigPoints(100), rigScope))
 	require.Len(t, results, 100)
 	for i, r := range results {
 		if i == 37 {
@@ -69,8 +69,8 @@ func TestLocateFindsThePointThatFailsABatch(t *testing.T) {
 }
 
 func TestLocateDoesNotBlameThePointsForABadScope(t *testing.T) {
-	c, srv := rig(t)
-	results, err := rigDrain(c.Locate(t.Context(), rigPoints(100), atlas.Scope{Date: "yesterday"}))
+	c, srv := clientAndMock(t)
+	results, err := collect(c.Locate(t.Context(), rigPoints(100), atlas.Scope{Date: "yesterday"}))
 	assert.ErrorContains(t, err, "date")
 	assert.Empty(t, results)
 	assert.Len(t, srv.Requests(), 2)

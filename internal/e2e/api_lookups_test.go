@@ -15,7 +15,7 @@ import (
 const rigAuthorities = "areas-localAuthority-2025-05-uk-bgc-v2"
 
 func TestClientLookups(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	lookups, _, err := c.Lookups(t.Context())
 	require.NoError(t, err)
 	l := lookups[0]
@@ -27,12 +27,12 @@ func TestClientLookups(t *testing.T) {
 }
 
 func TestLookupRowsAreThoseOfTheListing(t *testing.T) {
-	c, srv := rig(t, rigDisk(t, t.TempDir()))
-	want := rigRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"}))
+	c, srv := clientAndMock(t, rigDisk(t, t.TempDir()))
+	want := allRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"}))
 	require.Len(t, want, 361)
 	for _, tokens := range []int{2, 0} {
 		srv.ResetLog()
-		rows := rigRows(t, atlas.LookupRows[atlas.Area](t.Context(), c, rigAuthorities))
+		rows := allRows(t, atlas.LookupRows[atlas.Area](t.Context(), c, rigAuthorities))
 		assert.Equal(t, fmt.Sprintf("%q", want), fmt.Sprintf("%q", rows)) // no aliases may be nil or empty
 		assert.Equal(t, tokens, srv.Spent())
 	}
@@ -44,24 +44,24 @@ func TestLookupRowsAreThoseOfTheListing(t *testing.T) {
 }
 
 func TestLookupRowsFail(t *testing.T) {
-	c, srv := rig(t)
-	_, err := rigDrain(atlas.LookupRows[atlas.Area](t.Context(), c, "nothing"))
+	c, srv := clientAndMock(t)
+	_, err := collect(atlas.LookupRows[atlas.Area](t.Context(), c, "nothing"))
 	assert.ErrorIs(t, err, atlas.ErrNotFound)
-	_, err = rigDrain(atlas.LookupRows[int](t.Context(), c, rigAuthorities))
+	_, err = collect(atlas.LookupRows[int](t.Context(), c, rigAuthorities))
 	assert.ErrorContains(t, err, "cannot unmarshal")
 
 	srv.Inject(mockserver.Fault{Route: "/lookups/*", Body: mockserver.Corrupt})
-	rows, err := rigDrain(atlas.LookupRows[atlas.Area](t.Context(), c, rigAuthorities))
+	rows, err := collect(atlas.LookupRows[atlas.Area](t.Context(), c, rigAuthorities))
 	assert.ErrorIs(t, err, atlas.ErrCorrupt)
 	assert.Empty(t, rows)
 }
 
 func TestLookupRowsOfALookupThatIsOnlyCSV(t *testing.T) {
-	c, srv := rig(t)
-	onlyCSV := rigClient(t, srv, rigRewriting(srv, "/v1/lookups", strings.NewReplacer(`"ndjson":{`, `"other":{`).Replace))
+	c, srv := clientAndMock(t)
+	onlyCSV := clientOf(t, srv, rewritingAnswers(srv, "/v1/lookups", strings.NewReplacer(`"ndjson":{`, `"other":{`).Replace))
 	for _, id := range []string{rigAuthorities, "crosswalk-constituency-2024-to-local-authority-2025"} {
-		want := rigRows(t, atlas.LookupRows[map[string]any](t.Context(), c, id))
-		assert.Equal(t, want, rigRows(t, atlas.LookupRows[map[string]any](t.Context(), onlyCSV, id)))
-		assert.Equal(t, "csv", rigAsked(srv, "format")[len(srv.Requests())-1])
+		want := allRows(t, atlas.LookupRows[map[string]any](t.Context(), c, id))
+		assert.Equal(t, want, allRows(t, atlas.LookupRows[map[string]any](t.Context(), onlyCSV, id)))
+		assert.Equal(t, "csv", loggedParameter(srv, "format")[len(srv.Requests())-1])
 	}
 }

@@ -18,7 +18,7 @@ import (
 var rigMap = atlas.MapID{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"}
 
 func TestClientDescribesAMap(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	ids, _, err := c.MapResources(t.Context())
 	require.NoError(t, err)
 	assert.Contains(t, ids, rigMap)
@@ -39,7 +39,7 @@ func TestClientDescribesAMap(t *testing.T) {
 }
 
 func TestClientVerifiesMapFiles(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	content := map[atlas.Format][]byte{atlas.PMTiles: bytes.Repeat([]byte("PMTiles 3 "), 500), atlas.GeoParquet: bytes.Repeat([]byte("PAR1"), 500)}
 	require.NoError(t, srv.AddMapFile(mockserver.MapFile{Geography: "localAuthority", Data: content[atlas.PMTiles]}))
 	require.NoError(t, srv.AddMapFile(mockserver.MapFile{Geography: "localAuthority", Tier: "low", Data: content[atlas.GeoParquet]}))
@@ -66,11 +66,11 @@ func TestClientVerifiesMapFiles(t *testing.T) {
 }
 
 func TestClientTilesMatchTheJoinTable(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	table, _, err := c.JoinTable(t.Context(), rigMap, atlas.JoinQuery{Measure: "dwellings", Period: "2021"})
 	require.NoError(t, err)
 	assert.Equal(t, []int{340, 21}, []int{len(table.Values), table.AreasWithoutValue})
-	rows := rigRows(t, c.Observations(t.Context(), atlas.ObservationQuery{Measure: "dwellings"}))
+	rows := allRows(t, c.Observations(t.Context(), atlas.ObservationQuery{Measure: "dwellings"}))
 	assert.Equal(t, atlas.JoinValue{FeatureID: 18, AreaCode: rows[16].AreaCode, Value: rows[16].Value, Status: "observed"}, table.Values[16])
 
 	for _, source := range []atlas.CacheStatus{atlas.CacheMiss, atlas.CacheHit} {
@@ -89,11 +89,11 @@ func TestClientTilesMatchTheJoinTable(t *testing.T) {
 		assert.Equal(t, source, resp.Cache)
 		assert.Equal(t, atlas.Tile{Z: 5, X: 1, Y: 2, Data: []byte{}}, empty)
 	}
-	assert.ErrorIs(t, rigError(c.Tile(t.Context(), rigMap, 13, 0, 0)), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.Tile(t.Context(), rigMap, 13, 0, 0)), atlas.ErrNotFound)
 }
 
 func TestClientFollowsATileToAnotherHost(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Host == "odd.invalid" {
 			http.Redirect(w, r, "http://tiles.invalid/t", http.StatusTemporaryRedirect)
 			return

@@ -27,7 +27,7 @@ func rigAddresses(view atlas.MapView) (addresses [][2]int) {
 func TestMapViewFetchesInParallel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const latency = 100 * time.Millisecond
-		c, srv := rig(t)
+		c, srv := clientAndMock(t)
 		srv.Inject(mockserver.Fault{Latency: latency})
 		start := time.Now()
 		view, err := c.MapView(t.Context(), rigView)
@@ -51,7 +51,7 @@ func TestMapViewFetchesInParallel(t *testing.T) {
 }
 
 func TestMapViewAtTheEdges(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	for box, want := range map[atlas.Box][][2]int{
 		{-180, -90, 180, 90}: {{0, 0}, {1, 0}, {0, 1}, {1, 1}},
 		{-10, 0, 0, 10}:      {{0, 0}},
@@ -65,7 +65,7 @@ func TestMapViewAtTheEdges(t *testing.T) {
 }
 
 func TestMapViewRefusesBeforeItSends(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	world := atlas.Box{-180, -90, 180, 90}
 	for _, q := range []atlas.MapQuery{{Box: world, Zoom: 4}, {Box: world, Zoom: 24}, {Box: world, Zoom: 1, MaxTiles: 3}} {
 		_, err := c.MapView(t.Context(), q)
@@ -84,7 +84,7 @@ func TestMapViewRefusesBeforeItSends(t *testing.T) {
 }
 
 func TestMapViewFailsWithAnyPart(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	srv.Inject(mockserver.Fault{Route: "*.mvt", Skip: 2, Count: 1, Status: http.StatusForbidden})
 	view, err := c.MapView(t.Context(), rigView)
 	assert.ErrorIs(t, err, atlas.ErrForbidden)
@@ -92,7 +92,7 @@ func TestMapViewFailsWithAnyPart(t *testing.T) {
 }
 
 func TestMapViewIsOfOneRelease(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	q := rigView
 	q.Box = atlas.Box{-1, 52, -1, 52}
 	_, err := c.MapView(t.Context(), q)
@@ -105,9 +105,9 @@ func TestMapViewIsOfOneRelease(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, srv.Requests(), 2, "the cached tile is asked for again")
 
-	split := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	split := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Atlas-Release", r.URL.Path)
-		rigPage(w, "{}", "")
+		writePage(w, "{}", "")
 	})
 	_, err = split.MapView(t.Context(), q)
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)

@@ -24,7 +24,7 @@ func rigPostcodes(n int) (postcodes []string) {
 }
 
 func TestClientPostcode(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	found, _, err := c.Postcode(t.Context(), " zt11aa", atlas.Scope{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ZT1 1AA", "terminated", "2020-06"}, []string{found.Postcode, found.Status, found.Terminated})
@@ -32,18 +32,18 @@ func TestClientPostcode(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, around, found.Placements)
 
-	require.NoError(t, rigError(c.Postcode(t.Context(), "ZT1 1AA", atlas.Scope{})))
+	require.NoError(t, errorOf(c.Postcode(t.Context(), "ZT1 1AA", atlas.Scope{})))
 	assert.Len(t, srv.Requests(), 2, "spellings share a cache entry")
-	assert.ErrorIs(t, rigError(c.Postcode(t.Context(), "ZZ1 1AA", atlas.Scope{})), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.Postcode(t.Context(), "ZZ1 1AA", atlas.Scope{})), atlas.ErrNotFound)
 }
 
 func TestPostcodesGoAHundredAtATime(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		c, srv := rig(t)
+		c, srv := clientAndMock(t)
 		inputs := rigPostcodes(1000)
 		inputs = append(inputs, inputs[:150]...)
-		results := rigRows(t, c.Postcodes(t.Context(), inputs, rigScope))
+		results := allRows(t, c.Postcodes(t.Context(), inputs, rigScope))
 		require.Len(t, results, len(inputs))
 		for i, r := range results {
 			if r.Err != nil || r.Input != inputs[i] || r.Postcode.Postcode != inputs[i] {
@@ -55,9 +55,9 @@ func TestPostcodesGoAHundredAtATime(t *testing.T) {
 }
 
 func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	inputs := []string{"", "M1 1AE", " \t", "LS1", "BT1 1AA", "\ufeff", "ZZ1 1AA", "M1 1AE,LS1 1AA", "ZY1 1AA", "m11ae", "LS1 1AA"}
-	results := rigRows(t, c.Postcodes(t.Context(), inputs, atlas.Scope{}))
+	results := allRows(t, c.Postcodes(t.Context(), inputs, atlas.Scope{}))
 	assert.Len(t, srv.Requests(), 1)
 	var statuses []string
 	for i, r := range results {
@@ -74,30 +74,30 @@ func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 	assert.ErrorIs(t, results[6].Err, atlas.ErrNotFound)
 
 	srv.ResetLog()
-	assert.Len(t, rigRows(t, c.Postcodes(t.Context(), []string{"", " ", "\ufeff"}, atlas.Scope{})), 3)
-	assert.Empty(t, rigRows(t, c.Postcodes(t.Context(), nil, atlas.Scope{})))
+	assert.Len(t, allRows(t, c.Postcodes(t.Context(), []string{"", " ", "\ufeff"}, atlas.Scope{})), 3)
+	assert.Empty(t, allRows(t, c.Postcodes(t.Context(), nil, atlas.Scope{})))
 	assert.Empty(t, srv.Requests())
 }
 
 func TestPostcodesAreSentOnlyWhenDue(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	inputs := rigPostcodes(100)
 	for _, err := range c.Postcodes(t.Context(), rigPostcodes(101), rigScope) {
 		require.NoError(t, err)
 		break
 	}
-	assert.Len(t, rigRows(t, c.Postcodes(t.Context(), append([]string{"", "ls00aa"}, inputs...), rigScope)), 102)
+	assert.Len(t, allRows(t, c.Postcodes(t.Context(), append([]string{"", "ls00aa"}, inputs...), rigScope)), 102)
 	assert.Len(t, srv.Requests(), 2, "blanks and repeats take no room in a batch")
 
 	srv.Inject(mockserver.Fault{Skip: 1, Status: http.StatusForbidden})
-	results, err := rigDrain(c.Postcodes(t.Context(), rigPostcodes(250), rigScope))
+	results, err := collect(c.Postcodes(t.Context(), rigPostcodes(250), rigScope))
 	assert.ErrorIs(t, err, atlas.ErrForbidden)
 	assert.Len(t, results, 100)
 }
 
 func TestPostcodesAreNeverGivenAnothersResult(t *testing.T) {
 	resolve := func(entries string) ([]atlas.PostcodeResult, error) {
-		return rigDrain(rigSaying(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), rigPostcodes(2), rigScope))
+		return collect(clientReturning(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), rigPostcodes(2), rigScope))
 	}
 	results, err := resolve(`[{"index":1,"status":"second"},{"index":0,"status":"first"}]`)
 	require.NoError(t, err)

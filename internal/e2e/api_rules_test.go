@@ -23,9 +23,9 @@ import (
 // These tests answer as the service's source does, without the mock, so that
 // the client and the mock cannot agree on a mistake.
 
-func rigRefusing(t rigT, status int, members string) *atlas.Client {
+func rigRefusing(t testingT, status int, members string) *atlas.Client {
 	t.Helper()
-	return rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+	return stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
 		fmt.Fprintf(w, `{"status":%d,%s}`, status, members)
 	})
@@ -66,43 +66,43 @@ func TestAnAreaWithNoChildrenIsNoError(t *testing.T) {
 func TestABoxIsSentWithWidthAndHeight(t *testing.T) {
 	for _, box := range []atlas.Box{{-1.5, 53, -1.5, 53}, {1, 52, 1.00000004, 53}, {180, 90, 180, 90}, {-180, -90, -180, -90}, {0, 0, 0, 0}, {-2, 51, -1, 52}} {
 		var sent atlas.Box
-		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 			for i, text := range strings.Split(r.URL.Query().Get("bbox"), ",") {
 				sent[i], _ = strconv.ParseFloat(text, 64)
 			}
-			rigPage(w, `{"matches":[]}`, "")
+			writePage(w, `{"matches":[]}`, "")
 		})
-		rigRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: box, Geography: "ward"}))
+		allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: box, Geography: "ward"}))
 		assert.True(t, -180 <= sent[0] && sent[0] < sent[2] && sent[2] <= 180 && -90 <= sent[1] && sent[1] < sent[3] && sent[3] <= 90, sent)
 		assert.InDeltaSlice(t, box[:], sent[:], 3e-7)
 	}
 }
 
 func TestBadInputIsRefusedUnsent(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	ctx, offGlobe := t.Context(), atlas.Point{Lng: 200}
-	_, boxErr := rigDrain(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{1, 50, 0, 51}}))
+	_, boxErr := collect(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{1, 50, 0, 51}}))
 	_, zoomErr := c.MapView(ctx, atlas.MapQuery{Zoom: -1})
 	_, longErr := c.ValidateAreas(ctx, atlas.ValidateQuery{Rows: []atlas.AreaRow{{Area: strings.Repeat("x", 1<<20)}}})
 	_, countErr := c.ConvertCounts(ctx, atlas.CountQuery{Crosswalk: "x", Rows: []atlas.AreaRow{{Area: "E05000932", Value: math.NaN()}}})
 	_, fileErr := c.DownloadSeries(ctx, atlas.SeriesFileQuery{}, io.Discard, atlas.DownloadOptions{})
 	for i, err := range []error{
 		boxErr, zoomErr, longErr, countErr, fileErr,
-		rigError(c.Contains(ctx, offGlobe, atlas.Scope{})),
-		rigError(c.Near(ctx, atlas.NearQuery{Position: atlas.Position{Easting: math.Inf(1)}})),
-		rigError(c.ConvertCoordinate(ctx, atlas.CoordinateQuery{Position: atlas.Position{Accuracy: math.NaN()}})),
-		rigError(c.Postcode(ctx, " ", atlas.Scope{})),
-		rigError(c.Area(ctx, atlas.AreaID{Geography: "ward"})),
-		rigError(c.Translate(ctx, atlas.TranslateQuery{Area: atlas.AreaID{BoundaryRelease: "latest"}})),
-		rigRows(t, c.Locate(ctx, []atlas.Point{offGlobe}, atlas.Scope{}))[0].Err,
-		rigRows(t, c.Postcodes(ctx, []string{"?"}, atlas.Scope{}))[0].Err,
+		errorOf(c.Contains(ctx, offGlobe, atlas.Scope{})),
+		errorOf(c.Near(ctx, atlas.NearQuery{Position: atlas.Position{Easting: math.Inf(1)}})),
+		errorOf(c.ConvertCoordinate(ctx, atlas.CoordinateQuery{Position: atlas.Position{Accuracy: math.NaN()}})),
+		errorOf(c.Postcode(ctx, " ", atlas.Scope{})),
+		errorOf(c.Area(ctx, atlas.AreaID{Geography: "ward"})),
+		errorOf(c.Translate(ctx, atlas.TranslateQuery{Area: atlas.AreaID{BoundaryRelease: "latest"}})),
+		allRows(t, c.Locate(ctx, []atlas.Point{offGlobe}, atlas.Scope{}))[0].Err,
+		allRows(t, c.Postcodes(ctx, []string{"?"}, atlas.Scope{}))[0].Err,
 	} {
 		assert.ErrorIs(t, err, atlas.ErrInvalidInput, i)
 	}
 	assert.Empty(t, srv.Requests())
 
-	assert.ErrorIs(t, rigError(c.Postcode(ctx, "LS1", atlas.Scope{})), atlas.ErrInvalidInput)
-	assert.ErrorIs(t, rigRows(t, c.Postcodes(ctx, []string{"LS1"}, atlas.Scope{}))[0].Err, atlas.ErrInvalidInput)
+	assert.ErrorIs(t, errorOf(c.Postcode(ctx, "LS1", atlas.Scope{})), atlas.ErrInvalidInput)
+	assert.ErrorIs(t, allRows(t, c.Postcodes(ctx, []string{"LS1"}, atlas.Scope{}))[0].Err, atlas.ErrInvalidInput)
 }
 
 func TestValueOfASumNamesItsPlace(t *testing.T) {
@@ -111,7 +111,7 @@ func TestValueOfASumNamesItsPlace(t *testing.T) {
 		`"area":{"code":"W92000004","name":"Wales"}`:                                                          "country/W92000004",
 		`"location":{"id":"york","label":"York","kind":"editorial-grouping"}`:                                 "location/york",
 	} {
-		v, _, err := rigSaying(t, `{"record":{"value":7},"breakdown":null,"aggregation":{"coverage":{"status":"partial"}},`+subject+`}`).Value(t.Context(), atlas.ValueQuery{Measure: "m"})
+		v, _, err := clientReturning(t, `{"record":{"value":7},"breakdown":null,"aggregation":{"coverage":{"status":"partial"}},`+subject+`}`).Value(t.Context(), atlas.ValueQuery{Measure: "m"})
 		require.NoError(t, err)
 		assert.Equal(t, want, v.Place.Reference)
 		assert.NotEmpty(t, v.Place.Name)
@@ -126,12 +126,12 @@ func TestValueOfANameThatAnotherGeographyShares(t *testing.T) {
 		fmt.Sprintf(leeds+","+leeds, "2024", "E05000001", "2024", "E05000002"): atlas.ErrAmbiguous,
 		"": atlas.ErrInvalidInput,
 	} {
-		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case r.URL.Path == "/v1/places":
-				rigPage(w, `{"query":{"value":"Leeds"},"candidates":[`+candidates+`]}`, "")
+				writePage(w, `{"query":{"value":"Leeds"},"candidates":[`+candidates+`]}`, "")
 			case r.URL.Query().Get("place") == "ward/E05000001":
-				rigPage(w, `{"answer":{"value":7}}`, "")
+				writePage(w, `{"answer":{"value":7}}`, "")
 			default:
 				w.WriteHeader(http.StatusBadRequest)
 				fmt.Fprint(w, `{"title":"Invalid Query"}`)
@@ -144,7 +144,7 @@ func TestValueOfANameThatAnotherGeographyShares(t *testing.T) {
 }
 
 func TestABreakdownKeepsEachSeriesOwnProblem(t *testing.T) {
-	c := rigSaying(t, `{"breakdown":[
+	c := clientReturning(t, `{"breakdown":[
 		{"dimensions":{"party":{"member":"lab","label":"Labour"}},"datasetId":"general-election","data":{"series":[{"period":"2024","areaCode":"a","value":0}]}},
 		{"dimensions":{"party":{"member":"snp","label":"SNP"}},"problem":{"status":404,"title":"Not Found","detail":"None."}}]}`)
 	q := atlas.SeriesQuery{Measure: "m"}
@@ -157,31 +157,31 @@ func TestABreakdownKeepsEachSeriesOwnProblem(t *testing.T) {
 	}, parts[0])
 	assert.ErrorIs(t, parts[1].Err, atlas.ErrNotFound)
 	assert.EqualError(t, parts[1].Err, "GET http://odd.invalid/v1/data/m/series: 404 Not Found: None")
-	assert.ErrorIs(t, rigError(c.Series(t.Context(), q)), atlas.ErrAmbiguous)
+	assert.ErrorIs(t, errorOf(c.Series(t.Context(), q)), atlas.ErrAmbiguous)
 }
 
 func TestASeriesOnAnotherRelease(t *testing.T) {
 	q := atlas.SeriesQuery{Measure: "m"}
-	series, _, err := rigSaying(t, `{"areaCode":"a","breakdown":null,"series":[{"period":"2011","value":3}]}`).Series(t.Context(), q)
+	series, _, err := clientReturning(t, `{"areaCode":"a","breakdown":null,"series":[{"period":"2011","value":3}]}`).Series(t.Context(), q)
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Observation{{AreaCode: "a", Period: "2011", Value: 3}}, series)
 
-	err = rigError(rigSaying(t, `{"status":"not-comparable","reason":"No reviewed conversion."}`).Series(t.Context(), q))
+	err = errorOf(clientReturning(t, `{"status":"not-comparable","reason":"No reviewed conversion."}`).Series(t.Context(), q))
 	require.ErrorIs(t, err, atlas.ErrNotFound)
 	assert.ErrorContains(t, err, "No reviewed conversion")
 }
 
 func TestFieldsThatTheMockLeavesOut(t *testing.T) {
-	analyses, _, err := rigSaying(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{})
+	analyses, _, err := clientReturning(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{})
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Analysis{{Path: "p"}}, analyses)
 
-	area, _, err := rigSaying(t, `{"postcodes":{"live":3,"terminated":2,"largeUser":1}}`).
+	area, _, err := clientReturning(t, `{"postcodes":{"live":3,"terminated":2,"largeUser":1}}`).
 		DescribeArea(t.Context(), atlas.AreaDescriptionQuery{Area: atlas.AreaID{Geography: "ward", Code: "a"}})
 	require.NoError(t, err)
 	assert.Equal(t, &atlas.PostcodeCounts{Live: 3, Terminated: 2}, area.Postcodes)
 
-	diff, _, err := rigSaying(t, `{"summary":{"changedExtentCount":4},"continuity":{"status":"available",
+	diff, _, err := clientReturning(t, `{"summary":{"changedExtentCount":4},"continuity":{"status":"available",
 		"changedExtent":[{"code":"a","relation":"changed","widestDifferenceM":80,"fromShare":0.9,"toShare":1}]}}`).
 		CompareBoundaryReleases(t.Context(), atlas.BoundaryComparisonQuery{To: "2024"})
 	require.NoError(t, err)
@@ -204,7 +204,7 @@ func TestASeriesFileIsCheckedAgainstItsETag(t *testing.T) {
 		{`"other"`, "a,c\n", nil},
 	} {
 		var got bytes.Buffer
-		_, err := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Etag", tc.etag)
 			fmt.Fprint(w, tc.body)
 		}).DownloadSeries(t.Context(), atlas.SeriesFileQuery{Measure: "m", Format: atlas.CSV}, &got, atlas.DownloadOptions{})
@@ -219,7 +219,7 @@ func rigMapFile(href, content string) atlas.File {
 
 func TestAMapFileOnAnotherOriginIsFetchedWithoutCredentials(t *testing.T) {
 	var hosts []string
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		hosts = append(hosts, r.URL.Host)
 		assert.NotContains(t, fmt.Sprint(r.Header), "secret-key")
 		fmt.Fprint(w, "tiles")
@@ -233,7 +233,7 @@ func TestOutlineFilesHaveLongerToBegin(t *testing.T) {
 	for href, patient := range map[string]bool{"/v1/map-resources/lsoa/2021/features?tier=low": true, "/v1/exports/x": false} {
 		synctest.Test(t, func(t *testing.T) {
 			c, err := atlas.NewClient(atlas.WithBaseURL("http://odd.invalid/v1"), atlas.WithRetries(0),
-				atlas.WithBaseTransport(rigTransport(func(r *http.Request) (*http.Response, error) {
+				atlas.WithBaseTransport(roundTripFunc(func(r *http.Request) (*http.Response, error) {
 					select {
 					case <-time.After(100 * time.Second): // behind three others
 						return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("PAR1"))}, nil

@@ -34,7 +34,7 @@ var residentsJSON = strings.NewReplacer(
 
 func TestSettle(t *testing.T) {
 	type dims = map[string]string
-	c := rigSaying(t, residentsJSON)
+	c := clientReturning(t, residentsJSON)
 	for _, test := range []struct {
 		q    atlas.ObservationQuery
 		want string
@@ -70,7 +70,7 @@ func TestSettle(t *testing.T) {
 }
 
 func TestSettleNamesTheMeasures(t *testing.T) {
-	c, _ := rig(t)
+	c, _ := clientAndMock(t)
 	_, err := c.Settle(t.Context(), atlas.ObservationQuery{Measure: "poplation"})
 	assert.ErrorIs(t, err, atlas.ErrInvalidInput)
 	assert.ErrorContains(t, err, "population")

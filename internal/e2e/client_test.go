@@ -44,7 +44,7 @@ func TestClientGetReachesAnyRoute(t *testing.T) {
 
 func TestClientPostIsRetriedLikeARead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, srv := rig(t)
+		c, srv := clientAndMock(t)
 		srv.Inject(mockserver.Fault{Status: http.StatusBadGateway, Count: 1})
 		var data struct{ Summary struct{ Placed int } }
 		_, err := c.Post(t.Context(), "/postcodes:batch", nil, map[string][]string{"postcodes": {"LS1 1AA", "M1 1AE"}}, &data)
@@ -59,19 +59,19 @@ func TestClientPostIsRetriedLikeARead(t *testing.T) {
 
 func TestClientEscapesPathSegments(t *testing.T) {
 	var paths []string
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		paths = append(paths, r.URL.RequestURI())
-		rigPage(w, "{}", "")
+		writePage(w, "{}", "")
 	})
-	require.NoError(t, rigError(c.Area(t.Context(), atlas.AreaID{Geography: "../{x}", Code: "a/b?c#d é%"})))
+	require.NoError(t, errorOf(c.Area(t.Context(), atlas.AreaID{Geography: "../{x}", Code: "a/b?c#d é%"})))
 	for _, id := range []string{"", ".", ".."} {
-		assert.ErrorContains(t, rigError(c.Measure(t.Context(), id)), "not a valid measure")
+		assert.ErrorContains(t, errorOf(c.Measure(t.Context(), id)), "not a valid measure")
 	}
 	assert.Equal(t, []string{"/v1/areas/..%2F%7Bx%7D/latest/a%2Fb%3Fc%23d%20%C3%A9%25"}, paths)
 }
 
 func TestClientRefusesLinksElsewhere(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	for _, link := range []string{"http://other.invalid/v1/x?sig=secret", "https://mock.invalid/v1/x", "http://mock.invalid:81/v1/x", "/%zz?sig=secret"} {
 		_, err := c.Get(t.Context(), link, nil, nil)
 		require.Error(t, err, link)
@@ -81,7 +81,7 @@ func TestClientRefusesLinksElsewhere(t *testing.T) {
 }
 
 func TestClientTypesAProblem(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	_, err := c.Get(t.Context(), "/areas", url.Values{"geogaphy": {"ward"}}, nil)
 	var problem *atlas.Error
 	require.ErrorAs(t, err, &problem)
@@ -92,12 +92,12 @@ func TestClientTypesAProblem(t *testing.T) {
 	assert.Contains(t, string(problem.Problem), `"parameter":"geogaphy"`)
 	assert.NotErrorIs(t, err, atlas.ErrNotFound)
 
-	assert.ErrorIs(t, rigError(c.Measure(t.Context(), "nothing")), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.Measure(t.Context(), "nothing")), atlas.ErrNotFound)
 }
 
 func TestClientMeetsAProxysPage(t *testing.T) {
 	answering := func(status int) error {
-		return rigError(rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+		return errorOf(stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html")
 			w.WriteHeader(status)
 			fmt.Fprint(w, "<html>Sorry</html>")
@@ -110,7 +110,7 @@ func TestClientMeetsAProxysPage(t *testing.T) {
 }
 
 func TestClientKeepsAnAnswerThatItCannotDecode(t *testing.T) {
-	measures, resp, err := rigSaying(t, `[{"id":"a"},{"id":7}]`).Measures(t.Context())
+	measures, resp, err := clientReturning(t, `[{"id":"a"},{"id":7}]`).Measures(t.Context())
 	require.ErrorContains(t, err, "/v1/measures: decoding the answer")
 	assert.Nil(t, measures)
 	assert.JSONEq(t, `[{"id":"a"},{"id":7}]`, string(resp.Data))
@@ -119,7 +119,7 @@ func TestClientKeepsAnAnswerThatItCannotDecode(t *testing.T) {
 func TestClientLimitsAnAnswerAfterDecompression(t *testing.T) {
 	const limit = 10_000
 	for size, want := range map[int]error{limit: nil, limit + 1: atlas.ErrTooLarge, 50 * limit: atlas.ErrTooLarge} {
-		c := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			packed := gzip.NewWriter(w)
 			fmt.Fprintf(packed, "%q", strings.Repeat("a", size-2))
@@ -129,8 +129,8 @@ func TestClientLimitsAnAnswerAfterDecompression(t *testing.T) {
 		assert.ErrorIs(t, err, want, size)
 	}
 
-	c, _ := rig(t, atlas.WithMaxJSONSize(limit)) // here the base transport decompresses
-	assert.ErrorIs(t, rigError(c.Measures(t.Context())), atlas.ErrTooLarge)
+	c, _ := clientAndMock(t, atlas.WithMaxJSONSize(limit)) // here the base transport decompresses
+	assert.ErrorIs(t, errorOf(c.Measures(t.Context())), atlas.ErrTooLarge)
 }
 
 func TestClientStopsReadingAnEndlessAnswer(t *testing.T) {
@@ -143,10 +143,10 @@ func TestClientStopsReadingAnEndlessAnswer(t *testing.T) {
 		}
 		stopped <- err
 	}()
-	c, _ := rig(t, atlas.WithMaxJSONSize(10_000), atlas.WithBaseTransport(rigTransport(func(*http.Request) (*http.Response, error) {
+	c, _ := clientAndMock(t, atlas.WithMaxJSONSize(10_000), atlas.WithBaseTransport(roundTripFunc(func(*http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: body, ContentLength: -1}, nil
 	})))
-	assert.ErrorIs(t, rigError(c.Release(t.Context())), atlas.ErrTooLarge)
+	assert.ErrorIs(t, errorOf(c.Release(t.Context())), atlas.ErrTooLarge)
 	assert.ErrorIs(t, <-stopped, io.ErrClosedPipe)
 }
 
@@ -166,7 +166,7 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 		maximum float64
 	}{
 		"unknown key": {key: stranger, want: atlas.ErrUnauthorized, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			return rigError(c.Release(ctx))
+			return errorOf(c.Release(ctx))
 		}},
 		"expired link": {life: -time.Minute, want: atlas.ErrLinkExpired, call: func(ctx context.Context, c *atlas.Client, link string) error {
 			_, err := c.DownloadLink(ctx, link, io.Discard, atlas.DownloadOptions{})
@@ -177,18 +177,18 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 			return err
 		}},
 		"the caller's page size": {want: atlas.ErrBoundExceeded, maximum: 50, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			_, err := rigDrain(c.Areas(ctx, atlas.AreaQuery{ListOptions: atlas.ListOptions{PageSize: 51}}))
+			_, err := collect(c.Areas(ctx, atlas.AreaQuery{ListOptions: atlas.ListOptions{PageSize: 51}}))
 			return err
 		}},
 		"large box": {want: atlas.ErrBoundExceeded, maximum: 25, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			_, err := rigDrain(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{-8, 50, 2, 60}, Geography: "ward", ListOptions: atlas.ListOptions{PageSize: 10}}))
+			_, err := collect(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{-8, 50, 2, 60}, Geography: "ward", ListOptions: atlas.ListOptions{PageSize: 10}}))
 			return err
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log strings.Builder
-			srv := rigServer(t, mockserver.WithProfile(mockserver.Tiered))
-			c := rigClient(t, srv, atlas.WithAPIKey(test.key),
+			srv := newMock(t, mockserver.WithProfile(mockserver.Tiered))
+			c := clientOf(t, srv, atlas.WithAPIKey(test.key),
 				atlas.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))))
 			link := sign(srv, test.life)
 			err := test.call(t.Context(), c, link)
@@ -210,7 +210,7 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 }
 
 func TestClientHidesASecretThatTheServerEchoes(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusForbidden)
 		fmt.Fprintf(w, `{"detail":"%s may not read %s"}`, r.Header.Get("X-Api-Key"), r.URL)
 	}, atlas.WithAPIKey("secret-key"))
@@ -255,7 +255,7 @@ func TestClientTypesBadAndAmbiguousInput(t *testing.T) {
 		assert.Equal(t, c.invalid, errors.Is(err, atlas.ErrInvalidInput), c)
 		assert.Equal(t, c.ambiguous, errors.Is(err, atlas.ErrAmbiguous), c)
 	}
-	assert.ErrorIs(t, rigError(fakeClient(t, fakeScript()).Measure(t.Context(), "..")), atlas.ErrInvalidInput)
+	assert.ErrorIs(t, errorOf(fakeClient(t, fakeScript()).Measure(t.Context(), "..")), atlas.ErrInvalidInput)
 }
 
 func TestClientPostsARawBody(t *testing.T) {
@@ -271,6 +271,6 @@ func TestClientWaitsLongerForAFileBuiltOnRequest(t *testing.T) {
 		c := fakeClient(t, fakeScript(fakeReply{delay: time.Minute}), atlas.WithRetries(0))
 		_, err := c.Get(t.Context(), "/map-resources/lsoa/2021/features", nil, nil)
 		require.NoError(t, err)
-		assert.ErrorIs(t, rigError(c.Release(t.Context())), atlas.ErrUnreachable)
+		assert.ErrorIs(t, errorOf(c.Release(t.Context())), atlas.ErrUnreachable)
 	})
 }

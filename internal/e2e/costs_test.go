@@ -27,7 +27,7 @@ func TestClientKnowsWhatTheMockCharges(t *testing.T) {
 		},
 	} {
 		for _, path := range paths {
-			c, srv := rig(t, atlas.WithRetries(0))
+			c, srv := clientAndMock(t, atlas.WithRetries(0))
 			believed := c.DownloadCost(t.Context(), atlas.File{Href: path})
 			if method == http.MethodGet { // many are refused, but all are charged
 				_, _ = c.Get(t.Context(), path, nil, nil)
@@ -41,7 +41,7 @@ func TestClientKnowsWhatTheMockCharges(t *testing.T) {
 
 func TestClientLearnsOneCostForAllOfARoute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := rigClient(t, rigServer(t, mockserver.WithProfile(mockserver.Tiered)))
+		c := clientOf(t, newMock(t, mockserver.WithProfile(mockserver.Tiered)))
 		lookups, _, err := c.Lookups(t.Context())
 		require.NoError(t, err)
 		first, other := lookups[0].Files[0], lookups[1].Files[1]

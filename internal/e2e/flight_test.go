@@ -246,7 +246,7 @@ func TestABodyThatComesAfterItsCallerHasLeftIsClosed(t *testing.T) {
 	for _, directives := range []string{"no-store", "max-age=60"} {
 		synctest.Test(t, func(t *testing.T) {
 			closed := false
-			heedless := rigTransport(func(*http.Request) (*http.Response, error) {
+			heedless := roundTripFunc(func(*http.Request) (*http.Response, error) {
 				time.Sleep(time.Minute)
 				body := fakeBody{new(fakeEndless), func() error { closed = true; return nil }}
 				return &http.Response{StatusCode: http.StatusOK, Header: fakeHeader("Cache-Control: " + directives), Body: body, ContentLength: 1 << 30}, nil

@@ -128,8 +128,8 @@ func TestAnOutageCostsOneCallItsRetries(t *testing.T) {
 
 func TestAClientRidesOutAnOutageOfTheMock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, srv := rig(t, atlas.WithStaleIfError(time.Hour))
-		require.NoError(t, rigError(c.Measure(t.Context(), "population")))
+		c, srv := clientAndMock(t, atlas.WithStaleIfError(time.Hour))
+		require.NoError(t, errorOf(c.Measure(t.Context(), "population")))
 		time.Sleep(10 * time.Minute)
 		srv.Inject(mockserver.Fault{Status: http.StatusBadGateway})
 
@@ -137,8 +137,8 @@ func TestAClientRidesOutAnOutageOfTheMock(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "population", measure.ID)
 		assert.Equal(t, atlas.CacheStale, resp.Cache)
-		assert.Error(t, rigError(c.Measure(atlas.ContextWithRefresh(t.Context()), "population")))
-		assert.Error(t, rigError(c.Measure(t.Context(), "dwellings")))
+		assert.Error(t, errorOf(c.Measure(atlas.ContextWithRefresh(t.Context()), "population")))
+		assert.Error(t, errorOf(c.Measure(t.Context(), "dwellings")))
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func TestListingIsLazyAndStartsAfresh(t *testing.T) {
-	c, srv := rig(t, atlas.WithCache(nil))
+	c, srv := clientAndMock(t, atlas.WithCache(nil))
 	listing := c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency"})
 	assert.Empty(t, srv.Requests())
 
@@ -26,69 +26,69 @@ func TestListingIsLazyAndStartsAfresh(t *testing.T) {
 		first = area
 		break
 	}
-	assert.Equal(t, []string{"500"}, rigAsked(srv, "limit"))
+	assert.Equal(t, []string{"500"}, loggedParameter(srv, "limit"))
 
-	areas := rigRows(t, listing)
+	areas := allRows(t, listing)
 	assert.Len(t, areas, 650)
 	assert.Equal(t, first, areas[0])
-	assert.Equal(t, []string{"500", "500", "500"}, rigAsked(srv, "limit"))
+	assert.Equal(t, []string{"500", "500", "500"}, loggedParameter(srv, "limit"))
 }
 
 func TestListingTakesTheCallersPageSize(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	var more []bool
 	opts := atlas.ListOptions{PageSize: 300, OnPage: func(r *atlas.Response) { more = append(more, r.NextCursor != "") }}
-	assert.Len(t, rigRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency", ListOptions: opts})), 650)
+	assert.Len(t, allRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency", ListOptions: opts})), 650)
 	assert.Equal(t, []bool{true, true, false}, more)
 
-	assert.Len(t, rigRows(t, c.Pages(t.Context(), "/areas?geography=constituency&limit=400", nil, atlas.ListOptions{})), 2)
-	assert.Equal(t, []string{"300", "300", "300", "400", "400"}, rigAsked(srv, "limit"))
+	assert.Len(t, allRows(t, c.Pages(t.Context(), "/areas?geography=constituency&limit=400", nil, atlas.ListOptions{})), 2)
+	assert.Equal(t, []string{"300", "300", "300", "400", "400"}, loggedParameter(srv, "limit"))
 }
 
 func TestListingStepsDownToTheTiersPageSize(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv := rigServer(t, mockserver.WithProfile(mockserver.Tiered))
+		srv := newMock(t, mockserver.WithProfile(mockserver.Tiered))
 		key, err := srv.IssueKey(mockserver.Partner)
 		require.NoError(t, err)
-		c := rigClient(t, srv, atlas.WithAPIKey(key))
+		c := clientOf(t, srv, atlas.WithAPIKey(key))
 
-		assert.Len(t, rigRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency"})), 650)
-		assert.Equal(t, []string{"500", "200", "200", "200", "200"}, rigAsked(srv, "limit"))
+		assert.Len(t, allRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency"})), 650)
+		assert.Equal(t, []string{"500", "200", "200", "200", "200"}, loggedParameter(srv, "limit"))
 
 		srv.ResetLog()
-		assert.NotEmpty(t, rigRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: atlas.Box{-1, 52, 0, 53}, Geography: "localAuthority"})))
-		assert.Equal(t, []string{"200"}, rigAsked(srv, "limit"), "it is remembered for other routes")
+		assert.NotEmpty(t, allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: atlas.Box{-1, 52, 0, 53}, Geography: "localAuthority"})))
+		assert.Equal(t, []string{"200"}, loggedParameter(srv, "limit"), "it is remembered for other routes")
 	})
 }
 
 func TestListingGivesUpOnABoundThatItCannotMeet(t *testing.T) {
 	for maximum, want := range map[string]int{"0": 1, "500": 1, `"ten"`: 1, "10": 2} {
 		sent := 0
-		c := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			sent++
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprintf(w, `{"code":"limit_exceeded","maximum":%s}`, maximum)
 		})
-		_, err := rigDrain(c.Areas(t.Context(), atlas.AreaQuery{}))
+		_, err := collect(c.Areas(t.Context(), atlas.AreaQuery{}))
 		assert.ErrorIs(t, err, atlas.ErrBoundExceeded)
 		assert.Equal(t, want, sent, maximum)
 	}
 }
 
 func TestListingReachesAnyRoute(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	type row struct{ Rank int }
 	pages := c.Pages(t.Context(), "/data/turnout/rankings", nil, atlas.ListOptions{})
-	assert.Len(t, rigRows(t, atlas.Items[row](pages, "records")), 650)
-	_, err := rigDrain(atlas.Items[row](pages, "rows"))
+	assert.Len(t, allRows(t, atlas.Items[row](pages, "records")), 650)
+	_, err := collect(atlas.Items[row](pages, "rows"))
 	assert.EqualError(t, err, `GET http://mock.invalid/v1/data/turnout/rankings: the answer has no "rows"`)
 
 	srv.ResetLog()
-	assert.Len(t, rigRows(t, atlas.Items[atlas.Boundary](c.Pages(t.Context(), "/boundaries", nil, atlas.ListOptions{}), "")), 4)
+	assert.Len(t, allRows(t, atlas.Items[atlas.Boundary](c.Pages(t.Context(), "/boundaries", nil, atlas.ListOptions{}), "")), 4)
 	assert.Equal(t, 1, srv.Spent(), "a route with no pages")
 
 	var lines []int
-	for _, page := range rigRows(t, c.Pages(t.Context(), "/data/turnout", url.Values{"format": {"ndjson"}}, atlas.ListOptions{})) {
+	for _, page := range allRows(t, c.Pages(t.Context(), "/data/turnout", url.Values{"format": {"ndjson"}}, atlas.ListOptions{})) {
 		lines = append(lines, strings.Count(string(page.Body), "\n"))
 	}
 	assert.Equal(t, []int{500, 150}, lines, "a route with Link headers")
@@ -107,13 +107,13 @@ func TestListingFollowsOnlyTheCursor(t *testing.T) {
 		"the wrong shape": {pages: map[string]page{"": {"[1]", "A"}, "A": {"{}", ""}}, want: []int{1}, err: "decoding"},
 	} {
 		sent := 0
-		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 			sent++
 			require.LessOrEqual(t, sent, len(test.pages), name)
 			p := test.pages[r.URL.Query().Get("cursor")]
-			rigPage(w, p.rows, p.next)
+			writePage(w, p.rows, p.next)
 		})
-		rows, err := rigDrain(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
+		rows, err := collect(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
 		assert.Equal(t, test.want, rows, name)
 		if test.err == "" {
 			assert.NoError(t, err, name)
@@ -133,40 +133,40 @@ func TestListingRefusesABadNextLink(t *testing.T) {
 		"?cursor=same":              "circle",
 	} {
 		sent := 0
-		c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 			sent++
 			require.Less(t, sent, 3)
 			assert.Equal(t, "odd.invalid/v1/x", r.URL.Host+r.URL.Path)
 			w.Header().Set("Link", "<"+link+`>; rel="next"`)
 		})
-		_, err := rigDrain(c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}))
+		_, err := collect(c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}))
 		assert.ErrorContains(t, err, want, link)
 	}
 }
 
 func TestListingEndsWhenTheReleaseChanges(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	q := atlas.AreaQuery{Geography: "constituency"}
 	q.OnPage = func(*atlas.Response) { srv.Publish() }
-	areas, err := rigDrain(c.Areas(t.Context(), q))
+	areas, err := collect(c.Areas(t.Context(), q))
 	require.ErrorIs(t, err, atlas.ErrReleaseChanged)
 	assert.Len(t, areas, 500)
 
 	q.OnPage = nil
-	assert.Len(t, rigRows(t, c.Areas(t.Context(), q)), 650, "the cached first page does not spoil a new start")
+	assert.Len(t, allRows(t, c.Areas(t.Context(), q)), 650, "the cached first page does not spoil a new start")
 
-	_, err = rigDrain(c.Pages(t.Context(), "/areas?cursor=mangled", nil, atlas.ListOptions{}))
+	_, err = collect(c.Pages(t.Context(), "/areas?cursor=mangled", nil, atlas.ListOptions{}))
 	require.ErrorContains(t, err, "invalid_cursor")
 	assert.NotErrorIs(t, err, atlas.ErrReleaseChanged)
 }
 
 func TestListingNeverMixesReleases(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) { // its cursors outlive their release
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) { // its cursors outlive their release
 		cursor := r.URL.Query().Get("cursor")
 		w.Header().Set("Atlas-Release", "release"+cursor)
-		rigPage(w, "[1]", map[string]string{"": "2"}[cursor])
+		writePage(w, "[1]", map[string]string{"": "2"}[cursor])
 	})
-	rows, err := rigDrain(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
+	rows, err := collect(atlas.Items[int](c.Pages(t.Context(), "/x", nil, atlas.ListOptions{}), ""))
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
 	assert.Equal(t, []int{1}, rows)
 }

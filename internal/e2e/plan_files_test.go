@@ -20,12 +20,12 @@ import (
 func rigExport(t testing.TB, members string, each func(atlas.Observation)) error {
 	hash := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("{"+members+"}")))
 	file := "{" + members + `,"contentHash":"` + hash + "\"}\n"
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/v1/data/m":
-			rigPage(w, `{"measure":{"id":"m"},"period":"2020","records":[{"areaCode":"a","value":1,"status":"observed"}]}`, "more")
+			writePage(w, `{"measure":{"id":"m"},"period":"2020","records":[{"areaCode":"a","value":1,"status":"observed"}]}`, "more")
 		case "/v1/exports":
-			rigPage(w, fmt.Sprintf(`{"exports":[{"id":"e","measureId":"m","periods":["2020"],"href":"/v1/exports/e","bytes":%d,"contentHash":%q}]}`, len(file), hash), "")
+			writePage(w, fmt.Sprintf(`{"exports":[{"id":"e","measureId":"m","periods":["2020"],"href":"/v1/exports/e","bytes":%d,"contentHash":%q}]}`, len(file), hash), "")
 		default:
 			_, _ = io.WriteString(w, file)
 		}

@@ -103,8 +103,8 @@ type rigSweep struct {
 
 func newRigSweep(t *testing.T) (s rigSweep) {
 	t.Helper()
-	s.srv = rigServer(t, mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 10))
-	s.warm = rigClient(t, s.srv, rigDisk(t, t.TempDir()))
+	s.srv = newMock(t, mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 10))
+	s.warm = clientOf(t, s.srv, rigDisk(t, t.TempDir()))
 	var err error
 	s.measures, _, err = s.warm.Measures(t.Context())
 	require.NoError(t, err)
@@ -136,7 +136,7 @@ func (s rigSweep) check(t *testing.T, measure string, series atlas.MeasureSeries
 	case s.warm.OpenCost(t.Context(), file) == 0:
 		most = 1
 	default:
-		c = rigClient(t, s.srv)
+		c = clientOf(t, s.srv)
 	}
 	got, how := rigRead(t.Context(), t, c, s.srv, q)
 	require.True(t, slices.EqualFunc(want, got, rigSameRow), name)

@@ -52,11 +52,11 @@ type rigReading struct {
 }
 
 // rigRead reads a table, and says how.
-func rigRead(ctx context.Context, t rigT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how rigReading) {
+func rigRead(ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how rigReading) {
 	t.Helper()
 	q.OnVia = func(via atlas.Via) { how.via += via }
 	before := srv.Spent()
-	rows = rigRows(t, c.Observations(ctx, q))
+	rows = allRows(t, c.Observations(ctx, q))
 	how.tokens = srv.Spent() - before
 	return rows, how
 }
@@ -71,7 +71,7 @@ func rigDisk(t *testing.T, dir string) atlas.Option {
 // rigSmall returns a mock with no synthetic measures, whose index is quick to make.
 func rigSmall(t *testing.T, opts ...mockserver.Option) *mockserver.Server {
 	t.Helper()
-	return rigServer(t, append(opts, rigNoData(t))...)
+	return newMock(t, append(opts, rigNoData(t))...)
 }
 
 func rigNoData(t *testing.T) mockserver.Option {
@@ -84,13 +84,13 @@ func rigNoData(t *testing.T) mockserver.Option {
 func TestObservationsOfEveryLSOA(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		srv, dir := rigServer(t), t.TempDir()
+		srv, dir := newMock(t), t.TempDir()
 		q := atlas.ObservationQuery{Measure: "population", Geography: "lsoa", Period: "2022"}
-		cold, how := rigRead(t.Context(), t, rigClient(t, srv, rigDisk(t, dir)), srv, q)
+		cold, how := rigRead(t.Context(), t, clientOf(t, srv, rigDisk(t, dir)), srv, q)
 		assert.Len(t, cold, 35_672)
 		assert.Equal(t, rigReading{atlas.ViaExport, 3}, how)
 
-		warm, how := rigRead(t.Context(), t, rigClient(t, srv, rigDisk(t, dir)), srv, q)
+		warm, how := rigRead(t.Context(), t, clientOf(t, srv, rigDisk(t, dir)), srv, q)
 		assert.True(t, slices.Equal(cold, warm))
 		assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
 	})
@@ -115,10 +115,10 @@ func TestObservationsTakeTheCheaperWay(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			srv, q := rigSmall(t), rigQuery
-			c, want := rigClient(t, srv), rigTable(t, srv, test.rows)
+			c, want := clientOf(t, srv), rigTable(t, srv, test.rows)
 			q.Via = test.via
 			if test.knowsIndex {
-				require.NoError(t, rigError(c.Exports(t.Context())))
+				require.NoError(t, errorOf(c.Exports(t.Context())))
 			}
 			rows, how := rigRead(t.Context(), t, c, srv, q)
 			assert.Equal(t, want, rows)
@@ -141,7 +141,7 @@ func TestObservationsRecoverFromAWrongCount(t *testing.T) {
 	} {
 		srv := rigSmall(t)
 		want := rigTable(t, srv, test.rows)
-		c := rigClient(t, srv, rigRewriting(srv, "/v1/data", func(page string) string {
+		c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data", func(page string) string {
 			return count.ReplaceAllString(page, fmt.Sprint(`"recordCount":`, test.said))
 		}))
 		rows, how := rigRead(t.Context(), t, c, srv, rigQuery)
@@ -160,12 +160,12 @@ func TestObservationsWeighATiersCosts(t *testing.T) {
 			return how
 		}
 		// A page is 50 rows for 5 tokens, and a download is 50. A refused size is 1.
-		learner := rigClient(t, srv)
+		learner := clientOf(t, srv)
 		assert.Equal(t, rigReading{atlas.ViaExport, 1 + 5 + 1 + 50}, read(learner, 700))
 		assert.Equal(t, rigReading{atlas.ViaPages, 8 * 5}, read(learner, 400))
 		assert.Equal(t, rigReading{atlas.ViaExport, 5 + 1 + 50}, read(learner, 700))
 
-		told := rigClient(t, srv, atlas.WithCosts(func(r *http.Request) int {
+		told := clientOf(t, srv, atlas.WithCosts(func(r *http.Request) int {
 			if strings.HasPrefix(r.URL.Path, "/v1/exports/") {
 				return 50
 			}
@@ -180,7 +180,7 @@ func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 		srv, dir := rigSmall(t), t.TempDir()
 		want := rigTable(t, srv, 100)
 		read := func(opts ...atlas.Option) int {
-			rows, how := rigRead(t.Context(), t, rigClient(t, srv, append(opts, rigDisk(t, dir))...), srv, rigQuery)
+			rows, how := rigRead(t.Context(), t, clientOf(t, srv, append(opts, rigDisk(t, dir))...), srv, rigQuery)
 			assert.Equal(t, want, rows)
 			return how.tokens
 		}
@@ -201,7 +201,7 @@ func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 func TestObservationsPreferAKeptExportToOneMorePage(t *testing.T) {
 	srv, q := rigSmall(t), rigQuery
 	rigTable(t, srv, 15)
-	c := rigClient(t, srv, rigDisk(t, t.TempDir()))
+	c := clientOf(t, srv, rigDisk(t, t.TempDir()))
 	q.Via = atlas.ViaExport
 	rigRead(t.Context(), t, c, srv, q)
 	_, how := rigRead(t.Context(), t, c, srv, rigQuery)
@@ -214,13 +214,13 @@ func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
 		rigTable(t, srv, 50)
 		srv.Inject(mockserver.Fault{Route: "/exports/*", Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
 		q.OnVia = func(via atlas.Via) { t.Error("it went on via", via) }
-		_, err := rigDrain(rigClient(t, srv).Observations(t.Context(), q))
+		_, err := collect(clientOf(t, srv).Observations(t.Context(), q))
 		assert.ErrorIs(t, err, atlas.ErrRateLimited)
 	})
 }
 
 func TestObservationsFindTheExportOfASeries(t *testing.T) {
-	c, srv := rig(t)
+	c, srv := clientAndMock(t)
 	q := atlas.ObservationQuery{Measure: "recorded-crimes", Period: atlas.Latest, ListOptions: atlas.ListOptions{PageSize: 100}}
 	all, how := rigRead(t.Context(), t, c, srv, q)
 	assert.Equal(t, rigReading{atlas.ViaExport, 3}, how, "the server chose a member")
@@ -233,16 +233,16 @@ func TestObservationsFindTheExportOfASeries(t *testing.T) {
 	assert.Less(t, burglary[300].Value, all[300].Value)
 
 	q.Place = burglary[300].AreaCode
-	assert.Equal(t, burglary[300:301], rigRows(t, c.Observations(t.Context(), q)))
+	assert.Equal(t, burglary[300:301], allRows(t, c.Observations(t.Context(), q)))
 	q.Via = atlas.ViaExport
-	_, err := rigDrain(c.Observations(t.Context(), q))
+	_, err := collect(c.Observations(t.Context(), q))
 	assert.ErrorContains(t, err, "no export surely holds")
 }
 
 func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 	replacing := func(path, old, with string) func(*mockserver.Server) atlas.Option {
 		return func(srv *mockserver.Server) atlas.Option {
-			return rigRewriting(srv, path, func(body string) string { return strings.ReplaceAll(body, old, with) })
+			return rewritingAnswers(srv, path, func(body string) string { return strings.ReplaceAll(body, old, with) })
 		}
 	}
 	failing := func(f mockserver.Fault) func(*mockserver.Server) atlas.Option {
@@ -267,14 +267,14 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			srv, q := rigSmall(t), rigQuery
 			rigTable(t, srv, 50)
-			c := rigClient(t, srv, test.spoil(srv))
+			c := clientOf(t, srv, test.spoil(srv))
 			rows, how := rigRead(t.Context(), t, c, srv, q)
 			assert.Equal(t, atlas.ViaPages, how.via)
 			q.Via = atlas.ViaPages
-			assert.Equal(t, rigRows(t, c.Observations(t.Context(), q)), rows)
+			assert.Equal(t, allRows(t, c.Observations(t.Context(), q)), rows)
 
 			q.Via = atlas.ViaExport
-			rows, err := rigDrain(c.Observations(t.Context(), q))
+			rows, err := collect(c.Observations(t.Context(), q))
 			assert.ErrorContains(t, err, test.err)
 			assert.Empty(t, rows)
 		})
@@ -284,9 +284,9 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 func TestObservationsRefuseAnExportWithMoreRowsThanThePages(t *testing.T) {
 	srv, q := rigSmall(t), rigQuery
 	rigTable(t, srv, 50)
-	c := rigClient(t, srv, rigRewriting(srv, "/v1/data", func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
+	c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data", func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
 	q.Via = atlas.ViaExport
-	_, err := rigDrain(c.Observations(t.Context(), q))
+	_, err := collect(c.Observations(t.Context(), q))
 	assert.ErrorContains(t, err, "differs")
 }
 
@@ -294,7 +294,7 @@ func TestObservationsNeverMixReleases(t *testing.T) {
 	srv, q := rigSmall(t), rigQuery
 	want := rigTable(t, srv, 50)
 	q.OnPage = func(*atlas.Response) { rigTable(t, srv, 60) }
-	rows, err := rigDrain(rigClient(t, srv).Observations(t.Context(), q))
+	rows, err := collect(clientOf(t, srv).Observations(t.Context(), q))
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
 	assert.Equal(t, want[:10], rows)
 }
@@ -307,7 +307,7 @@ func TestObservationsStopWhenTold(t *testing.T) {
 	for stopAt, requests := range map[int]int{1: 1, 10: 1, 11: 3, 50: 3} {
 		srv.ResetLog()
 		seen := 0
-		for _, err := range rigClient(t, srv).Observations(t.Context(), rigQuery) {
+		for _, err := range clientOf(t, srv).Observations(t.Context(), rigQuery) {
 			require.NoError(t, err)
 			seen++
 			if seen == stopAt {
@@ -321,7 +321,7 @@ func TestObservationsStopWhenTold(t *testing.T) {
 	defer cancel()
 	q := rigQuery
 	q.OnVia = func(atlas.Via) { cancel() }
-	rows, err := rigDrain(rigClient(t, srv).Observations(ctx, q))
+	rows, err := collect(clientOf(t, srv).Observations(ctx, q))
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Less(t, len(rows), 50)
 
@@ -331,10 +331,10 @@ func TestObservationsStopWhenTold(t *testing.T) {
 }
 
 func TestObservationsRefuseNonsense(t *testing.T) {
-	c := rigSaying(t, "{}")
-	_, err := rigDrain(c.Observations(t.Context(), rigQuery))
+	c := clientReturning(t, "{}")
+	_, err := collect(c.Observations(t.Context(), rigQuery))
 	assert.ErrorContains(t, err, "not a table")
-	_, err = rigDrain(c.Observations(t.Context(), atlas.ObservationQuery{Measure: "m", Via: "post"}))
+	_, err = collect(c.Observations(t.Context(), atlas.ObservationQuery{Measure: "m", Via: "post"}))
 	assert.ErrorContains(t, err, `"post" is not a way`)
 }
 
@@ -347,7 +347,7 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 	}
 	noData := rigNoData(t)
 	rapid.Check(t, func(t *rapid.T) {
-		srv := rigServer(t, noData)
+		srv := newMock(t, noData)
 		measures := rigDrawMeasures(t)
 		require.NoError(t, srv.AddMeasure(measures...))
 
@@ -363,7 +363,7 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 		q.PageSize = rapid.IntRange(2, 6).Draw(t, "page size")
 		tokens := map[atlas.Via]int{}
 		for _, q.Via = range []atlas.Via{atlas.ViaPages, atlas.ViaExport, atlas.ViaCheapest} {
-			rows, how := rigRead(t.Context(), t, rigClient(t, srv), srv, q)
+			rows, how := rigRead(t.Context(), t, clientOf(t, srv), srv, q)
 			require.Equal(t, want, rows, q.Via)
 			require.Equal(t, cmp.Or(q.Via, how.via), how.via)
 			tokens[q.Via] = how.tokens

@@ -49,7 +49,7 @@ type signKey struct{}
 
 // signing is a base transport that adds the credential which the context names.
 func signing(next http.RoundTripper) http.RoundTripper {
-	return rigTransport(func(req *http.Request) (*http.Response, error) {
+	return roundTripFunc(func(req *http.Request) (*http.Response, error) {
 		if sign, ok := req.Context().Value(signKey{}).(func(*http.Request) *http.Request); ok {
 			req = sign(req)
 		}
@@ -202,7 +202,7 @@ func privacyRun(t *testing.T, seed uint64) (statuses []atlas.CacheStatus) {
 			start := time.Duration(random.IntN(20)) * time.Second
 			callers.Go(func() {
 				time.Sleep(start)
-				signed := rigTransport(func(req *http.Request) (*http.Response, error) { return transport.RoundTrip(sign(req)) })
+				signed := roundTripFunc(func(req *http.Request) (*http.Response, error) { return transport.RoundTrip(sign(req)) })
 				if o := fakeSend(ctx, signed, method, path, nil, header...); o.err == nil {
 					assert.Contains(t, []string{name, "everyone"}, o.body, "seed %d, %s", seed, o.cache)
 					mu.Lock()
@@ -244,7 +244,7 @@ func TestWhereTheBaseTransportWasRedirectedToIsNotKept(t *testing.T) {
 		}
 		return fakeReply{header: []string{"Cache-Control: public, max-age=60"}, body: req.URL.Path}
 	})
-	following := rigTransport((&http.Client{Transport: s}).Do)
+	following := roundTripFunc((&http.Client{Transport: s}).Do)
 	transport := newTransport(t, following)
 	for _, user := range []string{"user-a", "user-b"} {
 		assert.Equal(t, "/v1/users/"+user, get(t.Context(), transport, "/me", "Private-Token: "+user).body)

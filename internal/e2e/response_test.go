@@ -18,7 +18,7 @@ import (
 
 func TestResponseDescribesTheAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, srv := rig(t)
+		c, srv := clientAndMock(t)
 		release, resp, err := c.Release(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, srv.Release(), release.ID)
@@ -51,7 +51,7 @@ func TestResponseTakesOffOnlyAnEnvelope(t *testing.T) {
 		`[1]`:                                                               {Data: []byte(`[1]`)},
 		"a,b\n":                                                             {},
 	} {
-		resp, err := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }).Get(t.Context(), "/", nil, nil)
+		resp, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }).Get(t.Context(), "/", nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, atlas.Response{Data: resp.Data, Release: resp.Release, NextCursor: resp.NextCursor}, body)
 		assert.Equal(t, body, string(resp.Body))
@@ -72,10 +72,10 @@ func TestResponseShowsDeprecation(t *testing.T) {
 		{http.Header{"Sunset": {sunset.Format(http.TimeFormat)}}, atlas.Deprecation{Sunset: sunset}},
 		{http.Header{"Deprecation": {"true"}}, atlas.Deprecation{}},
 	} {
-		c := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) {
+		c := stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			maps.Copy(w.Header(), test.header)
 			w.Header().Set("Cache-Control", "max-age=300")
-			rigPage(w, "{}", "")
+			writePage(w, "{}", "")
 		})
 		for _, source := range []atlas.CacheStatus{atlas.CacheMiss, atlas.CacheHit} {
 			_, resp, err := c.Dataset(t.Context(), "old")
@@ -88,33 +88,33 @@ func TestResponseShowsDeprecation(t *testing.T) {
 
 func TestADocumentWithADataMemberIsNotAnEnvelope(t *testing.T) {
 	const document = `{"title":"a page","data":[1]}`
-	resp, err := rigOdd(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }).Get(t.Context(), "/x", nil, nil)
+	resp, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }).Get(t.Context(), "/x", nil, nil)
 	require.NoError(t, err)
 	assert.JSONEq(t, document, string(resp.Data))
 }
 
 func TestALinkMayHaveSeveralRelations(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/first" {
 			w.Header().Set("Link", `</v1/second>; rel="next last"`)
 		}
 	})
-	assert.Len(t, rigRows(t, c.Pages(t.Context(), "/first", nil, atlas.ListOptions{})), 2)
+	assert.Len(t, allRows(t, c.Pages(t.Context(), "/first", nil, atlas.ListOptions{})), 2)
 }
 
 func TestAPageWithTooManyVerticesIsHalved(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		if limit, _ := strconv.Atoi(r.URL.Query().Get("limit")); limit > 400 {
 			http.Error(w, `{"title":"Geometry Budget Exceeded"}`, http.StatusUnprocessableEntity)
 			return
 		}
-		rigPage(w, `{"matches":[{"code":"`+r.URL.Query().Get("limit")+`"}]}`, "")
+		writePage(w, `{"matches":[{"code":"`+r.URL.Query().Get("limit")+`"}]}`, "")
 	})
-	assert.Equal(t, []atlas.Intersection{{Code: "250"}}, rigRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Detail: atlas.DetailLow})))
+	assert.Equal(t, []atlas.Intersection{{Code: "250"}}, allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Detail: atlas.DetailLow})))
 }
 
 func TestASignatureIsNeitherCachedNorQuoted(t *testing.T) {
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=60")
 		if r.URL.Path == "/v1/moved" {
 			w.Header().Set("Location", "http://[bad/x?sig=SECRET")

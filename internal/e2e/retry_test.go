@@ -273,7 +273,7 @@ func TestATricklingErrorBodyIsCutShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, ctx := range []context.Context{t.Context(), context.Background()} {
 			s := fakeScript(fakeReply{status: 404, stream: fakeTrickle(slices.Repeat([]time.Duration{10 * time.Second}, 1000)...)})
-			c, start := fakeClient(t, rigTransport(func(req *http.Request) (*http.Response, error) {
+			c, start := fakeClient(t, roundTripFunc(func(req *http.Request) (*http.Response, error) {
 				resp, err := s.RoundTrip(req)
 				resp.ContentLength = 1000
 				return resp, err

@@ -21,12 +21,12 @@ func TestReadersOfOneFileShareItsDownload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		disk, err := diskcache.Open(t.TempDir(), 1<<28)
 		require.NoError(t, err)
-		c, srv := rig(t, atlas.WithCache(disk))
+		c, srv := clientAndMock(t, atlas.WithCache(disk))
 		srv.Inject(mockserver.Fault{Latency: 50 * time.Millisecond})
 		var readers sync.WaitGroup
 		for range 10 {
 			readers.Go(func() {
-				assert.NotEmpty(t, rigRows(t, atlas.LookupRows[struct{}](t.Context(), c, "named-location-members")))
+				assert.NotEmpty(t, allRows(t, atlas.LookupRows[struct{}](t.Context(), c, "named-location-members")))
 			})
 		}
 		readers.Wait()
@@ -36,7 +36,7 @@ func TestReadersOfOneFileShareItsDownload(t *testing.T) {
 
 func TestLookupRowsOutlivesACachedIndex(t *testing.T) {
 	code := "old"
-	c := rigOdd(t, func(w http.ResponseWriter, r *http.Request) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Atlas-Release", code)
 		w.Header().Set("Cache-Control", "max-age=300")
 		row := fmt.Sprintf("{%q:%q}\n", "code", code)
@@ -44,9 +44,9 @@ func TestLookupRowsOutlivesACachedIndex(t *testing.T) {
 			_, _ = io.WriteString(w, row)
 			return
 		}
-		rigPage(w, fmt.Sprintf(`{"lookups":[{"id":"x","formats":{"ndjson":{"href":"/v1/x","bytes":%d,"contentHash":%q}}}]}`, len(row), bulkHash([]byte(row))), "")
+		writePage(w, fmt.Sprintf(`{"lookups":[{"id":"x","formats":{"ndjson":{"href":"/v1/x","bytes":%d,"contentHash":%q}}}]}`, len(row), bulkHash([]byte(row))), "")
 	})
-	require.NoError(t, rigError(c.Lookups(t.Context())))
+	require.NoError(t, errorOf(c.Lookups(t.Context())))
 	code = "new"
-	assert.Equal(t, []atlas.Area{{Code: "new"}}, rigRows(t, atlas.LookupRows[atlas.Area](t.Context(), c, "x")))
+	assert.Equal(t, []atlas.Area{{Code: "new"}}, allRows(t, atlas.LookupRows[atlas.Area](t.Context(), c, "x")))
 }
