@@ -109,8 +109,8 @@ func (p *Plan) chooseAreas(l lookups, measures []atlas.Measure, q Query) error {
 		}
 	}
 	p.areas = make(map[int]areas)
-	for _, part := range p.parts {
-		year := part.source.Geography.CodeYear
+	for _, src := range p.sources {
+		year := src.source.Geography.CodeYear
 		if _, chosen := p.areas[year]; chosen {
 			continue
 		}

@@ -32,15 +32,15 @@ type sum struct {
 	found bool
 }
 
-// convert adds up the rows of a pass by target area, and then emits those. As
+// convert adds up the rows of a group by target area, and then emits those. As
 // the service does, it refuses to drop an area or to guess how one is split.
-func (r *reader) convert(ctx context.Context, pass []slice, emit func([]Row) error) error {
+func (r *reader) convert(ctx context.Context, group mergeGroup, emit func([]Row) error) error {
 	crosswalks := make([]areas, len(r.Series))
-	for _, s := range pass {
+	for _, s := range group {
 		crosswalks[s.series.Index] = r.loaded[s.source.Geography.CodeYear]
 	}
 	sums := make(map[string][]sum) // by target, and then series
-	err := r.merge(ctx, pass, func(rows []Row) error {
+	err := r.merge(ctx, group, func(rows []Row) error {
 		for _, row := range rows {
 			if err := crosswalks[row.Series.Index].apportion(row, sums, len(r.Series)); err != nil {
 				return err
@@ -54,7 +54,7 @@ func (r *reader) convert(ctx context.Context, pass []slice, emit func([]Row) err
 	var rows []Row
 	for _, target := range slices.Sorted(maps.Keys(sums)) {
 		rows = rows[:0]
-		for _, s := range pass {
+		for _, s := range group {
 			if total := sums[target][s.series.Index]; total.found {
 				figure := atlas.Observation{AreaCode: target, Period: s.period, Value: total.value, Status: "derived"}
 				rows = append(rows, Row{s.series, crosswalks[s.series.Index].names[target], figure})

@@ -20,8 +20,8 @@ var (
 	crosswalkID = regexp.MustCompile(`^crosswalk-([a-z][a-z0-9-]*?)-(\d{4}.*?)-to-(?:([a-z][a-z0-9-]*?)-)?(\d{4}.*)$`)
 )
 
-// methods are those of crosswalks, the best for moving counts of people first.
-var methods = []string{"clean-containment", "official-lookup", "geometric-containment", "population-overlap", "postcode-overlap", "best-fit"}
+// crosswalkMethods has the best for moving counts of people first.
+var crosswalkMethods = []string{"clean-containment", "official-lookup", "geometric-containment", "population-overlap", "postcode-overlap", "best-fit"}
 
 // A release is the lookup of one boundary release's areas.
 type release struct {
@@ -108,10 +108,10 @@ func (l lookups) reachable(from string) (geographies []string) {
 }
 
 func (x crosswalk) methodRank() int {
-	if i := slices.IndexFunc(methods, func(method string) bool { return strings.Contains(x.id, method) }); i >= 0 {
+	if i := slices.IndexFunc(crosswalkMethods, func(method string) bool { return strings.Contains(x.id, method) }); i >= 0 {
 		return i
 	}
-	return len(methods)
+	return len(crosswalkMethods)
 }
 
 // isSlugOf reports whether text such as "local-authority" spells a geography.

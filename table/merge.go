@@ -11,53 +11,53 @@ import (
 	"github.com/atlasgo/atlas-go/internal/download"
 )
 
-// A source has rows in the order of their area codes, and a column for each of
+// A cursor has rows in the order of their area codes, and a column for each of
 // its series. It is an export or a run of pages.
-type source interface {
+type cursor interface {
 	Next() (bool, error)
 	AreaCode() string
 	Record(column int) (download.Record, bool, error)
 }
 
-// An input is where a pass reads one slice.
+// An input is where a group reads one of its members.
 type input struct {
-	slice
-	source int // in the pass's list of them
+	seriesPeriod
+	cursor int // in the group's list of them
 	column int
 	names  map[string]string
 }
 
-// merge reads the slices of a pass side by side, and emits the rows of each area.
-func (r *reader) merge(ctx context.Context, pass []slice, emit func([]Row) error) error {
-	var sources []source
-	inputs := make([]input, len(pass))
-	for i, s := range pass {
-		c, inFile := r.columns[s.part]
-		var from source = c.export
+// merge reads the members of a group side by side, and emits the rows of each area.
+func (r *reader) merge(ctx context.Context, group mergeGroup, emit func([]Row) error) error {
+	var cursors []cursor
+	inputs := make([]input, len(group))
+	for i, s := range group {
+		c, inFile := r.columns[s.seriesSource]
+		var from cursor = c.export
 		if !inFile {
 			next, stop := iter.Pull2(r.pages(ctx, s))
 			defer stop()
-			from = &pagedSource{nextPage: next}
+			from = &pageCursor{nextPage: next}
 		} else if err := c.export.Seek(ctx, s.period); err != nil {
 			return fmt.Errorf("reading %s: %w", s.series.name, err)
 		}
-		sources = appendNew(sources, from)
-		inputs[i] = input{s, slices.Index(sources, from), c.index, r.loaded[s.source.Geography.CodeYear].names}
+		cursors = appendNew(cursors, from)
+		inputs[i] = input{s, slices.Index(cursors, from), c.index, r.loaded[s.source.Geography.CodeYear].names}
 	}
 
-	atArea := make([]bool, len(sources)) // whether each is at the current area
+	atArea := make([]bool, len(cursors)) // whether each is at the current area
 	for i := range atArea {
 		atArea[i] = true
 	}
 	for rows := make([]Row, 0, len(inputs)); ctx.Err() == nil; {
-		more, err := advance(sources, atArea)
+		more, err := advance(cursors, atArea)
 		if err != nil || !more {
 			return err
 		}
 		rows = rows[:0]
 		for _, in := range inputs {
-			if atArea[in.source] && err == nil {
-				rows, err = in.appendRow(rows, sources[in.source])
+			if atArea[in.cursor] && err == nil {
+				rows, err = in.appendRow(rows, cursors[in.cursor])
 			}
 		}
 		if err == nil && len(rows) > 0 {
@@ -70,30 +70,30 @@ func (r *reader) merge(ctx context.Context, pass []slice, emit func([]Row) error
 	return context.Cause(ctx)
 }
 
-// advance moves on the sources that were at the last area, and marks those that
-// are at the next one. A source that has ended becomes nil.
-func advance(sources []source, atArea []bool) (more bool, err error) {
+// advance moves on the cursors that were at the last area, and marks those that
+// are at the next one. A cursor that has ended becomes nil.
+func advance(cursors []cursor, atArea []bool) (more bool, err error) {
 	var area string
-	for i, s := range sources {
+	for i, s := range cursors {
 		if atArea[i] {
 			ok, err := s.Next()
 			if err != nil {
 				return false, err
 			} else if !ok {
-				sources[i] = nil
+				cursors[i] = nil
 			}
 		}
-		if sources[i] != nil && (!more || s.AreaCode() < area) {
+		if cursors[i] != nil && (!more || s.AreaCode() < area) {
 			area, more = s.AreaCode(), true
 		}
 	}
-	for i, s := range sources {
+	for i, s := range cursors {
 		atArea[i] = s != nil && s.AreaCode() == area
 	}
 	return more, nil
 }
 
-func (in *input) appendRow(rows []Row, from source) ([]Row, error) {
+func (in *input) appendRow(rows []Row, from cursor) ([]Row, error) {
 	r, ok, err := from.Record(in.column)
 	if !ok {
 		return rows, err
@@ -109,7 +109,7 @@ type page struct {
 	more bool
 }
 
-func (r *reader) pages(ctx context.Context, s slice) iter.Seq2[page, error] {
+func (r *reader) pages(ctx context.Context, s seriesPeriod) iter.Seq2[page, error] {
 	return func(yield func(page, error) bool) {
 		for resp, err := range r.client.Pages(ctx, s.path(), s.query(s.period), atlas.ListOptions{}) {
 			var p page
@@ -137,13 +137,13 @@ func (r *reader) decodePage(resp *atlas.Response) (page, error) {
 	return p, nil
 }
 
-type pagedSource struct {
+type pageCursor struct {
 	nextPage func() (page, error, bool)
 	current  download.Record
 	rest     []download.Record
 }
 
-func (s *pagedSource) Next() (bool, error) {
+func (s *pageCursor) Next() (bool, error) {
 	for len(s.rest) == 0 {
 		p, err, ok := s.nextPage()
 		if err != nil || !ok {
@@ -155,6 +155,6 @@ func (s *pagedSource) Next() (bool, error) {
 	return true, nil
 }
 
-func (s *pagedSource) AreaCode() string { return s.current.AreaCode }
+func (s *pageCursor) AreaCode() string { return s.current.AreaCode }
 
-func (s *pagedSource) Record(int) (download.Record, bool, error) { return s.current, true, nil }
+func (s *pageCursor) Record(int) (download.Record, bool, error) { return s.current, true, nil }

@@ -29,7 +29,7 @@ type Plan struct {
 	client    *atlas.Client
 	filesOnly bool
 	exports   []atlas.Export
-	parts     []*part
+	sources   []*seriesSource
 	areas     map[int]areas // by the code year of the sources
 	converts  bool
 	places    map[string]bool // the codes to keep, or nil for all
@@ -70,7 +70,7 @@ func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
 	if err := p.chooseAreas(x.lookups, measures, q); err != nil {
 		return nil, err
 	}
-	if err := p.chooseWays(ctx, x.measures); err != nil {
+	if err := p.chooseMethods(ctx, x.measures); err != nil {
 		return nil, err
 	}
 	if len(q.Places) > 0 {

@@ -42,7 +42,7 @@ func (p *Plan) Rows(ctx context.Context) iter.Seq2[Row, error] {
 // one line of a table with a column for each series. The slice is reused.
 func (p *Plan) ByArea(ctx context.Context) iter.Seq2[[]Row, error] {
 	return func(yield func([]Row, error) bool) {
-		r := &reader{Plan: p, files: make(map[string]file), columns: make(map[*part]column), loaded: maps.Clone(p.areas)}
+		r := &reader{Plan: p, files: make(map[string]file), columns: make(map[*seriesSource]column), loaded: maps.Clone(p.areas)}
 		defer r.close()
 		err := r.read(ctx, func(rows []Row) error {
 			if (p.places == nil || p.places[rows[0].AreaCode]) && !yield(rows, nil) {
@@ -61,8 +61,8 @@ var errStopped = errors.New("no more rows are wanted")
 // A reader is one run of a plan.
 type reader struct {
 	*Plan
-	files   map[string]file  // by content hash
-	columns map[*part]column // a part that has none is paged
+	files   map[string]file          // by content hash
+	columns map[*seriesSource]column // a source that has none is paged
 	loaded  map[int]areas
 }
 
@@ -86,12 +86,12 @@ func (r *reader) read(ctx context.Context, emit func([]Row) error) error {
 	if err := r.open(ctx); err != nil {
 		return err
 	}
-	for _, pass := range r.passes() {
+	for _, group := range r.mergeGroups() {
 		var err error
 		if r.converts {
-			err = r.convert(ctx, pass, emit)
+			err = r.convert(ctx, group, emit)
 		} else {
-			err = r.merge(ctx, pass, emit)
+			err = r.merge(ctx, group, emit)
 		}
 		if err != nil {
 			return err
@@ -100,32 +100,35 @@ func (r *reader) read(ctx context.Context, emit func([]Row) error) error {
 	return nil
 }
 
-// A slice is one period of a part.
-type slice struct {
-	*part
+// A seriesPeriod is one period of a seriesSource.
+type seriesPeriod struct {
+	*seriesSource
 	period string
 }
 
-// passes groups the slices that are read side by side. No pass has a series twice.
-func (p *Plan) passes() (passes [][]slice) {
+// A mergeGroup is read side by side. It has no series twice.
+type mergeGroup []seriesPeriod
+
+// mergeGroups divides the table into groups, in the order of its rows.
+func (p *Plan) mergeGroups() (groups []mergeGroup) {
 	together := !slices.ContainsFunc(p.Series, func(s *Series) bool { return len(s.Periods) > 1 })
-	byPeriod := make(map[string][]slice)
-	for _, part := range p.parts {
-		for _, period := range part.periods {
+	byPeriod := make(map[string][]seriesPeriod)
+	for _, src := range p.sources {
+		for _, period := range src.periods {
 			key := period
 			if together {
 				key = ""
 			}
-			byPeriod[key] = append(byPeriod[key], slice{part, period})
+			byPeriod[key] = append(byPeriod[key], seriesPeriod{src, period})
 		}
 	}
 	for _, period := range slices.Sorted(maps.Keys(byPeriod)) {
-		passes = append(passes, byPeriod[period])
+		groups = append(groups, byPeriod[period])
 	}
-	return passes
+	return groups
 }
 
-// open fetches the plan's files, and finds each part's column in them.
+// open fetches the plan's files, and finds each source's column in them.
 func (r *reader) open(ctx context.Context) error {
 	contents := make([]io.ReadSeekCloser, len(r.Steps))
 	g, downloading := errgroup.WithContext(ctx)
@@ -142,9 +145,9 @@ func (r *reader) open(ctx context.Context) error {
 			r.files[r.Steps[i].File.ContentHash] = file{content, download.NewExport(content)}
 		}
 	}
-	for _, part := range r.parts {
-		if err == nil && part.way != byPages {
-			err = r.findColumn(ctx, part)
+	for _, src := range r.sources {
+		if err == nil && src.method != byPages {
+			err = r.findColumn(ctx, src)
 		}
 	}
 	return err
@@ -167,38 +170,38 @@ func (r *reader) export(ctx context.Context, f atlas.File, period string) (*down
 	return export, nil
 }
 
-func (r *reader) findColumn(ctx context.Context, part *part) error {
-	if part.way == byFirstPage {
-		return r.findColumnByPage(ctx, part)
+func (r *reader) findColumn(ctx context.Context, src *seriesSource) error {
+	if src.method == byFirstPage {
+		return r.findColumnByPage(ctx, src)
 	}
-	export, err := r.export(ctx, part.file(), part.periods[0])
+	export, err := r.export(ctx, src.file(), src.periods[0])
 	if err != nil {
 		return err
 	}
 	names := export.Columns()
-	index := part.id.Column(names)
-	if index < 0 && (part.way == byFile || r.filesOnly) {
-		index = slices.Index(names, part.export.MeasureID)
+	index := src.id.Column(names)
+	if index < 0 && (src.method == byFile || r.filesOnly) {
+		index = slices.Index(names, src.export.MeasureID)
 	}
 	switch {
 	case index >= 0:
-		r.columns[part] = column{export, index}
+		r.columns[src] = column{export, index}
 		return nil
 	case r.filesOnly:
-		return fmt.Errorf("%w: export %q does not hold %s", atlas.ErrNotFound, part.export.ID, part.series.name)
+		return fmt.Errorf("%w: export %q does not hold %s", atlas.ErrNotFound, src.export.ID, src.series.name)
 	}
-	return r.findColumnByPage(ctx, part)
+	return r.findColumnByPage(ctx, src)
 }
 
-// findColumnByPage follows a first page to its file. It leaves the part to be
+// findColumnByPage follows a first page to its file. It leaves the source to be
 // paged unless a column there surely holds it.
-func (r *reader) findColumnByPage(ctx context.Context, part *part) error {
-	for page, err := range r.pages(ctx, slice{part, part.periods[0]}) {
+func (r *reader) findColumnByPage(ctx context.Context, src *seriesSource) error {
+	for page, err := range r.pages(ctx, seriesPeriod{src, src.periods[0]}) {
 		if err != nil {
 			return err
 		}
 		i := slices.IndexFunc(r.exports, func(e atlas.Export) bool {
-			return e.Geography == part.source.Geography && page.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID)
+			return e.Geography == src.source.Geography && page.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID)
 		})
 		if i < 0 {
 			break
@@ -209,9 +212,9 @@ func (r *reader) findColumnByPage(ctx context.Context, part *part) error {
 		}
 		first := download.Prefix{More: page.more}
 		first.Add(page.Records...)
-		index, err := export.FindColumn(ctx, part.id, page.Period, first)
+		index, err := export.FindColumn(ctx, src.id, page.Period, first)
 		if err == nil {
-			r.columns[part] = column{export, index}
+			r.columns[src] = column{export, index}
 		} else if !errors.Is(err, download.ErrNoColumn) {
 			return err
 		}

@@ -10,18 +10,18 @@ import (
 	"github.com/atlasgo/atlas-go/internal/download"
 )
 
-// A part is the periods that one series takes from one of its sources.
-type part struct {
+// A seriesSource is the periods that one series takes from one of its sources.
+type seriesSource struct {
 	series  *Series
 	id      download.Series
 	source  atlas.Source
 	periods []string
 
-	way    way
-	export atlas.Export // the likeliest, unless the way is byPages
+	method readMethod
+	export atlas.Export // the likeliest, unless the method is byPages
 }
 
-// selectSeries sets the plan's geography, series and parts, and returns the measures.
+// selectSeries sets the plan's geography, series and sources, and returns the measures.
 func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atlas.Measure, err error) {
 	var dimensions []string
 	for _, id := range q.Measures {
@@ -97,7 +97,7 @@ func wantedPeriods(published, asked []string) (wanted []string) {
 	return wanted
 }
 
-// addSeries adds a series and its parts. As on the data route, a period that
+// addSeries adds a series and its sources. As on the data route, a period that
 // two sources have comes from the one with the newer codes.
 func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted []string) {
 	series := &Series{
@@ -111,7 +111,7 @@ func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted []string
 		})
 		if len(periods) > 0 {
 			id := download.Series{Measure: m.ID, Dimensions: s.Dimensions, DatasetID: s.DatasetID}
-			p.parts = append(p.parts, &part{series: series, id: id, source: source, periods: periods})
+			p.sources = append(p.sources, &seriesSource{series: series, id: id, source: source, periods: periods})
 			series.Periods = append(series.Periods, periods...)
 		}
 	}
