@@ -97,3 +97,89 @@ func (c *Client) BoundaryRelease(ctx context.Context, geography, release string)
 }
 
 func orLatest(release string) string { return cmp.Or(release, "latest") }
+
+// BoundaryDateQuery asks which release of a geography applies on a date.
+type BoundaryDateQuery struct {
+	Geography string
+	Date      string // YYYY-MM or YYYY-MM-DD
+	Country   string // optional, such as "GB-WLS": the release must cover it
+}
+
+// BoundarySelection is the last release dated on or before a date.
+type BoundarySelection struct {
+	BoundaryReleaseID
+	Month     string `json:"month"`              // YYYY-MM, of the release
+	SameMonth bool   `json:"sameMonth"`          // as the date, so it may not yet have applied on the day
+	Previous  string `json:"previous,omitempty"` // the release before it
+	Next      string `json:"next,omitempty"`     // the release after it
+}
+
+// ResolveBoundaryRelease returns the release for a date, for 1 token.
+func (c *Client) ResolveBoundaryRelease(ctx context.Context, q BoundaryDateQuery) (BoundarySelection, *Response, error) {
+	d, resp, err := fetch[struct {
+		Geography                string
+		Selected, Previous, Next struct{ ID, Month string }
+		SameMonth                bool
+	}](ctx, c, route("/boundary-releases:resolve").with("geography", q.Geography).with("date", q.Date).with("country", q.Country))
+	return BoundarySelection{BoundaryReleaseID{d.Geography, d.Selected.ID}, d.Selected.Month, d.SameMonth, d.Previous.ID, d.Next.ID}, resp, err
+}
+
+// BoundaryComparisonQuery picks two releases of a geography.
+type BoundaryComparisonQuery struct {
+	Geography string
+	From      string
+	To        string // by default the latest
+	Limit     int    // for each list: by default 25, and at most 100
+}
+
+// BoundaryComparison is how two releases differ. The counts are whole even if
+// the lists are cut short.
+type BoundaryComparison struct {
+	From BoundaryReleaseID `json:"from"`
+	To   BoundaryReleaseID `json:"to"`
+
+	SharedCount  int `json:"sharedCount"` // codes in both
+	RemovedCount int `json:"removedCount"`
+	AddedCount   int `json:"addedCount"`
+	ChangedCount int `json:"changedCount"` // shared codes whose extent changed, if ExtentsCompared
+
+	Removed         []Area         `json:"removed"`
+	Added           []Area         `json:"added"`
+	ExtentsCompared bool           `json:"extentsCompared"`
+	Changed         []ExtentChange `json:"changed"`
+	Crosswalks      []string       `json:"crosswalks"` // that link the two, either way
+}
+
+// ExtentChange is an area that kept its code but not its boundary.
+type ExtentChange struct {
+	Code             string  `json:"code"`
+	Relation         string  `json:"relation"`          // "changed", or "indeterminate" if it may only be drawn differently
+	WidestDifference float64 `json:"widestDifferenceM"` // in metres
+	ShareOfFrom      float64 `json:"fromShare"`         // how much of the old extent is in both
+	ShareOfTo        float64 `json:"toShare"`
+}
+
+// CompareBoundaryReleases returns what changed between two releases, for 1 token.
+func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparisonQuery) (BoundaryComparison, *Response, error) {
+	r := route("/boundary-releases:compare").with("geography", q.Geography).with("from", q.From).withInt("limit", q.Limit)
+	d, resp, err := fetch[struct {
+		From, To   BoundaryReleaseID
+		Summary    struct{ SharedCodeCount, CodesOnlyInFromCount, CodesOnlyInToCount, ChangedExtentCount int }
+		Codes      struct{ OnlyInFrom, OnlyInTo []Area }
+		Continuity struct {
+			Status        string
+			ChangedExtent []ExtentChange
+		}
+		PublishedRelationships []struct{ ID string }
+	}](ctx, c, c.withRelease(ctx, r, "to", BoundaryReleaseID{q.Geography, q.To}))
+	comparison := BoundaryComparison{
+		From: d.From, To: d.To, SharedCount: d.Summary.SharedCodeCount,
+		RemovedCount: d.Summary.CodesOnlyInFromCount, Removed: d.From.areas(d.Codes.OnlyInFrom),
+		AddedCount: d.Summary.CodesOnlyInToCount, Added: d.To.areas(d.Codes.OnlyInTo),
+		ChangedCount: d.Summary.ChangedExtentCount, Changed: d.Continuity.ChangedExtent, ExtentsCompared: d.Continuity.Status == "available",
+	}
+	for _, crosswalk := range d.PublishedRelationships {
+		comparison.Crosswalks = append(comparison.Crosswalks, crosswalk.ID)
+	}
+	return comparison, resp, err
+}

@@ -148,3 +148,105 @@ func (c *Client) SearchMeasures(ctx context.Context, words string) ([]Measure, *
 func (c *Client) Measure(ctx context.Context, id string) (Measure, *Response, error) {
 	return fetch[Measure](ctx, c, route("/measures/{measure}", id))
 }
+
+// Theme is a subject that datasets and measures are filed under.
+type Theme struct {
+	ID           string   `json:"id"`
+	Label        string   `json:"label"`
+	Description  string   `json:"description"`
+	DatasetCount int      `json:"datasetCount"`
+	Modules      []string `json:"modules"`
+	Topics       []Topic  `json:"topics"`
+}
+
+// Topic is a part of a [Theme].
+type Topic struct {
+	ID          string `json:"id"`
+	Label       string `json:"label"`
+	Description string `json:"description"`
+}
+
+// ThemeQuery is empty, as the service has no filters for themes yet.
+type ThemeQuery struct{}
+
+// Themes lists the themes with their topics, for 1 token.
+func (c *Client) Themes(ctx context.Context, _ ThemeQuery) ([]Theme, *Response, error) {
+	return fetch[[]Theme](ctx, c, route("/themes"))
+}
+
+// Module is a bundle of datasets that are published together.
+type Module struct {
+	ID           string   `json:"id"`
+	Kind         string   `json:"kind"`
+	Label        string   `json:"label"`
+	Description  string   `json:"description"`
+	DatasetCount int      `json:"datasetCount"`
+	Themes       []string `json:"themes"`
+	Topics       []Topic  `json:"topics"`
+	Requires     []string `json:"requires"` // other modules
+	AddOns       []string `json:"addOns"`   // likewise
+}
+
+// ModuleQuery is empty, as the service has no filters for modules yet.
+type ModuleQuery struct{}
+
+// Modules lists the modules, for 1 token.
+func (c *Client) Modules(ctx context.Context, _ ModuleQuery) ([]Module, *Response, error) {
+	return fetch[[]Module](ctx, c, route("/modules"))
+}
+
+// DatasetQuery narrows the list of datasets, by ids.
+type DatasetQuery struct {
+	Theme, Topic, Module string
+}
+
+// FindDatasets is [Client.Datasets] with filters, for 1 token.
+func (c *Client) FindDatasets(ctx context.Context, q DatasetQuery) ([]Dataset, *Response, error) {
+	return fetch[[]Dataset](ctx, c, route("/datasets").with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
+}
+
+// MeasureQuery narrows the list of measures.
+type MeasureQuery struct {
+	Text                 string // words to search for
+	Theme, Topic, Module string // ids
+}
+
+// FindMeasures is [Client.SearchMeasures] with filters, for 1 token.
+func (c *Client) FindMeasures(ctx context.Context, q MeasureQuery) ([]Measure, *Response, error) {
+	return fetch[[]Measure](ctx, c, route("/measures").with("q", q.Text).with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
+}
+
+// AttributionQuery names what to credit. It needs at least one thing.
+type AttributionQuery struct {
+	Measures         []string          // each must come to one series, or the error is [ErrAmbiguous]
+	Dimensions       map[string]string // a member, for those of the Measures that have the dimension
+	MeasureDataset   string            // for those of the Measures that several datasets publish
+	Datasets         []string
+	BoundaryReleases []BoundaryReleaseID
+	Crosswalks       []string
+}
+
+// Credits is what must be shown with some data.
+type Credits struct {
+	Text      string    `json:"text"` // ready to print
+	Licences  []Licence `json:"licences"`
+	Resources []Credit  `json:"resources"`
+}
+
+// Credit is one thing in [Credits]. A measure is credited as its datasets.
+type Credit struct {
+	Kind        string   `json:"kind"` // "dataset", "boundaryRelease" or "crosswalk"
+	ID          string   `json:"id"`
+	Label       string   `json:"label"`
+	Publisher   string   `json:"publisher,omitempty"`
+	SourceURL   string   `json:"sourceUrl,omitempty"`
+	Licence     Licence  `json:"licence,omitzero"`
+	DerivedFrom []string `json:"derivedFrom,omitempty"`
+}
+
+// Attribution returns the credits and licences of some data, for 1 token.
+func (c *Client) Attribution(ctx context.Context, q AttributionQuery) (Credits, *Response, error) {
+	r := route("/attribution").withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).
+		with("measure", q.Measures...).with("dataset", q.Datasets...).with("crosswalk", q.Crosswalks...)
+	return fetch[Credits](ctx, c, c.withReleases(ctx, r, "boundaryRelease", q.BoundaryReleases...))
+}

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"iter"
 )
@@ -50,14 +51,6 @@ type ObservationQuery struct {
 	ListOptions
 }
 
-// withSeries adds the parameters that pick one series of a measure.
-func (r request) withSeries(geography string, codeYear int, dimensions map[string]string) request {
-	for dimension, member := range dimensions {
-		r = r.with("dimensions["+dimension+"]", member)
-	}
-	return r.with("geography", geography).withInt("codeYear", codeYear)
-}
-
 // Observations reads a table for the fewest tokens. It starts with a page, and
 // takes the rest from the measure's export if that is cheaper than more pages
 // and surely holds the same rows. An export is verified on disk before any of
@@ -73,4 +66,111 @@ func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2
 		t := &tableReader{c: c, q: q, pager: c.newPager(r, q.ListOptions), yield: yield}
 		return t.read(ctx)
 	})
+}
+
+// AreaObservationQuery is an [ObservationQuery] with the options that only the
+// data route has.
+type AreaObservationQuery struct {
+	Measure    string
+	Geography  string
+	CodeYear   int
+	Period     string
+	Dimensions map[string]string
+	Place      string // only this area
+
+	BoundaryRelease string // names the areas from this release, which must have all their codes
+	CanonicalUnits  bool   // scales figures published in thousands, millions and the like
+	ListOptions
+}
+
+// AreaObservation is an observation with its unit, and its area's name.
+type AreaObservation struct {
+	Observation
+	AreaName string `json:"areaName,omitempty"` // if the query has a BoundaryRelease
+	Unit     string `json:"unit"`
+}
+
+// FindObservations is [Client.Observations] with area names or canonical units.
+// No export has those, so it always costs 1 token for 500 areas.
+func (c *Client) FindObservations(ctx context.Context, q AreaObservationQuery) iter.Seq2[AreaObservation, error] {
+	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("period", q.Period).with("place", q.Place).withIf(q.CanonicalUnits, "units", "canonical").
+		with("release", q.BoundaryRelease).withIf(q.BoundaryRelease != "", "include", "area")
+	type head struct {
+		Period              string
+		Measure             struct{ Unit string }
+		ValueRepresentation struct{ Unit struct{ Code string } }
+	}
+	type record struct {
+		Observation
+		Area Area
+	}
+	return records(c.pages(ctx, r, q.ListOptions), func(page head, row record) AreaObservation {
+		row.Period = page.Period
+		return AreaObservation{row.Observation, row.Area.Name, cmp.Or(page.ValueRepresentation.Unit.Code, page.Measure.Unit)}
+	})
+}
+
+// RankingQuery picks one period of a measure, as [ObservationQuery] does.
+type RankingQuery struct {
+	Measure    string
+	Geography  string
+	CodeYear   int
+	Period     string
+	Dimensions map[string]string
+	Ascending  bool // by default the largest is first
+	ListOptions
+}
+
+// Ranking is an area's place in an order. Equal values share a rank and leave
+// a gap after it: 1, 1, 3.
+type Ranking struct {
+	Observation
+	Rank     int `json:"rank"`
+	TieCount int `json:"tieCount"`
+}
+
+// Rankings lists areas by their value. It costs 1 token for 500 areas.
+func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking, error] {
+	r := route("/data/{measure}/rankings", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("period", q.Period).withIf(q.Ascending, "order", "asc")
+	return records(c.pages(ctx, r, q.ListOptions), func(page struct{ Period string }, row Ranking) Ranking {
+		row.Period = page.Period
+		return row
+	})
+}
+
+// ChangeQuery picks two periods of a measure.
+type ChangeQuery struct {
+	Measure     string
+	Geography   string
+	CodeYear    int
+	Dimensions  map[string]string
+	StartPeriod string // by default the last before EndPeriod that does not overlap it
+	EndPeriod   string // by default the latest
+	Place       string // only this area, with its rank among all
+	Relative    bool   // rank by relative change, leaving out areas that start at 0
+	Ascending   bool   // by default the largest rise is first
+	ListOptions
+}
+
+// Change is how an area's figure moved. It is ranked as a [Ranking] is.
+type Change struct {
+	AreaCode         string      `json:"areaCode"`
+	Start            Observation `json:"start"`
+	End              Observation `json:"end"`
+	Absolute         float64     `json:"absoluteChange"`             // End less Start
+	Relative         *float64    `json:"relativeChange,omitempty"`   // as a fraction of Start; nil if that is 0
+	IntervalsOverlap *bool       `json:"intervalsOverlap,omitempty"` // nil if the figures have none
+	Rank             int         `json:"rank"`
+	TieCount         int         `json:"tieCount"`
+}
+
+// Changes lists the areas that have a figure in both periods, by how it
+// changed. It costs 1 token for 500 areas.
+func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, error] {
+	r := route("/data/{measure}/change", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("startPeriod", q.StartPeriod).with("endPeriod", q.EndPeriod).with("place", q.Place).
+		withIf(q.Relative, "by", "relative").withIf(q.Ascending, "order", "asc")
+	return Items[Change](c.pages(ctx, r, q.ListOptions), "records")
 }

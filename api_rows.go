@@ -5,11 +5,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
 // AreaRow is a row of the caller's own table.
@@ -110,4 +116,394 @@ func (c *Client) codesOf(ctx context.Context, in BoundaryReleaseID, rows []AreaR
 		codes[i] = cmp.Or(result.Area.Code, codes[i])
 	}
 	return codes, err
+}
+
+// ValidateQuery is a column of area codes or names.
+type ValidateQuery struct {
+	Geography       string // by default the server picks the release that fits the most rows
+	BoundaryRelease string // it needs Geography, whose latest is the default
+	Rows            []AreaRow
+}
+
+// Validation says which area each row of a [ValidateQuery] names.
+type Validation struct {
+	BoundaryReleaseID                     // that the rows were read in; zero if the server found none that fits
+	TiedWith          []BoundaryReleaseID // releases that fit as well as the one that the server picked
+	Results           []AreaResult        // one for each row, in order
+}
+
+// AreaResult is the outcome for one row of [Client.ValidateAreas].
+type AreaResult struct {
+	Input AreaRow
+	// Status is "valid" for a code and "matched" for a name. Otherwise a code is
+	// "superseded", "not-yet-current", "absent-from-release", "other-geography",
+	// "malformed-code" or "unknown", a name is "ambiguous" or "unmatched", and a
+	// blank is "empty".
+	Status     string
+	Area       Area                // if Err is nil
+	Match      string              // how a name matched: "exact", "alias" or "exact-without-title"
+	Candidates []Area              // of an ambiguous name
+	FoundIn    []BoundaryReleaseID // other releases that have the code or name
+	Err        error               // it matches ErrAmbiguous, ErrNotFound or ErrInvalidInput
+}
+
+// ValidateAreas matches any number of codes and names to the areas of one
+// boundary release. Nothing is guessed: a name matches exactly, by an alias,
+// or without a title such as "City of". Repeats are sent once, and blanks not
+// at all. It costs 10 tokens for each megabyte, which is 100,000 codes.
+func (c *Client) ValidateAreas(ctx context.Context, q ValidateQuery) (Validation, error) {
+	var distinct []AreaRow
+	position := make(map[AreaRow]int)
+	for _, row := range q.Rows {
+		row.Value = 0
+		if _, seen := position[row]; !seen && strings.TrimSpace(row.Area) != "" {
+			position[row] = len(distinct)
+			distinct = append(distinct, row)
+		}
+	}
+	v, err := c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
+	if err != nil {
+		return Validation{}, err
+	}
+	results, blank := make([]AreaResult, len(q.Rows)), validated{Status: "empty"}.result(v.BoundaryReleaseID)
+	for i, row := range q.Rows {
+		results[i] = blank
+		if j, sent := position[AreaRow{Area: row.Area, Parent: row.Parent}]; sent {
+			results[i] = v.Results[j]
+		}
+		results[i].Input = row
+	}
+	v.Results = results
+	return v, nil
+}
+
+func (c *Client) validate(ctx context.Context, in BoundaryReleaseID, rows []AreaRow) (Validation, error) {
+	batches, err := splitRows(rows, false)
+	if err == nil && in.Geography != "" && len(rows) > 0 {
+		in, err = c.exact(ctx, in)
+	}
+	if err != nil {
+		return Validation{}, err
+	}
+	v, release := Validation{BoundaryReleaseID: in}, ""
+	for _, batch := range batches {
+		r := route("/areas:validate").with("geography", v.Geography).with("release", v.BoundaryRelease)
+		data, err := postRows[struct {
+			Values  []validated
+			Verdict string
+			Likely  *Validation
+		}](ctx, c, r, batch, &release)
+		if err != nil {
+			return Validation{}, err
+		}
+		if data.Likely != nil { // which the later batches are held to
+			v.BoundaryReleaseID, v.TiedWith = data.Likely.BoundaryReleaseID, data.Likely.TiedWith
+		}
+		if data.Verdict == "unmatched" { // no release fits, and no value is listed
+			data.Values = make([]validated, batch.count)
+			for i := range data.Values {
+				data.Values[i] = validated{numbered: numbered{i}, Status: "unmatched"}
+			}
+		}
+		if err := sortEntries(data.Values, batch.count); err != nil {
+			return Validation{}, err
+		}
+		for _, value := range data.Values {
+			v.Results = append(v.Results, value.result(v.BoundaryReleaseID))
+		}
+	}
+	return v, nil
+}
+
+// validated is an [AreaResult] as the server writes it.
+type validated struct {
+	numbered
+	Status, Match, Detail string
+	Area                  Area
+	Candidates            []Area
+	MatchesIn             []string
+	PresentIn             []struct{ BoundaryRelease string }
+	HeldBy                []struct {
+		Geography        string
+		BoundaryReleases []string
+	}
+}
+
+func (v validated) result(in BoundaryReleaseID) AreaResult {
+	r := AreaResult{Status: v.Status, Match: v.Match, Candidates: in.areas(v.Candidates)}
+	foundIn := func(geography string, releases ...string) {
+		for _, release := range releases {
+			r.FoundIn = append(r.FoundIn, BoundaryReleaseID{geography, release})
+		}
+	}
+	foundIn(in.Geography, v.MatchesIn...)
+	for _, other := range v.PresentIn {
+		foundIn(in.Geography, other.BoundaryRelease)
+	}
+	for _, other := range v.HeldBy {
+		foundIn(other.Geography, other.BoundaryReleases...)
+	}
+	switch why := plain.Text(cmp.Or(v.Detail, v.Status)); v.Status {
+	case "valid", "matched":
+		r.Area = in.area(v.Area)
+	case "ambiguous":
+		r.Err = errorf(ErrAmbiguous, "%d areas have this name", len(v.Candidates))
+	case "empty", "malformed-code":
+		r.Err = invalidf("%s", why)
+	default:
+		r.Err = errorf(ErrNotFound, "no such area: %s", why)
+	}
+	return r
+}
+
+// CountQuery is the caller's counts for the areas that a crosswalk starts from.
+type CountQuery struct {
+	Crosswalk string
+	// Weighting allows a count to be split between areas, which makes it an
+	// estimate. It must be the Basis of the crosswalk's [Weighting].
+	Weighting string
+	Rows      []AreaRow
+}
+
+// ConvertedCounts is the caller's counts on the other side of a crosswalk.
+type ConvertedCounts struct {
+	From        BoundaryReleaseID `json:"from"`
+	To          BoundaryReleaseID `json:"to"`
+	Method      string            `json:"method"` // as for a [ConvertedValue]
+	InputTotal  float64           `json:"inputTotal"`
+	OutputTotal float64           `json:"outputTotal"`
+	Counts      []ConvertedCount  `json:"counts"`             // by code; an area that no row reaches is left out
+	Rejected    []RejectedRow     `json:"rejected,omitempty"` // set only with an error
+}
+
+// ConvertedCount is the count for one area. It is only a part of the area's if
+// InputAreaCount is less than SourceAreaCount.
+type ConvertedCount struct {
+	AreaCode        string  `json:"areaCode"`
+	Value           float64 `json:"value"`
+	InputAreaCount  int     `json:"inputAreaCount"`  // the rows that went into it
+	SourceAreaCount int     `json:"sourceAreaCount"` // the areas that the crosswalk maps to it
+}
+
+// ConvertCounts moves any number of the caller's counts through a crosswalk.
+// Each row must name an area of its own and have a value of at least 0. If any
+// does not, nothing is converted: the error matches [ErrInvalidInput], and the
+// result's Rejected has the first such rows. It costs 10 tokens for about
+// 60,000 codes.
+func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCounts, error) {
+	if rejected := notCounts(q.Rows); rejected != nil {
+		return rejectCounts(rejected)
+	}
+	batches, err := splitRows(q.Rows, true)
+	if err != nil {
+		return ConvertedCounts{}, err
+	}
+	r := route("/crosswalks/{crosswalk}:convert", q.Crosswalk).with("semantics", "count").with("weighting", q.Weighting)
+	var all ConvertedCounts
+	release, counts := "", make(map[string]ConvertedCount)
+	for _, batch := range batches {
+		part, err := postRows[struct {
+			ConvertedCounts
+			Records []struct {
+				ConvertedCount
+				Coverage struct{ SourceCount int }
+			}
+		}](ctx, c, r, batch, &release)
+		if rejected := rejectedBy(err, batch); rejected != nil {
+			return rejectCounts(rejected)
+		}
+		if err != nil {
+			return ConvertedCounts{}, err
+		}
+		all.From, all.To = part.From, part.To
+		all.InputTotal += part.InputTotal
+		all.OutputTotal += part.OutputTotal
+		if all.Method == "" || part.Method != "exact" {
+			all.Method = part.Method
+		}
+		for _, record := range part.Records {
+			sum := counts[record.AreaCode]
+			counts[record.AreaCode] = ConvertedCount{
+				record.AreaCode, sum.Value + record.Value, sum.InputAreaCount + record.InputAreaCount, record.Coverage.SourceCount,
+			}
+		}
+	}
+	if len(batches) > 1 {
+		codes, err := c.codesOf(ctx, all.From, q.Rows)
+		if err != nil {
+			return ConvertedCounts{}, err
+		}
+		if rejected := repeated(q.Rows, codes); rejected != nil {
+			return rejectCounts(rejected)
+		}
+	}
+	for _, code := range slices.Sorted(maps.Keys(counts)) {
+		all.Counts = append(all.Counts, counts[code])
+	}
+	return all, nil
+}
+
+func rejectCounts(rows []RejectedRow) (ConvertedCounts, error) {
+	first := rows[0]
+	return ConvertedCounts{Rejected: rows}, invalidf("atlas: nothing was converted: row %d, %.100q, is rejected as %q", first.Row, first.Area, first.Reason)
+}
+
+func notCounts(rows []AreaRow) (rejected []RejectedRow) {
+	for i, row := range rows {
+		if row.Value < 0 || math.IsNaN(row.Value) || math.IsInf(row.Value, 0) {
+			rejected = append(rejected, RejectedRow{i, row.Area, "not-a-count"})
+		}
+	}
+	return rejected
+}
+
+func repeated(rows []AreaRow, codes []string) (rejected []RejectedRow) {
+	uses := make(map[string]int, len(codes))
+	for _, code := range codes {
+		uses[code]++
+	}
+	for i, code := range codes {
+		if uses[code] > 1 {
+			rejected = append(rejected, RejectedRow{i, rows[i].Area, duplicateArea})
+		}
+	}
+	return rejected
+}
+
+// rejectedBy returns the rows of a batch that an error blames.
+func rejectedBy(err error, batch rowBatch) []RejectedRow {
+	var problem struct{ Rejected []RejectedRow }
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || json.Unmarshal(refusal.Problem, &problem) != nil || len(problem.Rejected) == 0 {
+		return nil
+	}
+	for i := range problem.Rejected {
+		problem.Rejected[i].Row += batch.first
+	}
+	return problem.Rejected
+}
+
+// JoinRowsQuery is the caller's values for the areas of a boundary release.
+type JoinRowsQuery struct {
+	Geography       string
+	BoundaryRelease string // by default the latest
+	Rows            []AreaRow
+}
+
+// JoinedRows holds the caller's values by the feature ids of a release's tiles
+// and outline files.
+type JoinedRows struct {
+	BoundaryReleaseID
+	Layer             string        `json:"layer,omitempty"` // of the tiles, if the release has any
+	AreasWithoutValue int           `json:"areasWithoutValue"`
+	Values            []JoinedRow   `json:"values"`   // by feature id
+	Rejected          []RejectedRow `json:"rejected"` // by row
+}
+
+// JoinedRow is an [AreaRow] with its area.
+type JoinedRow struct {
+	Row       int     `json:"index"` // its index in the query's Rows
+	FeatureID int     `json:"id"`
+	AreaCode  string  `json:"code"`
+	Name      string  `json:"name"`
+	Value     float64 `json:"value"`
+}
+
+// JoinRows is [Client.JoinTable] for any number of the caller's own rows. They
+// are read as [Client.ValidateAreas] reads them. A row that does not name one
+// area is rejected, as is every row of an area that has several. The values
+// themselves are not sent. It costs 10 tokens for about 60,000 codes.
+func (c *Client) JoinRows(ctx context.Context, q JoinRowsQuery) (JoinedRows, error) {
+	rows := slices.Clone(q.Rows)
+	for i := range rows {
+		rows[i].Value = float64(i) // it comes back with the area, and so tells the row
+	}
+	batches, err := splitRows(rows, true)
+	if err != nil {
+		return JoinedRows{}, err
+	}
+	j := JoinedRows{BoundaryReleaseID: BoundaryReleaseID{q.Geography, q.BoundaryRelease}}
+	release, areas := "", 0
+	for _, batch := range batches {
+		r := route("/boundary-releases/{geography}/{release}:join", q.Geography, orLatest(q.BoundaryRelease))
+		data, err := postRows[struct {
+			BoundaryRelease struct{ Geography, Release string }
+			Layer           string
+			Summary         struct{ AreasWithoutValue int }
+			Values          []JoinedRow
+			Unjoined        []RejectedRow
+		}](ctx, c, r, batch, &release)
+		if err != nil {
+			return JoinedRows{}, err
+		}
+		j.BoundaryReleaseID = BoundaryReleaseID{data.BoundaryRelease.Geography, data.BoundaryRelease.Release}
+		j.Layer, areas = data.Layer, data.Summary.AreasWithoutValue+len(data.Values)
+		if err := j.add(q.Rows, batch, data.Values, data.Unjoined); err != nil {
+			return JoinedRows{}, err
+		}
+	}
+	if len(batches) > 1 {
+		if err := c.rejectRepeats(ctx, &j, q.Rows); err != nil {
+			return JoinedRows{}, err
+		}
+	}
+	j.AreasWithoutValue = areas - len(j.Values)
+	slices.SortFunc(j.Values, func(a, b JoinedRow) int { return a.FeatureID - b.FeatureID })
+	slices.SortFunc(j.Rejected, func(a, b RejectedRow) int { return a.Row - b.Row })
+	return j, nil
+}
+
+// add takes the answer to a batch, which must account for each of its rows.
+func (j *JoinedRows) add(rows []AreaRow, batch rowBatch, joined []JoinedRow, rejected []RejectedRow) error {
+	var entries []numbered
+	for _, row := range joined {
+		entries = append(entries, numbered{int(row.Value) - batch.first})
+	}
+	for _, row := range rejected {
+		entries = append(entries, numbered{row.Row})
+	}
+	if err := sortEntries(entries, batch.count); err != nil {
+		return err
+	}
+	for _, row := range joined {
+		row.Row = int(row.Value)
+		row.Value = rows[row.Row].Value
+		j.Values = append(j.Values, row)
+	}
+	for _, row := range rejected {
+		row.Row += batch.first
+		j.Rejected = append(j.Rejected, row)
+	}
+	return nil
+}
+
+// rejectRepeats does across batches what the server does within one.
+func (c *Client) rejectRepeats(ctx context.Context, j *JoinedRows, rows []AreaRow) error {
+	var repeats []AreaRow
+	for _, row := range j.Rejected {
+		if row.Reason == duplicateArea {
+			repeats = append(repeats, rows[row.Row])
+		}
+	}
+	codes, err := c.codesOf(ctx, j.BoundaryReleaseID, repeats)
+	if err != nil {
+		return err
+	}
+	uses := make(map[string]int)
+	for _, code := range codes {
+		uses[code]++
+	}
+	for _, row := range j.Values {
+		uses[row.AreaCode]++
+	}
+	var kept []JoinedRow
+	for _, row := range j.Values {
+		if uses[row.AreaCode] == 1 {
+			kept = append(kept, row)
+		} else {
+			j.Rejected = append(j.Rejected, RejectedRow{row.Row, rows[row.Row].Area, duplicateArea})
+		}
+	}
+	j.Values = kept
+	return nil
 }

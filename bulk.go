@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 	"github.com/atlasgo/atlas-go/internal/download"
 	"github.com/atlasgo/atlas-go/internal/httpcache"
 )
@@ -99,7 +100,7 @@ func (c *Client) OpenFile(ctx context.Context, f File) (content io.ReadSeekClose
 	if err != nil || !keeps {
 		return content, err
 	}
-	files.SetFile(fileKey(f), download.Cancellable(ctx, content), f.Bytes)
+	files.SetFile(fileKey(f), ctxio.Reader(ctx, content), f.Bytes)
 	if _, err := content.Seek(0, io.SeekStart); err != nil {
 		content.Close()
 		return nil, err
@@ -125,7 +126,7 @@ func openCached(ctx context.Context, files FileCache, f File) (io.ReadSeekCloser
 	if !ok {
 		return nil, nil
 	}
-	if f.Verify(download.Cancellable(ctx, kept)) == nil {
+	if f.Verify(ctxio.Reader(ctx, kept)) == nil {
 		if _, err := kept.Seek(0, io.SeekStart); err == nil {
 			return kept, nil
 		}

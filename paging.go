@@ -244,3 +244,25 @@ func sortEntries[E interface{ number() int }](entries []E, inputs int) error {
 	}
 	return nil
 }
+
+// records yields the records of pages, each completed from its page's head.
+func records[Head, Record, T any](pages iter.Seq2[*Response, error], complete func(Head, Record) T) iter.Seq2[T, error] {
+	return sequence(func(yield func(T) bool) error {
+		for page, err := range pages {
+			if err != nil {
+				return err
+			}
+			var head Head
+			rows, err := decodeRows[Record](*page, "records")
+			if err := cmp.Or(err, page.decode(&head)); err != nil {
+				return err
+			}
+			for _, row := range rows {
+				if !yield(complete(head, row)) {
+					return nil
+				}
+			}
+		}
+		return nil
+	})
+}

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // The reasons not to read a table from an export.
@@ -27,11 +27,11 @@ type tableReader struct {
 
 	page     dataPage // the last one
 	pageSize int
-	paged    download.Prefix
+	paged    datafile.Prefix
 }
 
 type dataPage struct {
-	download.Page
+	datafile.Page
 	Source          Source
 	SourceGeography SourceGeography
 }
@@ -87,7 +87,7 @@ func (t *tableReader) nextPage(ctx context.Context) error {
 }
 
 // emit yields records, and reports whether more are wanted.
-func (t *tableReader) emit(records ...download.Record) bool {
+func (t *tableReader) emit(records ...datafile.Record) bool {
 	for _, r := range records {
 		if !t.yield(Observation{r.AreaCode, r.SourceAreaCode, t.page.Period, r.Value, r.Category, r.Status, (*Interval)(r.Interval)}) {
 			return false
@@ -97,7 +97,7 @@ func (t *tableReader) emit(records ...download.Record) bool {
 }
 
 // readPages yields the records that are due, and then the remaining pages.
-func (t *tableReader) readPages(ctx context.Context, due []download.Record) (err error) {
+func (t *tableReader) readPages(ctx context.Context, due []datafile.Record) (err error) {
 	t.took(ViaPages)
 	for err == nil && t.emit(due...) && !t.pager.done {
 		err = t.nextPage(ctx)
@@ -123,7 +123,7 @@ func (t *tableReader) readExport(ctx context.Context, skip int) (began bool, err
 		return false, err
 	}
 	defer content.Close()
-	export := download.NewExport(content)
+	export := datafile.NewExport(content)
 	column, err := export.FindColumn(ctx, t.page.Series(), t.page.Period, t.paged)
 	if err == nil {
 		err = export.Seek(ctx, t.page.Period)

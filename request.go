@@ -63,6 +63,22 @@ func (r request) withInt(name string, n int) request {
 	return r.with(name, strconv.Itoa(n))
 }
 
+// withIf sets a parameter that departs from the server's default.
+func (r request) withIf(wanted bool, name, value string) request {
+	if !wanted {
+		return r
+	}
+	return r.with(name, value)
+}
+
+// withSeries adds the parameters that pick one series of a measure.
+func (r request) withSeries(geography string, codeYear int, dimensions map[string]string) request {
+	for dimension, member := range dimensions {
+		r = r.with("dimensions["+dimension+"]", member)
+	}
+	return r.with("geography", geography).withInt("codeYear", codeYear)
+}
+
 func (r request) withHeader(name, value string) request {
 	header := http.Header{name: {value}}
 	maps.Copy(header, r.header)

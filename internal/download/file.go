@@ -1,9 +1,8 @@
-// Package download resumes, stages and verifies bulk files, and reads their
-// rows. It sends no request itself.
+// Package download resumes, stages and verifies bulk files. It sends no request
+// itself.
 package download
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -84,17 +83,3 @@ type wholeHash struct {
 func (h wholeHash) Matches() bool {
 	return strings.EqualFold("sha256:"+hex.EncodeToString(h.Sum(nil)), h.want)
 }
-
-// Cancellable returns a reader that fails once the context ends.
-func Cancellable(ctx context.Context, r io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		if ctx.Err() != nil {
-			return 0, context.Cause(ctx)
-		}
-		return r.Read(p)
-	})
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 )
 
 const (
@@ -59,7 +61,7 @@ func (f File) isAt(ctx context.Context, root *os.Root, name string) bool {
 		return false
 	}
 	defer content.Close()
-	return f.Verify(Cancellable(ctx, content)) == nil
+	return f.Verify(ctxio.Reader(ctx, content)) == nil
 }
 
 // staging is where a file is written before it has its name. Each download
@@ -122,7 +124,7 @@ func (s *staging) restore(ctx context.Context) error {
 	if err := s.create(); err != nil {
 		return err
 	}
-	_, err := io.Copy(s.file, Cancellable(ctx, io.NewSectionReader(unlinked, 0, math.MaxInt64)))
+	_, err := io.Copy(s.file, ctxio.Reader(ctx, io.NewSectionReader(unlinked, 0, math.MaxInt64)))
 	return err
 }
 

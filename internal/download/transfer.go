@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 )
 
 // A Transfer fetches one file, over as many requests as it takes.
@@ -171,7 +173,7 @@ func (t *run) align(ctx context.Context, resp *http.Response, ranged bool) error
 	case !t.File.listed() && (etag == "" || etag != t.etag):
 		return errors.New("the download broke off, and the file may have changed since")
 	default: // the writer has had these bytes, and the hash covers them
-		if _, err := io.CopyN(io.Discard, Cancellable(ctx, resp.Body), t.held); err != nil {
+		if _, err := io.CopyN(io.Discard, ctxio.Reader(ctx, resp.Body), t.held); err != nil {
 			return interruption{err}
 		}
 	}
@@ -197,7 +199,7 @@ const (
 // copy writes what it reads while another goroutine hashes it. It stops as
 // soon as there is more than the file is listed to have.
 func (t *run) copy(ctx context.Context, r io.Reader) error {
-	r = Cancellable(ctx, r)
+	r = ctxio.Reader(ctx, r)
 	size := int64(math.MaxInt64 - 1)
 	if t.File.listed() {
 		size = min(size, t.File.Bytes)

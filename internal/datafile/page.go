@@ -1,4 +1,4 @@
-package download
+package datafile
 
 // Page is a page of a data route: its rows, and what leads to their export.
 type Page struct {

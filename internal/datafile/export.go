@@ -1,4 +1,5 @@
-package download
+// Package datafile reads the rows of exports, lookups and pages of observations.
+package datafile
 
 import (
 	"context"
@@ -6,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 )
 
 // Record is the figure for one area, as pages and exports have it.
@@ -62,7 +65,7 @@ func (e *Export) Seek(ctx context.Context, period string) error {
 	if _, err := e.content.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	*e = Export{content: e.content, tokens: newTokens(Cancellable(ctx, e.content)), depth: 1, names: []string{""}}
+	*e = Export{content: e.content, tokens: newTokens(ctxio.Reader(ctx, e.content)), depth: 1, names: []string{""}}
 	if err := e.expect('{'); err != nil {
 		return err
 	}
