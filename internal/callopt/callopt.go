@@ -4,11 +4,8 @@ package callopt
 
 import (
 	"context"
-	"net/url"
 	"sync/atomic"
 	"time"
-
-	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
 // The values of Options.Priority, which atlas.Priority exports.
@@ -37,6 +34,24 @@ type Options struct {
 	SendBy time.Time
 	// RetriesUsed, if it is not nil, makes several requests share one allowance.
 	RetriesUsed *atomic.Int64
+	// ObserveBody keeps the observers' hooks open until the body is closed, so
+	// that they learn if it breaks off.
+	ObserveBody bool
+
+	// SharedCache applies the rules of a shared cache (RFC 9111), as in a proxy.
+	SharedCache bool
+	// Memory, if it is not nil, bounds the bodies that the cache holds for the call.
+	Memory Memory
+}
+
+// Memory accounts for the bodies that one call holds.
+type Memory interface {
+	// Load returns what get returns, once there is room for it. It may wait, and
+	// call get again. If it gives up, it ends the call's context and returns nil.
+	Load(get func() []byte) []byte
+	// Grow reports whether the buffer for the answer may grow to size bytes in
+	// all. It never waits. Any goroutine may call it, even after the call has ended.
+	Grow(size int) bool
 }
 
 type key struct{}
@@ -44,22 +59,6 @@ type key struct{}
 // From returns a context's options.
 func From(ctx context.Context) Options {
 	o, _ := ctx.Value(key{}).(Options)
-	return o
-}
-
-// slowRouteTimeout allows for a file that is built on request, behind others.
-// It is the service's own limit.
-const slowRouteTimeout = 2 * time.Minute
-
-// ForRoute returns a context's options with what the Atlas documents of a
-// request, given its escaped path below the base URL.
-func ForRoute(ctx context.Context, escapedPath string, query url.Values) Options {
-	o, route := From(ctx), routes.Find(escapedPath)
-	o.Route, o.DocumentedCost, o.Download = route.Pattern, route.Cost(query), route.Download
-	o.Safe = true // the API is read-only
-	if route.Slow {
-		o.StallTimeout = slowRouteTimeout
-	}
 	return o
 }
 

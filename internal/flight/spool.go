@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// maxBody bounds a body that is stored or shared. A longer one streams on to
+// MaxBody bounds a body that is stored or shared. A longer one streams on to
 // the leader.
-const maxBody = 8 << 20
+const MaxBody = 8 << 20
 
 // A spool buffers a body, after a head, while the leader reads it.
 type spool struct {
@@ -47,8 +47,8 @@ func (s *spool) start(live *http.Response, head func(room int) []byte) {
 	s.buffer = head(room)
 	s.read = len(s.buffer)
 	s.limit = s.read
-	if length <= maxBody {
-		s.limit += maxBody + 1
+	if length <= MaxBody {
+		s.limit += MaxBody + 1
 	}
 }
 
