@@ -12,21 +12,31 @@ import (
 // measuring says how the mock measures shapes.
 var measuring = map[string]string{"rule": "Shapes are measured on a plane that touches the earth near them.", "limits": world.Note}
 
+type neighbour struct {
+	areaName
+	Touch            string  `json:"touch"`
+	SharedBorderM    float64 `json:"sharedBorderM"`
+	ShareOfPerimeter float64 `json:"shareOfPerimeter"`
+	SharedEdges      int     `json:"sharedEdges"`
+	SharedVertices   int     `json:"sharedVertices"`
+}
+
+type borderSummary struct {
+	PerimeterM       float64 `json:"perimeterM"`
+	SharedBorderM    float64 `json:"sharedBorderM"`
+	UnsharedBorderM  float64 `json:"unsharedBorderM"`
+	PointOnlyTouches int     `json:"pointOnlyTouches"`
+}
+
+type neighbourList struct {
+	areaEntry
+	Touches    string            `json:"touches"`
+	Method     map[string]string `json:"method"`
+	Border     borderSummary     `json:"border"`
+	Neighbours []neighbour       `json:"neighbours"`
+}
+
 func (c *Call) areaNeighbours(r *world.Release, a *world.Area) (any, error) {
-	type neighbour struct {
-		areaName
-		Touch            string  `json:"touch"`
-		SharedBorderM    float64 `json:"sharedBorderM"`
-		ShareOfPerimeter float64 `json:"shareOfPerimeter"`
-		SharedEdges      int     `json:"sharedEdges"`
-		SharedVertices   int     `json:"sharedVertices"`
-	}
-	type border struct {
-		PerimeterM       float64 `json:"perimeterM"`
-		SharedBorderM    float64 `json:"sharedBorderM"`
-		UnsharedBorderM  float64 `json:"unsharedBorderM"`
-		PointOnlyTouches int     `json:"pointOnlyTouches"`
-	}
 	touches, err := c.choice("touches", "edge", "any")
 	perimeter := a.BorderMetres()
 	neighbours, shared, points := []neighbour{}, 0.0, 0
@@ -42,15 +52,12 @@ func (c *Call) areaNeighbours(r *world.Release, a *world.Area) (any, error) {
 		shared += n.Metres
 	}
 	slices.SortStableFunc(neighbours, func(a, b neighbour) int { return cmp.Compare(b.SharedBorderM, a.SharedBorderM) })
-	return struct {
-		areaEntry
-		Touches    string            `json:"touches"`
-		Method     map[string]string `json:"method"`
-		Border     border            `json:"border"`
-		Neighbours []neighbour       `json:"neighbours"`
-	}{
-		areaEntryOf(r, a), touches, measuring,
-		border{world.Round(perimeter, 1), world.Round(shared, 1), world.Round(max(0, perimeter-shared), 1), points}, neighbours,
+	return neighbourList{
+		areaEntry:  areaEntryOf(r, a),
+		Touches:    touches,
+		Method:     measuring,
+		Border:     borderSummary{world.Round(perimeter, 1), world.Round(shared, 1), world.Round(max(0, perimeter-shared), 1), points},
+		Neighbours: neighbours,
 	}, err
 }
 

@@ -28,6 +28,16 @@ func termsOf(a world.Analysis) *analysisTerms {
 	return &analysisTerms{world.Derived, source, crosswalkRefOf(a.Crosswalk), world.Note}
 }
 
+type analysisEntry struct {
+	side
+	MeasureID string `json:"measureId"`
+	*analysisTerms
+}
+
+type analysisList struct {
+	AnalysisGeographies []analysisEntry `json:"analysisGeographies"`
+}
+
 func (c *Call) listAnalyses() (*Reply, error) {
 	analyses := c.world.Analyses()
 	if id := c.query.Get("measure"); id != "" {
@@ -37,18 +47,11 @@ func (c *Call) listAnalyses() (*Reply, error) {
 		}
 		analyses = narrow(analyses, func(a world.Analysis) bool { return slices.Contains(s, a.Source) })
 	}
-	type entry struct {
-		side
-		MeasureID string `json:"measureId"`
-		*analysisTerms
-	}
-	entries := []entry{}
+	entries := []analysisEntry{}
 	for _, a := range analyses {
-		entries = append(entries, entry{sideOf(a.Crosswalk.To), a.Source.Measure.ID, termsOf(a)})
+		entries = append(entries, analysisEntry{sideOf(a.Crosswalk.To), a.Source.Measure.ID, termsOf(a)})
 	}
-	return c.ok(struct {
-		AnalysisGeographies []entry `json:"analysisGeographies"`
-	}{entries})
+	return c.ok(analysisList{AnalysisGeographies: entries})
 }
 
 // analysisFor returns the approved conversion of one of the query's sources onto a release.
@@ -86,6 +89,15 @@ type expectedSize struct {
 	OutputRecordCount int `json:"outputRecordCount"`
 }
 
+type analysisPlan struct {
+	analysisHead
+	*analysisTerms
+	Aggregation       world.Aggregation  `json:"aggregation"`
+	ExpectedSize      expectedSize       `json:"expectedSize"`
+	SaferAlternatives []saferAlternative `json:"saferAlternatives"`
+	Result            string             `json:"result"`
+}
+
 func (c *Call) planAnalysis() (*Reply, error) {
 	to, err := c.sideParameter("to")
 	err = cmp.Or(c.requireAll("measure", "period", "geography", "codeYear"), err)
@@ -115,17 +127,13 @@ func (c *Call) planAnalysis() (*Reply, error) {
 		return nil, err
 	}
 	head.Status, head.Reason = "available", ""
-	return c.ok(struct {
-		analysisHead
-		*analysisTerms
-		Aggregation       world.Aggregation  `json:"aggregation"`
-		ExpectedSize      expectedSize       `json:"expectedSize"`
-		SaferAlternatives []saferAlternative `json:"saferAlternatives"`
-		Result            string             `json:"result"`
-	}{
-		head, termsOf(a), a.Source.Measure.Aggregation, expectedSize{len(a.Crosswalk.To.Areas()), len(result.Records), len(result.Records)},
-		[]saferAlternative{{"source-exact", dataLink(a.Source, "", url.Values{"period": {period}}), "The published figures need no conversion."}},
-		dataLink(a.Source, "/convert", url.Values{"period": {period}, "crosswalk": {a.Crosswalk.ID}}),
+	return c.ok(analysisPlan{
+		analysisHead:      head,
+		analysisTerms:     termsOf(a),
+		Aggregation:       a.Source.Measure.Aggregation,
+		ExpectedSize:      expectedSize{len(a.Crosswalk.To.Areas()), len(result.Records), len(result.Records)},
+		SaferAlternatives: []saferAlternative{{"source-exact", dataLink(a.Source, "", url.Values{"period": {period}}), "The published figures need no conversion."}},
+		Result:            dataLink(a.Source, "/convert", url.Values{"period": {period}, "crosswalk": {a.Crosswalk.ID}}),
 	})
 }
 
@@ -133,6 +141,22 @@ func (c *Call) planAnalysis() (*Reply, error) {
 func (c *Call) placeCode() string {
 	text := strings.TrimSpace(c.query.Get("place"))
 	return text[strings.LastIndex(text, "/")+1:]
+}
+
+type convertedFigure struct {
+	Period string `json:"period"`
+	world.Converted
+	Basis string `json:"basis"`
+}
+
+type convertedSeries struct {
+	dataHead
+	Status            string            `json:"status"`
+	Basis             string            `json:"basis"`
+	AreaCode          string            `json:"areaCode"`
+	AnalysisGeography side              `json:"analysisGeography"`
+	Conversion        crosswalkRef      `json:"conversion"`
+	Series            []convertedFigure `json:"series"`
 }
 
 // convertedSeries answers series?to=, through an approved conversion.
@@ -151,19 +175,14 @@ func (c *Call) convertedSeries(s world.Series) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	type figure struct {
-		Period string `json:"period"`
-		world.Converted
-		Basis string `json:"basis"`
-	}
-	var figures []figure
+	var figures []convertedFigure
 	for i, records := range sel.all {
 		share, _, err := convertOnto(a.Crosswalk.Path(), records, code)
 		if err != nil {
 			return nil, conversionProblem(err) // a breakdown needs it as a problem
 		}
 		if share != nil {
-			figures = append(figures, figure{sel.Periods[i], *share, world.Derived})
+			figures = append(figures, convertedFigure{sel.Periods[i], *share, world.Derived})
 		}
 	}
 	if figures == nil {
@@ -171,15 +190,15 @@ func (c *Call) convertedSeries(s world.Series) (any, error) {
 	}
 	head := sel.head(c, "")
 	head.Provenance.Transformation.Status = "applied"
-	return struct {
-		dataHead
-		Status            string       `json:"status"`
-		Basis             string       `json:"basis"`
-		AreaCode          string       `json:"areaCode"`
-		AnalysisGeography side         `json:"analysisGeography"`
-		Conversion        crosswalkRef `json:"conversion"`
-		Series            []figure     `json:"series"`
-	}{head, "available", world.Derived, code, to, crosswalkRefOf(a.Crosswalk), figures}, nil
+	return convertedSeries{
+		dataHead:          head,
+		Status:            "available",
+		Basis:             world.Derived,
+		AreaCode:          code,
+		AnalysisGeography: to,
+		Conversion:        crosswalkRefOf(a.Crosswalk),
+		Series:            figures,
+	}, nil
 }
 
 // convertOnto returns what one area receives from a conversion, or nil, and the method.

@@ -117,14 +117,16 @@ func absenceOf(r *world.Release, code string) (string, []presence) {
 	return absence, presencesOf(code, holders)
 }
 
+type areaDetail struct {
+	areaEntry
+	Metrics      *areaMetrics      `json:"metrics,omitempty"`
+	Dossier      *dossier          `json:"dossier,omitempty"`
+	Capabilities *areaCapabilities `json:"capabilities,omitempty"`
+	Citation     *citation         `json:"citation,omitempty"`
+}
+
 func (c *Call) getArea(r *world.Release, a *world.Area) (any, error) {
-	data := struct {
-		areaEntry
-		Metrics      *areaMetrics      `json:"metrics,omitempty"`
-		Dossier      *dossier          `json:"dossier,omitempty"`
-		Capabilities *areaCapabilities `json:"capabilities,omitempty"`
-		Citation     *citation         `json:"citation,omitempty"`
-	}{areaEntry: areaEntryOf(r, a)}
+	data := areaDetail{areaEntry: areaEntryOf(r, a)}
 	for _, include := range c.list("include") {
 		var err error
 		switch include {

@@ -61,15 +61,16 @@ func (c *Call) release() (*world.Release, error) {
 	return r, nil
 }
 
+type geographyEntry struct {
+	ID            string `json:"id"`
+	LatestRelease string `json:"latestRelease"`
+	ReleaseCount  int    `json:"releaseCount"`
+}
+
 func (c *Call) listBoundaries() (*Reply, error) {
-	type entry struct {
-		ID            string `json:"id"`
-		LatestRelease string `json:"latestRelease"`
-		ReleaseCount  int    `json:"releaseCount"`
-	}
-	var entries []entry
+	var entries []geographyEntry
 	for _, g := range c.world.Geographies {
-		entries = append(entries, entry{g.ID, g.Latest().ID, len(g.Releases)})
+		entries = append(entries, geographyEntry{g.ID, g.Latest().ID, len(g.Releases)})
 	}
 	return c.ok(entries)
 }
@@ -108,32 +109,39 @@ func (c *Call) listReleases() (*Reply, error) {
 	return c.ok(entries)
 }
 
+type releaseDownloads struct {
+	Status      string            `json:"status"`
+	MapResource string            `json:"mapResource"`
+	PMTiles     string            `json:"pmtiles"`
+	TileJSON    string            `json:"tileJson"`
+	GeoJSON     map[string]string `json:"geojson"`
+	GeoParquet  map[string]string `json:"geoparquet"`
+}
+
+type releaseDetail struct {
+	releaseEntry
+	Documents map[string]string `json:"documents"`
+	Downloads releaseDownloads  `json:"downloads"`
+}
+
 func (c *Call) getRelease() (*Reply, error) {
 	r, err := c.release()
 	if err != nil {
 		return nil, err
 	}
-	type downloads struct {
-		Status      string            `json:"status"`
-		MapResource string            `json:"mapResource"`
-		PMTiles     string            `json:"pmtiles"`
-		TileJSON    string            `json:"tileJson"`
-		GeoJSON     map[string]string `json:"geojson"`
-		GeoParquet  map[string]string `json:"geoparquet"`
-	}
-	d := downloads{"available", mapHref(r), mapHref(r) + ".pmtiles", mapHref(r) + "/tiles.json", map[string]string{}, map[string]string{}}
+	d := releaseDownloads{"available", mapHref(r), mapHref(r) + ".pmtiles", mapHref(r) + "/tiles.json", map[string]string{}, map[string]string{}}
 	for _, tier := range c.geoParquetTiers(r) {
 		d.GeoParquet[tier] = featuresHref(r, tier, "geoparquet")
 	}
 	for _, tier := range geoJSONTiers {
 		d.GeoJSON[tier] = featuresHref(r, tier, "geojson")
 	}
-	return c.ok(struct {
-		releaseEntry
-		Documents map[string]string `json:"documents"`
-		Downloads downloads         `json:"downloads"`
-	}{releaseEntryOf(r), map[string]string{
-		"validation": "/v1/documents/validation-report.json",
-		"health":     "/v1/documents/geography-health.json",
-	}, d})
+	return c.ok(releaseDetail{
+		releaseEntry: releaseEntryOf(r),
+		Documents: map[string]string{
+			"validation": "/v1/documents/validation-report.json",
+			"health":     "/v1/documents/geography-health.json",
+		},
+		Downloads: d,
+	})
 }

@@ -129,39 +129,47 @@ func (c *Call) downloadSeries() (*Reply, error) {
 	return &Reply{Body: file.Body, Filename: s[0].SeriesID + "." + format}, nil
 }
 
+type datasetCredit struct {
+	Publisher string        `json:"publisher"`
+	SourceURL string        `json:"sourceUrl"`
+	Licence   world.Licence `json:"licence"`
+	Inputs    []struct{}    `json:"inputs"`
+	Href      string        `json:"href"`
+}
+
+type exportIndex struct {
+	SchemaVersion   int                      `json:"schemaVersion"`
+	ContentHash     string                   `json:"contentHash"`
+	DataCatalogHash string                   `json:"dataCatalogHash"`
+	Note            string                   `json:"note"`
+	Fields          map[string]string        `json:"fields"`
+	Datasets        map[string]datasetCredit `json:"datasets"`
+	Exports         []exportEntry            `json:"exports"`
+	MeasureExports  []measureExport          `json:"measureExports,omitempty"`
+}
+
 func (c *Call) listExports() (*Reply, error) {
 	if err := c.refresh(); err != nil {
 		return nil, err
 	}
-	type credit struct {
-		Publisher string        `json:"publisher"`
-		SourceURL string        `json:"sourceUrl"`
-		Licence   world.Licence `json:"licence"`
-		Inputs    []struct{}    `json:"inputs"`
-		Href      string        `json:"href"`
-	}
-	entries, credits := []exportEntry{}, map[string]credit{}
+	entries, credits := []exportEntry{}, map[string]datasetCredit{}
 	for _, e := range world.SortedValues(c.world.Exports) {
 		entry := exportEntryOf(e)
 		entries = append(entries, entry)
 		for _, role := range entry.Provenance.Datasets {
 			d := c.world.Dataset(role.ID)
-			credits[d.ID] = credit{d.Publisher, d.SourceURL, d.Licence, []struct{}{}, "/v1/datasets/" + url.PathEscape(d.ID)}
+			credits[d.ID] = datasetCredit{d.Publisher, d.SourceURL, d.Licence, []struct{}{}, "/v1/datasets/" + url.PathEscape(d.ID)}
 		}
 	}
-	return c.ok(struct {
-		SchemaVersion   int               `json:"schemaVersion"`
-		ContentHash     string            `json:"contentHash"`
-		DataCatalogHash string            `json:"dataCatalogHash"`
-		Note            string            `json:"note"`
-		Fields          map[string]string `json:"fields"`
-		Datasets        map[string]credit `json:"datasets"`
-		Exports         []exportEntry     `json:"exports"`
-		MeasureExports  []measureExport   `json:"measureExports,omitempty"`
-	}{
-		1, content.HashOf(content.CompactJSON(entries)).String(), c.world.ReleaseID, world.Note,
-		map[string]string{"areaCode": "The area's code.", "value": "Its figure.", "status": "Observed or derived."},
-		credits, entries, c.measureExports(),
+	return c.ok(exportIndex{
+		SchemaVersion:   1,
+		ContentHash:     content.HashOf(content.CompactJSON(entries)).String(),
+		DataCatalogHash: c.world.ReleaseID,
+		Note:            world.Note,
+		Fields:          map[string]string{"areaCode": "The area's code.", "value": "Its figure.", "status": "Observed or derived."},
+		Datasets:        credits,
+		Exports:         entries,
+		MeasureExports:  c.measureExports(),
 	})
 }
 

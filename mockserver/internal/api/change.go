@@ -45,6 +45,15 @@ type changeMethod struct {
 	Uncertainty    string            `json:"uncertainty,omitempty"`
 }
 
+type changePage struct {
+	dataHead
+	StartPeriod string         `json:"startPeriod"`
+	EndPeriod   string         `json:"endPeriod"`
+	Change      changeMethod   `json:"change"`
+	Coverage    changeCoverage `json:"coverage"`
+	Records     []areaChange   `json:"records"`
+}
+
 func (c *Call) change() (*Reply, error) {
 	s, seriesErr := c.oneSeries(c.vars["measure"])
 	basis, basisErr := c.choice("by", "absolute", "relative")
@@ -91,14 +100,14 @@ func (c *Call) change() (*Reply, error) {
 	}
 	head := sel.head(c, "")
 	head.Provenance.Source.Observations.Periods = []string{start.period, end.period}
-	return c.okPage(struct {
-		dataHead
-		StartPeriod string         `json:"startPeriod"`
-		EndPeriod   string         `json:"endPeriod"`
-		Change      changeMethod   `json:"change"`
-		Coverage    changeCoverage `json:"coverage"`
-		Records     []areaChange   `json:"records"`
-	}{head, start.period, end.period, method, coverage, page}, next)
+	return c.okPage(changePage{
+		dataHead:    head,
+		StartPeriod: start.period,
+		EndPeriod:   end.period,
+		Change:      method,
+		Coverage:    coverage,
+		Records:     page,
+	}, next)
 }
 
 // changePeriods returns the two periods to compare. The end is the latest by

@@ -23,6 +23,11 @@ type relativeGap struct {
 	Basis string  `json:"basis"`
 }
 
+type areaComparison struct {
+	dataHead
+	Comparison comparison `json:"comparison"`
+}
+
 func (c *Call) compareAreas() (*Reply, error) {
 	s, seriesErr := c.oneSeries(c.vars["measure"])
 	if err := cmp.Or(seriesErr, c.refuse("release"), c.requireAll("baselinePlace", "comparisonPlace")); err != nil {
@@ -54,8 +59,5 @@ func (c *Call) compareAreas() (*Reply, error) {
 	if share := relativeDifference(t.Measure, a.Value, b.Value); share != nil {
 		result.RelativeDifference = &relativeGap{*share, "(comparison - baseline) / baseline"}
 	}
-	return c.ok(struct {
-		dataHead
-		Comparison comparison `json:"comparison"`
-	}{t.head(c, t.period), result})
+	return c.ok(areaComparison{dataHead: t.head(c, t.period), Comparison: result})
 }

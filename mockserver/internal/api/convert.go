@@ -56,6 +56,14 @@ type conversionStep struct {
 	Crosswalk crosswalkRef `json:"crosswalk"`
 }
 
+type conversionPage struct {
+	dataHead
+	TargetGeography map[string]string `json:"targetGeography"`
+	Aggregation     *struct{}         `json:"aggregation"`
+	Conversion      conversionEntry   `json:"conversion"`
+	Records         []world.Converted `json:"records"`
+}
+
 func (c *Call) convertMeasure() (*Reply, error) {
 	s, err := c.oneSeries(c.vars["measure"])
 	err = cmp.Or(err, c.refuse("release"), c.requireAll("period", "geography", "codeYear"))
@@ -93,13 +101,13 @@ func (c *Call) convertMeasure() (*Reply, error) {
 	}
 	head := t.head(c, t.period)
 	head.Provenance.Transformation.Status = "applied"
-	return c.okPage(struct {
-		dataHead
-		TargetGeography map[string]string `json:"targetGeography"`
-		Aggregation     *struct{}         `json:"aggregation"`
-		Conversion      conversionEntry   `json:"conversion"`
-		Records         []world.Converted `json:"records"`
-	}{head, map[string]string{"type": path.To().Geography.ID, "boundaryRelease": path.To().ID}, nil, how, page}, next)
+	return c.okPage(conversionPage{
+		dataHead:        head,
+		TargetGeography: map[string]string{"type": path.To().Geography.ID, "boundaryRelease": path.To().ID},
+		Aggregation:     nil,
+		Conversion:      how,
+		Records:         page,
+	}, next)
 }
 
 // requireAll refuses a query that lacks any of some parameters.

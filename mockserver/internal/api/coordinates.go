@@ -11,6 +11,13 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
+type convertedPoint struct {
+	Point     point      `json:"point"`
+	TargetCRS string     `json:"targetCrs"`
+	Target    *gridPoint `json:"target,omitempty"`
+	Note      string     `json:"note"`
+}
+
 func (c *Call) convertCoordinates() (*Reply, error) {
 	to, toErr := c.grid("to")
 	mostDigits, digitsErr := c.count("gridrefDigits", grid.MaxDigits, grid.MaxDigits)
@@ -21,12 +28,7 @@ func (c *Call) convertCoordinates() (*Reply, error) {
 	if c.query.Has("gridrefDigits") && !isBritish(to) {
 		return nil, invalidQuery("gridrefDigits needs to=EPSG:27700.")
 	}
-	data := struct {
-		Point     point      `json:"point"`
-		TargetCRS string     `json:"targetCrs"`
-		Target    *gridPoint `json:"target,omitempty"`
-		Note      string     `json:"note"`
-	}{Point: p, TargetCRS: wgs84.SourceCRS, Note: "Heights are not converted."}
+	data := convertedPoint{Point: p, TargetCRS: wgs84.SourceCRS, Note: "Heights are not converted."}
 	if to == nil {
 		return c.ok(data)
 	}

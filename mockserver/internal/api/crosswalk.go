@@ -30,15 +30,16 @@ func crosswalkProvenance(x *world.Crosswalk) map[string]string {
 	return map[string]string{"input": "synthetic", "inputHash": x.Hash()}
 }
 
+type listedCrosswalk struct {
+	crosswalkHead
+	RecordCount int    `json:"recordCount"`
+	Artifact    string `json:"artifact"`
+}
+
 func (c *Call) listCrosswalks() (*Reply, error) {
-	type entry struct {
-		crosswalkHead
-		RecordCount int    `json:"recordCount"`
-		Artifact    string `json:"artifact"`
-	}
-	var entries []entry
+	var entries []listedCrosswalk
 	for _, x := range c.world.Crosswalks {
-		entries = append(entries, entry{crosswalkHeadOf(x), x.RecordCount(), "crosswalks/" + x.ID + ".json"})
+		entries = append(entries, listedCrosswalk{crosswalkHeadOf(x), x.RecordCount(), "crosswalks/" + x.ID + ".json"})
 	}
 	return c.ok(entries)
 }
@@ -50,29 +51,38 @@ func (c *Call) findCrosswalk(id string) (*world.Crosswalk, error) {
 	return nil, notFound("There is no crosswalk %q.", id)
 }
 
+type crosswalkEndpoint struct {
+	Status              string `json:"status"`
+	AvailableAreaCount  int    `json:"availableAreaCount"`
+	ReferencedCodeCount int    `json:"referencedCodeCount"`
+}
+
+type crosswalkValidation struct {
+	SourceNameConflicts emptyList                    `json:"sourceNameConflicts"`
+	Endpoints           map[string]crosswalkEndpoint `json:"endpoints"`
+}
+
+type crosswalkDetail struct {
+	SchemaVersion int `json:"schemaVersion"`
+	crosswalkHead
+	Provenance map[string]string   `json:"provenance"`
+	Validation crosswalkValidation `json:"validation"`
+}
+
 func (c *Call) getCrosswalk() (*Reply, error) {
 	x, err := c.findCrosswalk(c.vars["id"])
 	if err != nil {
 		return nil, err
 	}
-	type endpoint struct {
-		Status              string `json:"status"`
-		AvailableAreaCount  int    `json:"availableAreaCount"`
-		ReferencedCodeCount int    `json:"referencedCodeCount"`
-	}
-	type validation struct {
-		SourceNameConflicts emptyList           `json:"sourceNameConflicts"`
-		Endpoints           map[string]endpoint `json:"endpoints"`
-	}
-	return c.ok(struct {
-		SchemaVersion int `json:"schemaVersion"`
-		crosswalkHead
-		Provenance map[string]string `json:"provenance"`
-		Validation validation        `json:"validation"`
-	}{1, crosswalkHeadOf(x), crosswalkProvenance(x), validation{emptyList{}, map[string]endpoint{
-		"from": {"verified", len(x.From.Areas()), len(x.Sources())},
-		"to":   {"verified", len(x.To.Areas()), x.TargetCount()},
-	}}})
+	return c.ok(crosswalkDetail{
+		SchemaVersion: 1,
+		crosswalkHead: crosswalkHeadOf(x),
+		Provenance:    crosswalkProvenance(x),
+		Validation: crosswalkValidation{emptyList{}, map[string]crosswalkEndpoint{
+			"from": {"verified", len(x.From.Areas()), len(x.Sources())},
+			"to":   {"verified", len(x.To.Areas()), x.TargetCount()},
+		}},
+	})
 }
 
 func (c *Call) crosswalkRecords() (*Reply, error) {

@@ -89,18 +89,43 @@ func (c *Call) detail() (detail, error) {
 	return detail{tier, tolerances[tier], tolerances[tier] * tolerances[tier]}, err
 }
 
+type generalisation struct {
+	detail
+	simplified
+}
+
+type areaProperties struct {
+	areaEntry
+	Generalisation generalisation `json:"generalisation"`
+	GeometrySource geometrySource `json:"geometrySource"`
+}
+
 func (c *Call) areaGeometry(r *world.Release, a *world.Area) (any, error) {
-	type generalisation struct {
-		detail
-		simplified
-	}
-	type properties struct {
-		areaEntry
-		Generalisation generalisation `json:"generalisation"`
-		GeometrySource geometrySource `json:"geometrySource"`
-	}
 	tier, err := c.detail()
-	return world.NewFeature(areaID(r, a), properties{areaEntryOf(r, a), generalisation{tier, simplifiedOf(a)}, wgs84}, a.Polygons()), err
+	return world.NewFeature(areaID(r, a), areaProperties{areaEntryOf(r, a), generalisation{tier, simplifiedOf(a)}, wgs84}, a.Polygons()), err
+}
+
+type childProperties struct {
+	areaEntry
+	Membership     world.CrosswalkSummary `json:"membership"`
+	Generalisation simplified             `json:"generalisation"`
+	GeometrySource geometrySource         `json:"geometrySource"`
+}
+
+type childCollection struct {
+	Members      int `json:"members"`
+	WithGeometry int `json:"withGeometry"`
+	Vertices     int `json:"vertices"`
+	detail
+}
+
+type childFeatures struct {
+	Type            string                                   `json:"type"`
+	ID              string                                   `json:"id"`
+	Parent          areaEntry                                `json:"parent"`
+	Collection      childCollection                          `json:"collection"`
+	WithoutGeometry emptyList                                `json:"withoutGeometry"`
+	Features        []world.Feature[string, childProperties] `json:"features"`
 }
 
 func (c *Call) childGeometry(r *world.Release, a *world.Area) (any, error) {
@@ -122,30 +147,18 @@ func (c *Call) childGeometry(r *world.Release, a *world.Area) (any, error) {
 		return nil, p
 	}
 
-	type properties struct {
-		areaEntry
-		Membership     world.CrosswalkSummary `json:"membership"`
-		Generalisation simplified             `json:"generalisation"`
-		GeometrySource geometrySource         `json:"geometrySource"`
-	}
-	type collection struct {
-		Members      int `json:"members"`
-		WithGeometry int `json:"withGeometry"`
-		Vertices     int `json:"vertices"`
-		detail
-	}
-	counts := collection{Members: len(children), WithGeometry: len(children), detail: tier}
-	features := each(children, func(child world.Relationship) world.Feature[string, properties] {
-		p := properties{areaEntryOf(layer, child.To), child.Step.Crosswalk.Summary(), simplifiedOf(child.To), wgs84}
+	counts := childCollection{Members: len(children), WithGeometry: len(children), detail: tier}
+	features := each(children, func(child world.Relationship) world.Feature[string, childProperties] {
+		p := childProperties{areaEntryOf(layer, child.To), child.Step.Crosswalk.Summary(), simplifiedOf(child.To), wgs84}
 		counts.Vertices += p.Generalisation.Vertices
 		return world.NewFeature(p.ID, p, child.To.Polygons())
 	})
-	return struct {
-		Type            string                              `json:"type"`
-		ID              string                              `json:"id"`
-		Parent          areaEntry                           `json:"parent"`
-		Collection      collection                          `json:"collection"`
-		WithoutGeometry emptyList                           `json:"withoutGeometry"`
-		Features        []world.Feature[string, properties] `json:"features"`
-	}{"FeatureCollection", areaID(r, a) + "/children", areaEntryOf(r, a), counts, emptyList{}, features}, nil
+	return childFeatures{
+		Type:            "FeatureCollection",
+		ID:              areaID(r, a) + "/children",
+		Parent:          areaEntryOf(r, a),
+		Collection:      counts,
+		WithoutGeometry: emptyList{},
+		Features:        features,
+	}, nil
 }

@@ -22,6 +22,29 @@ func (c *Call) BBox() (orb.Bound, error) {
 	return orb.Bound{Min: orb.Point{n[0], n[1]}, Max: orb.Point{n[2], n[3]}}, nil
 }
 
+type boxMatch struct {
+	areaName
+	Relation       string          `json:"relation"`
+	BoundingBox    [4]float64      `json:"boundingBox"`
+	GeometrySource geometrySource  `json:"geometrySource"`
+	Generalisation *simplified     `json:"generalisation,omitempty"`
+	Geometry       *world.Geometry `json:"geometry,omitempty"`
+}
+
+type intersectionPage struct {
+	BBox [4]float64 `json:"bbox"`
+	side
+	ReleaseSelection string `json:"releaseSelection,omitempty"`
+	Matched          int    `json:"matched"`
+	Returned         int    `json:"returned"`
+	Limit            int    `json:"limit"`
+	Truncated        bool   `json:"truncated"`
+	RelationRule     string `json:"relationRule"`
+	Geometry         string `json:"geometry,omitempty"`
+	*detail
+	Matches []boxMatch `json:"matches"`
+}
+
 func (c *Call) intersects() (*Reply, error) {
 	box, boxErr := c.BBox()
 	geography, geographyErr := c.required("geography")
@@ -38,29 +61,15 @@ func (c *Call) intersects() (*Reply, error) {
 		return nil, err
 	}
 
-	type match struct {
-		areaName
-		Relation       string          `json:"relation"`
-		BoundingBox    [4]float64      `json:"boundingBox"`
-		GeometrySource geometrySource  `json:"geometrySource"`
-		Generalisation *simplified     `json:"generalisation,omitempty"`
-		Geometry       *world.Geometry `json:"geometry,omitempty"`
-	}
-	data := struct {
-		BBox [4]float64 `json:"bbox"`
-		side
-		ReleaseSelection string `json:"releaseSelection,omitempty"`
-		Matched          int    `json:"matched"`
-		Returned         int    `json:"returned"`
-		Limit            int    `json:"limit"`
-		Truncated        bool   `json:"truncated"`
-		RelationRule     string `json:"relationRule"`
-		Geometry         string `json:"geometry,omitempty"`
-		*detail
-		Matches []match `json:"matches"`
-	}{
-		BBox: world.Corners(box), side: sideOf(r), Matched: len(all), Returned: len(page), Limit: limit, Truncated: next != "",
-		RelationRule: "An area is within the box if none of it lies outside.", Matches: make([]match, len(page)),
+	data := intersectionPage{
+		BBox:         world.Corners(box),
+		side:         sideOf(r),
+		Matched:      len(all),
+		Returned:     len(page),
+		Limit:        limit,
+		Truncated:    next != "",
+		RelationRule: "An area is within the box if none of it lies outside.",
+		Matches:      make([]boxMatch, len(page)),
 	}
 	if cmp.Or(c.query.Get("release"), "latest") == "latest" {
 		data.ReleaseSelection = latestPolicy
@@ -71,7 +80,7 @@ func (c *Call) intersects() (*Reply, error) {
 		data.Geometry = "Give a tier to get outlines."
 	}
 	for i, a := range page {
-		m := match{areaName: areaNameOf(r, a), Relation: "overlaps", BoundingBox: world.Corners(a.Bound), GeometrySource: wgs84}
+		m := boxMatch{areaName: areaNameOf(r, a), Relation: "overlaps", BoundingBox: world.Corners(a.Bound), GeometrySource: wgs84}
 		if box.Contains(a.Bound.Min) && box.Contains(a.Bound.Max) {
 			m.Relation = "within"
 		}

@@ -91,6 +91,11 @@ func (c *Call) listLocations() (*Reply, error) {
 	return c.okPage(each(page, func(l *world.Location) locationEntry { return locationEntryOf(l, day) }), next)
 }
 
+type alternativeList struct {
+	Query        string         `json:"query"`
+	Alternatives []locationName `json:"alternatives"`
+}
+
 func (c *Call) locationAlternatives() (*Reply, error) {
 	text, err := c.required("q")
 	alternatives := []locationName{}
@@ -99,23 +104,26 @@ func (c *Call) locationAlternatives() (*Reply, error) {
 			alternatives = append(alternatives, locationName{l.ID, l.Label, l.Kind})
 		}
 	}
-	return c.okUnless(struct {
-		Query        string         `json:"query"`
-		Alternatives []locationName `json:"alternatives"`
-	}{strings.ToLower(text), alternatives}, err)
+	return c.okUnless(alternativeList{Query: strings.ToLower(text), Alternatives: alternatives}, err)
+}
+
+type locationShape struct {
+	BoundaryRelease string          `json:"boundaryRelease"`
+	BBox            [4]float64      `json:"bbox"`
+	Geometry        *world.Geometry `json:"geometry"`
+}
+
+type locationDetail struct {
+	locationEntry
+	Geometry     locationShape            `json:"geometry"`
+	Capabilities map[string]locationViews `json:"capabilities,omitempty"`
 }
 
 func (c *Call) getLocation(l *world.Location, day string) (any, error) {
-	type geometry struct {
-		BoundaryRelease string          `json:"boundaryRelease"`
-		BBox            [4]float64      `json:"bbox"`
-		Geometry        *world.Geometry `json:"geometry"`
+	data := locationDetail{
+		locationEntry: locationEntryOf(l, day),
+		Geometry:      locationShape{l.Release.ID, world.Corners(l.Bound()), world.GeometryOf(l.Outline())},
 	}
-	data := struct {
-		locationEntry
-		Geometry     geometry                 `json:"geometry"`
-		Capabilities map[string]locationViews `json:"capabilities,omitempty"`
-	}{locationEntry: locationEntryOf(l, day), Geometry: geometry{l.Release.ID, world.Corners(l.Bound()), world.GeometryOf(l.Outline())}}
 	for _, include := range c.list("include") {
 		if include != "capabilities" {
 			return nil, invalidInclude(include)
@@ -123,6 +131,15 @@ func (c *Call) getLocation(l *world.Location, day string) (any, error) {
 		data.Capabilities = c.locationCapabilities(l)
 	}
 	return data, nil
+}
+
+type membershipChange struct {
+	Location locationName `json:"location"`
+	From     string       `json:"from"`
+	To       string       `json:"to"`
+	Retained []string     `json:"retained"`
+	Added    []string     `json:"added"`
+	Removed  []string     `json:"removed"`
 }
 
 func (c *Call) compareMembership(l *world.Location, _ string) (any, error) {
@@ -135,25 +152,30 @@ func (c *Call) compareMembership(l *world.Location, _ string) (any, error) {
 		return slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return slices.Contains(others, code) })
 	}
 	removed := without(before, after)
-	return struct {
-		Location locationName `json:"location"`
-		From     string       `json:"from"`
-		To       string       `json:"to"`
-		Retained []string     `json:"retained"`
-		Added    []string     `json:"added"`
-		Removed  []string     `json:"removed"`
-	}{
-		locationName{ID: l.ID, Label: l.Label}, from, to, without(before, removed), without(after, before), removed,
+	return membershipChange{
+		Location: locationName{ID: l.ID, Label: l.Label},
+		From:     from,
+		To:       to,
+		Retained: without(before, removed),
+		Added:    without(after, before),
+		Removed:  removed,
 	}, cmp.Or(fromErr, toErr, missingFrom, missingTo)
 }
 
+type locationProperties struct {
+	locationName
+	MemberGeography string     `json:"memberGeography"`
+	BoundaryRelease string     `json:"boundaryRelease"`
+	BBox            [4]float64 `json:"bbox"`
+}
+
 func (c *Call) locationGeometry(l *world.Location, _ string) (any, error) {
-	return world.NewFeature(l.ID, struct {
-		locationName
-		MemberGeography string     `json:"memberGeography"`
-		BoundaryRelease string     `json:"boundaryRelease"`
-		BBox            [4]float64 `json:"bbox"`
-	}{locationName{ID: l.ID, Label: l.Label}, world.LocalAuthority, l.Release.ID, world.Corners(l.Bound())}, l.Outline()), nil
+	return world.NewFeature(l.ID, locationProperties{
+		locationName:    locationName{ID: l.ID, Label: l.Label},
+		MemberGeography: world.LocalAuthority,
+		BoundaryRelease: l.Release.ID,
+		BBox:            world.Corners(l.Bound()),
+	}, l.Outline()), nil
 }
 
 // locationViews lists the ways to ask for a location's members, or for its parents.

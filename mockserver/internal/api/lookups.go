@@ -7,47 +7,57 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
+type lookupFormat struct {
+	ContentType string `json:"contentType"`
+	Bytes       int64  `json:"bytes"`
+	ContentHash string `json:"contentHash"`
+	Href        string `json:"href"`
+}
+
+type lookupSource struct {
+	Artifact    string `json:"artifact"`
+	ContentHash string `json:"contentHash"`
+}
+
+type lookupEntry struct {
+	ID       string                  `json:"id"`
+	Kind     string                  `json:"kind"`
+	Title    string                  `json:"title"`
+	RowCount int                     `json:"rowCount"`
+	Source   lookupSource            `json:"source"`
+	Columns  []world.Column          `json:"columns"`
+	Formats  map[string]lookupFormat `json:"formats"`
+}
+
+type lookupIndex struct {
+	SchemaVersion int           `json:"schemaVersion"`
+	ContentHash   string        `json:"contentHash"`
+	Note          string        `json:"note"`
+	Lookups       []lookupEntry `json:"lookups"`
+}
+
 func (c *Call) listLookups() (*Reply, error) {
 	if err := c.refresh(); err != nil {
 		return nil, err
 	}
-	type format struct {
-		ContentType string `json:"contentType"`
-		Bytes       int64  `json:"bytes"`
-		ContentHash string `json:"contentHash"`
-		Href        string `json:"href"`
-	}
-	type source struct {
-		Artifact    string `json:"artifact"`
-		ContentHash string `json:"contentHash"`
-	}
-	type entry struct {
-		ID       string            `json:"id"`
-		Kind     string            `json:"kind"`
-		Title    string            `json:"title"`
-		RowCount int               `json:"rowCount"`
-		Source   source            `json:"source"`
-		Columns  []world.Column    `json:"columns"`
-		Formats  map[string]format `json:"formats"`
-	}
-	entries := []entry{}
+	entries := []lookupEntry{}
 	for _, l := range world.SortedValues(c.world.Lookups) {
-		e := entry{ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns, Formats: map[string]format{}}
+		e := lookupEntry{ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns, Formats: map[string]lookupFormat{}}
 		for _, name := range world.SortedKeys(l.Files) {
 			f := l.Listing(name)
-			e.Formats[name] = format{content.FormatTypes[name], f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
+			e.Formats[name] = lookupFormat{content.FormatTypes[name], f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
 			if e.Source.Artifact == "" {
-				e.Source = source{l.ID, f.ContentHash}
+				e.Source = lookupSource{l.ID, f.ContentHash}
 			}
 		}
 		entries = append(entries, e)
 	}
-	return c.ok(struct {
-		SchemaVersion int     `json:"schemaVersion"`
-		ContentHash   string  `json:"contentHash"`
-		Note          string  `json:"note"`
-		Lookups       []entry `json:"lookups"`
-	}{1, content.HashOf(content.CompactJSON(entries)).String(), world.Note, entries})
+	return c.ok(lookupIndex{
+		SchemaVersion: 1,
+		ContentHash:   content.HashOf(content.CompactJSON(entries)).String(),
+		Note:          world.Note,
+		Lookups:       entries,
+	})
 }
 
 func (c *Call) downloadLookup() (*Reply, error) {

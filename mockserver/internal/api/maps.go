@@ -26,14 +26,15 @@ type mapHead struct {
 
 func mapHeadOf(r *world.Release) mapHead { return mapHead{r.Ref(), sideOf(r), r.Heading()} }
 
+type mapEntry struct {
+	mapHead
+	Href string `json:"href"`
+}
+
 func (c *Call) listMapResources() (*Reply, error) {
-	type entry struct {
-		mapHead
-		Href string `json:"href"`
-	}
-	var entries []entry
+	var entries []mapEntry
 	for _, r := range c.world.Releases() {
-		entries = append(entries, entry{mapHeadOf(r), mapHref(r)})
+		entries = append(entries, mapEntry{mapHeadOf(r), mapHref(r)})
 	}
 	return c.ok(entries)
 }
@@ -98,38 +99,74 @@ type zoomRange struct {
 	MaxZoom int `json:"maxZoom"`
 }
 
+type mapTiles struct {
+	mapDownload
+	TileFormat string `json:"tileFormat"`
+	Layer      string `json:"layer"`
+	zoomRange
+}
+
+type mapAttribution struct {
+	Text      string        `json:"text"`
+	Publisher string        `json:"publisher"`
+	SourceURL string        `json:"sourceUrl"`
+	Licence   world.Licence `json:"licence"`
+	Href      string        `json:"href"`
+}
+
+type mapDetail struct {
+	mapHead
+	Topology       string         `json:"topology"`
+	AreaCount      int            `json:"areaCount"`
+	Bounds         [4]float64     `json:"bounds"`
+	Tiles          mapTiles       `json:"tiles"`
+	Features       []outlineFile  `json:"features"`
+	GeometrySource geometrySource `json:"geometrySource"`
+	Attribution    mapAttribution `json:"attribution"`
+}
+
 func (c *Call) getMapResource() (*Reply, error) {
 	r, err := c.release()
 	if err != nil {
 		return nil, err
 	}
-	type tiles struct {
-		mapDownload
-		TileFormat string `json:"tileFormat"`
-		Layer      string `json:"layer"`
-		zoomRange
-	}
-	type attribution struct {
-		Text      string        `json:"text"`
-		Publisher string        `json:"publisher"`
-		SourceURL string        `json:"sourceUrl"`
-		Licence   world.Licence `json:"licence"`
-		Href      string        `json:"href"`
-	}
-	return c.ok(struct {
-		mapHead
-		Topology       string         `json:"topology"`
-		AreaCount      int            `json:"areaCount"`
-		Bounds         [4]float64     `json:"bounds"`
-		Tiles          tiles          `json:"tiles"`
-		Features       []outlineFile  `json:"features"`
-		GeometrySource geometrySource `json:"geometrySource"`
-		Attribution    attribution    `json:"attribution"`
-	}{
-		mapHeadOf(r), "shared-arc", len(r.Areas()), world.Corners(r.Extent()),
-		tiles{c.archive(r), "mvt-2.1", world.TileLayer, zoomRange{0, c.maxZoom()}}, c.outlineFiles(r), wgs84,
-		attribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, attributionHref(r)},
+	return c.ok(mapDetail{
+		mapHead:        mapHeadOf(r),
+		Topology:       "shared-arc",
+		AreaCount:      len(r.Areas()),
+		Bounds:         world.Corners(r.Extent()),
+		Tiles:          mapTiles{c.archive(r), "mvt-2.1", world.TileLayer, zoomRange{0, c.maxZoom()}},
+		Features:       c.outlineFiles(r),
+		GeometrySource: wgs84,
+		Attribution:    mapAttribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, attributionHref(r)},
 	})
+}
+
+type tileZooms struct {
+	MinZoom int `json:"minzoom"`
+	MaxZoom int `json:"maxzoom"`
+}
+
+type tileLayer struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	tileZooms
+	Fields map[string]string `json:"fields"`
+}
+
+type tileSet struct {
+	TileJSON    string   `json:"tilejson"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Attribution string   `json:"attribution"`
+	Scheme      string   `json:"scheme"`
+	Format      string   `json:"format"`
+	Tiles       []string `json:"tiles"`
+	tileZooms
+	Bounds       [4]float64  `json:"bounds"`
+	Center       [3]float64  `json:"center"`
+	VectorLayers []tileLayer `json:"vector_layers"`
+	ContentHash  string      `json:"x-content-hash"`
 }
 
 func (c *Call) tileJSON() (*Reply, error) {
@@ -137,34 +174,20 @@ func (c *Call) tileJSON() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	type zooms struct {
-		MinZoom int `json:"minzoom"`
-		MaxZoom int `json:"maxzoom"`
-	}
-	type layer struct {
-		ID          string `json:"id"`
-		Description string `json:"description"`
-		zooms
-		Fields map[string]string `json:"fields"`
-	}
-	box, z := r.Extent(), zooms{0, c.maxZoom()}
-	return c.ok(struct {
-		TileJSON    string   `json:"tilejson"`
-		Name        string   `json:"name"`
-		Description string   `json:"description"`
-		Attribution string   `json:"attribution"`
-		Scheme      string   `json:"scheme"`
-		Format      string   `json:"format"`
-		Tiles       []string `json:"tiles"`
-		zooms
-		Bounds       [4]float64 `json:"bounds"`
-		Center       [3]float64 `json:"center"`
-		VectorLayers []layer    `json:"vector_layers"`
-		ContentHash  string     `json:"x-content-hash"`
-	}{
-		"3.0.0", r.Ref(), r.Heading(), world.Note, "xyz", "pbf", []string{mapHref(r) + "/tiles/{z}/{x}/{y}.mvt"}, z,
-		world.Corners(box), [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
-		[]layer{{world.TileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}}}, c.archive(r).ContentHash,
+	box, z := r.Extent(), tileZooms{0, c.maxZoom()}
+	return c.ok(tileSet{
+		TileJSON:     "3.0.0",
+		Name:         r.Ref(),
+		Description:  r.Heading(),
+		Attribution:  world.Note,
+		Scheme:       "xyz",
+		Format:       "pbf",
+		Tiles:        []string{mapHref(r) + "/tiles/{z}/{x}/{y}.mvt"},
+		tileZooms:    z,
+		Bounds:       world.Corners(box),
+		Center:       [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
+		VectorLayers: []tileLayer{{world.TileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}}},
+		ContentHash:  c.archive(r).ContentHash,
 	})
 }
 

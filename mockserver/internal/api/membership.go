@@ -82,6 +82,13 @@ func (c *Call) via(fits func(*world.Crosswalk) bool) (*world.Crosswalk, error) {
 	}
 }
 
+type directMembers struct {
+	membershipHead
+	Membership            string     `json:"membership"`
+	Members               []areaName `json:"members"`
+	UnresolvedMemberCodes []string   `json:"unresolvedMemberCodes"`
+}
+
 func (c *Call) locationMembers(l *world.Location, day string) (any, error) {
 	id, err := c.required("release")
 	if err != nil {
@@ -94,12 +101,12 @@ func (c *Call) locationMembers(l *world.Location, day string) (any, error) {
 		return nil, notFound("There is no release %s.", ref)
 	case r.Geography.ID == world.LocalAuthority:
 		head := membershipOf(l, day, r, r)
-		return struct {
-			membershipHead
-			Membership            string     `json:"membership"`
-			Members               []areaName `json:"members"`
-			UnresolvedMemberCodes []string   `json:"unresolvedMemberCodes"`
-		}{head, "direct-code-match", areaNamesOf(r, head.members), each(head.Coverage.Unresolved, func(m unresolvedMember) string { return m.Code })}, nil
+		return directMembers{
+			membershipHead:        head,
+			Membership:            "direct-code-match",
+			Members:               areaNamesOf(r, head.members),
+			UnresolvedMemberCodes: each(head.Coverage.Unresolved, func(m unresolvedMember) string { return m.Code }),
+		}, nil
 	case day != "":
 		return nil, unsupported("asOf works only for local authorities.")
 	}
@@ -210,6 +217,16 @@ func locationParentOf(x *world.Crosswalk, edges []world.Edge) locationParent {
 	return p
 }
 
+type locationParentList struct {
+	membershipHead
+	MemberGeography       string           `json:"memberGeography"`
+	MemberBoundaryRelease string           `json:"memberBoundaryRelease"`
+	RelationRule          string           `json:"relationRule"`
+	LocationWithin        *areaName        `json:"locationWithin"`
+	Parents               []locationParent `json:"parents"`
+	Unplaced              []areaName       `json:"unplaced"`
+}
+
 func (c *Call) locationParents(l *world.Location, _ string) (any, error) {
 	geography, geographyErr := c.required("geography")
 	id, releaseErr := c.required("release")
@@ -232,13 +249,13 @@ func (c *Call) locationParents(l *world.Location, _ string) (any, error) {
 	if len(parents) == 1 && len(unplaced) == 0 {
 		within = &parents[0].areaName
 	}
-	return struct {
-		membershipHead
-		MemberGeography       string           `json:"memberGeography"`
-		MemberBoundaryRelease string           `json:"memberBoundaryRelease"`
-		RelationRule          string           `json:"relationRule"`
-		LocationWithin        *areaName        `json:"locationWithin"`
-		Parents               []locationParent `json:"parents"`
-		Unplaced              []areaName       `json:"unplaced"`
-	}{head, world.LocalAuthority, x.From.ID, "A location covers a parent if it takes in all of it.", within, parents, unplaced}, nil
+	return locationParentList{
+		membershipHead:        head,
+		MemberGeography:       world.LocalAuthority,
+		MemberBoundaryRelease: x.From.ID,
+		RelationRule:          "A location covers a parent if it takes in all of it.",
+		LocationWithin:        within,
+		Parents:               parents,
+		Unplaced:              unplaced,
+	}, nil
 }

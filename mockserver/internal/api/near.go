@@ -36,6 +36,24 @@ func nearby(r *world.Release, p orb.Point, within float64) (found []nearbyArea) 
 	return found
 }
 
+type nearResult struct {
+	lookupResult
+	Matched   int          `json:"matched"`
+	Truncated bool         `json:"truncated"`
+	Nearest   []nearbyArea `json:"nearest"`
+}
+
+type nearestAreas struct {
+	Point          point        `json:"point"`
+	Date           string       `json:"date,omitempty"`
+	Within         int          `json:"within"`
+	Limit          int          `json:"limit"`
+	Relation       string       `json:"relation"`
+	DistanceMethod string       `json:"distanceMethod"`
+	Results        []nearResult `json:"results"`
+	Note           string       `json:"note"`
+}
+
 func (c *Call) near() (*Reply, error) {
 	p, pointErr := c.queryPoint()
 	limit, limitErr := c.count("limit", 1, 10)
@@ -44,13 +62,7 @@ func (c *Call) near() (*Reply, error) {
 	if err := cmp.Or(pointErr, limitErr, withinErr, scopeErr); err != nil {
 		return nil, err
 	}
-	type result struct {
-		lookupResult
-		Matched   int          `json:"matched"`
-		Truncated bool         `json:"truncated"`
-		Nearest   []nearbyArea `json:"nearest"`
-	}
-	var results []result
+	var results []nearResult
 	for i, head := range s.releases(fullView) {
 		var found []nearbyArea
 		if r := s[i].release; r != nil {
@@ -59,16 +71,16 @@ func (c *Call) near() (*Reply, error) {
 		if found != nil {
 			head.Status = "found"
 		}
-		results = append(results, result{head, len(found), len(found) > limit, first(found, limit)})
+		results = append(results, nearResult{head, len(found), len(found) > limit, first(found, limit)})
 	}
-	return c.ok(struct {
-		Point          point    `json:"point"`
-		Date           string   `json:"date,omitempty"`
-		Within         int      `json:"within"`
-		Limit          int      `json:"limit"`
-		Relation       string   `json:"relation"`
-		DistanceMethod string   `json:"distanceMethod"`
-		Results        []result `json:"results"`
-		Note           string   `json:"note"`
-	}{p, c.query.Get("date"), within, limit, "distance", measuring["rule"], results, world.Note})
+	return c.ok(nearestAreas{
+		Point:          p,
+		Date:           c.query.Get("date"),
+		Within:         within,
+		Limit:          limit,
+		Relation:       "distance",
+		DistanceMethod: measuring["rule"],
+		Results:        results,
+		Note:           world.Note,
+	})
 }

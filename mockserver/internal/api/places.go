@@ -63,6 +63,21 @@ func (c *Call) searchLocations(text string, prefixes bool) (found []candidate) {
 
 var areaCode = regexp.MustCompile(`^[A-Z][0-9]{8}$`)
 
+type postcodeCandidate struct {
+	candidate
+	Status  string `json:"status"`
+	Country string `json:"country"`
+	Point   *point `json:"point"`
+	Href    string `json:"href"`
+	Edition string `json:"edition"`
+}
+
+type placeSearch struct {
+	Query      string `json:"query"`
+	Note       string `json:"note"`
+	Candidates []any  `json:"candidates"`
+}
+
 func (c *Call) searchPlaces() (*Reply, error) {
 	text, textErr := c.required("q")
 	limit, limitErr := c.limit(pageSize{10, 500})
@@ -74,14 +89,6 @@ func (c *Call) searchPlaces() (*Reply, error) {
 		return c.searchWithin(text)
 	}
 
-	type postcodeCandidate struct {
-		candidate
-		Status  string `json:"status"`
-		Country string `json:"country"`
-		Point   *point `json:"point"`
-		Href    string `json:"href"`
-		Edition string `json:"edition"`
-	}
 	candidates := []any{} // an area and a postcode have different extras
 	if p, problem := c.findPostcode(text); problem == nil {
 		candidates = append(candidates, postcodeCandidate{
@@ -93,11 +100,7 @@ func (c *Call) searchPlaces() (*Reply, error) {
 			candidates = append(candidates, found)
 		}
 	}
-	return c.ok(struct {
-		Query      string `json:"query"`
-		Note       string `json:"note"`
-		Candidates []any  `json:"candidates"`
-	}{text, world.Note, candidates})
+	return c.ok(placeSearch{Query: text, Note: world.Note, Candidates: candidates})
 }
 
 // searchNames returns the best areas and locations. A location comes before the
@@ -146,6 +149,29 @@ func (c *Call) searchedReleases() ([]*world.Release, *releaseForDate, error) {
 	return releases, nil, err
 }
 
+type searchSelection struct {
+	Policy string `json:"policy"`
+	*releaseForDate
+}
+
+type areaMatch struct {
+	areaEntry
+	Matches     []string `json:"matches"`
+	DossierHref string   `json:"dossierHref"`
+}
+
+type areaSearch struct {
+	Query struct {
+		Value           string `json:"value"`
+		Geography       string `json:"geography,omitempty"`
+		BoundaryRelease string `json:"boundaryRelease,omitempty"`
+	} `json:"query"`
+	Selection  *searchSelection  `json:"selection,omitempty"`
+	Candidates []areaMatch       `json:"candidates"`
+	Search     map[string]string `json:"search"`
+	Note       string            `json:"note"`
+}
+
 // searchWithin is the filtered search, which has a shape of its own and only exact matches.
 func (c *Call) searchWithin(text string) (*Reply, error) {
 	releases, chosen, releasesErr := c.searchedReleases()
@@ -153,38 +179,19 @@ func (c *Call) searchWithin(text string) (*Reply, error) {
 	if err := cmp.Or(releasesErr, countryErr); err != nil {
 		return nil, err
 	}
-	type selection struct {
-		Policy string `json:"policy"`
-		*releaseForDate
-	}
-	type match struct {
-		areaEntry
-		Matches     []string `json:"matches"`
-		DossierHref string   `json:"dossierHref"`
-	}
-	var data struct {
-		Query struct {
-			Value           string `json:"value"`
-			Geography       string `json:"geography,omitempty"`
-			BoundaryRelease string `json:"boundaryRelease,omitempty"`
-		} `json:"query"`
-		Selection  *selection        `json:"selection,omitempty"`
-		Candidates []match           `json:"candidates"`
-		Search     map[string]string `json:"search"`
-		Note       string            `json:"note"`
-	}
-	data.Query.Value, data.Query.Geography, data.Candidates, data.Note = text, c.query.Get("geography"), []match{}, world.Note
+	var data areaSearch
+	data.Query.Value, data.Query.Geography, data.Candidates, data.Note = text, c.query.Get("geography"), []areaMatch{}, world.Note
 	data.Search = map[string]string{"href": "/v1/places?q=" + url.QueryEscape(text), "note": world.Note}
 	if len(releases) == 1 {
 		data.Query.Geography, data.Query.BoundaryRelease = releases[0].Geography.ID, releases[0].ID
 	}
 	if chosen != nil {
-		data.Selection = &selection{datedPolicy, chosen}
+		data.Selection = &searchSelection{datedPolicy, chosen}
 	}
 	for _, r := range releases {
 		for _, m := range r.Search(text) {
 			if cmp.Or(country, m.Country.Code) == m.Country.Code {
-				found := match{areaEntryOf(r, m.Area), []string{likenessInSearch[m.Likeness]}, areaHref(r, m.Area) + "?include=dossier"}
+				found := areaMatch{areaEntryOf(r, m.Area), []string{likenessInSearch[m.Likeness]}, areaHref(r, m.Area) + "?include=dossier"}
 				data.Candidates = append(data.Candidates, found)
 			}
 		}

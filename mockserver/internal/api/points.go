@@ -129,24 +129,27 @@ type located struct {
 	Results []lookupResult `json:"results"`
 }
 
+type postcodeRef struct {
+	Postcode string         `json:"postcode"`
+	Status   string         `json:"status"`
+	Href     string         `json:"href"`
+	Source   postcodeSource `json:"source"`
+}
+
+type containingAreas struct {
+	located
+	Date         string       `json:"date,omitempty"`
+	BoundaryRule string       `json:"boundaryRule"`
+	Note         string       `json:"note"`
+	Postcode     *postcodeRef `json:"postcode,omitempty"`
+}
+
 func (c *Call) contains() (*Reply, error) {
 	s, err := c.scope(defaultScope...)
 	if err != nil {
 		return nil, err
 	}
-	type postcodeRef struct {
-		Postcode string         `json:"postcode"`
-		Status   string         `json:"status"`
-		Href     string         `json:"href"`
-		Source   postcodeSource `json:"source"`
-	}
-	data := struct {
-		located
-		Date         string       `json:"date,omitempty"`
-		BoundaryRule string       `json:"boundaryRule"`
-		Note         string       `json:"note"`
-		Postcode     *postcodeRef `json:"postcode,omitempty"`
-	}{Date: c.query.Get("date"), BoundaryRule: "included", Note: world.Note}
+	data := containingAreas{Date: c.query.Get("date"), BoundaryRule: "included", Note: world.Note}
 
 	var find finder
 	if c.query.Has("postcode") {
@@ -180,6 +183,25 @@ func (c *Call) batch(member string) ([]string, error) {
 	return inputs, nil
 }
 
+type pointEntry struct {
+	Index int `json:"index"`
+	located
+}
+
+type pointSummary struct {
+	Points int `json:"points"`
+	lookupSummary
+}
+
+type pointBatch struct {
+	Date         string         `json:"date,omitempty"`
+	BoundaryRule string         `json:"boundaryRule"`
+	Releases     []lookupResult `json:"releases"`
+	Note         string         `json:"note"`
+	Summary      pointSummary   `json:"summary"`
+	Points       []pointEntry   `json:"points"`
+}
+
 func (c *Call) containsBatch() (*Reply, error) {
 	inputs, bodyErr := c.batch("points")
 	s, scopeErr := c.scope() // unlike the other routes, it has no default
@@ -190,30 +212,22 @@ func (c *Call) containsBatch() (*Reply, error) {
 	if len(inputs) == 0 || len(inputs) > maxBatch {
 		return nil, InvalidBody("Send from 1 to %d points.", maxBatch)
 	}
-	type entry struct {
-		Index int `json:"index"`
-		located
-	}
-	type summary struct {
-		Points int `json:"points"`
-		lookupSummary
-	}
-	entries, counts := make([]entry, len(inputs)), summary{Points: len(inputs)}
+	entries, counts := make([]pointEntry, len(inputs)), pointSummary{Points: len(inputs)}
 	for i, input := range inputs {
 		p, ok := parseListedPoint(g, input, c.query.Get("accuracy"))
 		if !ok {
 			return nil, InvalidBody("points[%d] must be %s.", i, pointRule)
 		}
 		country, results := c.locate(s, p, p.areasIn, batchView)
-		entries[i] = entry{i, located{p, country, results}}
+		entries[i] = pointEntry{i, located{p, country, results}}
 		counts.add(results)
 	}
-	return c.ok(struct {
-		Date         string         `json:"date,omitempty"`
-		BoundaryRule string         `json:"boundaryRule"`
-		Releases     []lookupResult `json:"releases"`
-		Note         string         `json:"note"`
-		Summary      summary        `json:"summary"`
-		Points       []entry        `json:"points"`
-	}{c.query.Get("date"), "included", s.releases(fullView), world.Note, counts, entries})
+	return c.ok(pointBatch{
+		Date:         c.query.Get("date"),
+		BoundaryRule: "included",
+		Releases:     s.releases(fullView),
+		Note:         world.Note,
+		Summary:      counts,
+		Points:       entries,
+	})
 }

@@ -190,6 +190,12 @@ func (c *Call) placePostcode(s scope, p postcode, v view) placement {
 	return placement{Point: p.in(v).point, PointCountry: country, Results: results}
 }
 
+type placedPostcode struct {
+	postcode
+	placement
+	postcodeHead
+}
+
 func (c *Call) getPostcode() (*Reply, error) {
 	s, v, err := c.postcodeOptions(fullView)
 	if err != nil {
@@ -201,11 +207,32 @@ func (c *Call) getPostcode() (*Reply, error) {
 	}
 	where := c.placePostcode(s, found, v)
 	where.Results = append([]lookupResult{}, where.Results...)
-	return c.ok(struct {
-		postcode
-		placement
-		postcodeHead
-	}{found.in(v), where, c.postcodeHead(v)})
+	return c.ok(placedPostcode{postcode: found.in(v), placement: where, postcodeHead: c.postcodeHead(v)})
+}
+
+type postcodeEntry struct {
+	Index    int       `json:"index"`
+	Input    string    `json:"input"`
+	Status   string    `json:"status"`
+	Postcode *postcode `json:"postcode,omitempty"`
+	placement
+}
+
+type postcodeSummary struct {
+	Postcodes int `json:"postcodes"`
+	Placed    int `json:"placed"`
+	NotPlaced int `json:"notPlaced"`
+	Invalid   int `json:"invalid"`
+	NotFound  int `json:"notFound"`
+	NotServed int `json:"notServed"`
+	lookupSummary
+}
+
+type postcodeBatch struct {
+	postcodeHead
+	Releases  []lookupResult  `json:"releases"`
+	Summary   postcodeSummary `json:"summary"`
+	Postcodes []postcodeEntry `json:"postcodes"`
 }
 
 func (c *Call) postcodeBatch() (*Reply, error) {
@@ -225,25 +252,9 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 		return nil, InvalidBody("Send from 1 to %d postcodes.", maxBatch)
 	}
 
-	type entry struct {
-		Index    int       `json:"index"`
-		Input    string    `json:"input"`
-		Status   string    `json:"status"`
-		Postcode *postcode `json:"postcode,omitempty"`
-		placement
-	}
-	type summary struct {
-		Postcodes int `json:"postcodes"`
-		Placed    int `json:"placed"`
-		NotPlaced int `json:"notPlaced"`
-		Invalid   int `json:"invalid"`
-		NotFound  int `json:"notFound"`
-		NotServed int `json:"notServed"`
-		lookupSummary
-	}
-	entries, statuses, lookups := make([]entry, len(inputs)), map[string]int{}, lookupSummary{}
+	entries, statuses, lookups := make([]postcodeEntry, len(inputs)), map[string]int{}, lookupSummary{}
 	for i, input := range inputs {
-		e := entry{Index: i, Input: input, Status: "placed"}
+		e := postcodeEntry{Index: i, Input: input, Status: "placed"}
 		if found, p := c.findPostcode(input); p != nil {
 			e.Status, e.Detail = postcodeFailures[p.Status], p.Detail
 		} else {
@@ -260,14 +271,14 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 	if v == compactView {
 		releases = s.releases(v)
 	}
-	return c.ok(struct {
-		postcodeHead
-		Releases  []lookupResult `json:"releases"`
-		Summary   summary        `json:"summary"`
-		Postcodes []entry        `json:"postcodes"`
-	}{c.postcodeHead(v), releases, summary{
-		len(inputs), statuses["placed"], statuses["not-placed"], statuses["invalid"], statuses["not-found"], statuses["not-served"], lookups,
-	}, entries})
+	return c.ok(postcodeBatch{
+		postcodeHead: c.postcodeHead(v),
+		Releases:     releases,
+		Summary: postcodeSummary{
+			len(inputs), statuses["placed"], statuses["not-placed"], statuses["invalid"], statuses["not-found"], statuses["not-served"], lookups,
+		},
+		Postcodes: entries,
+	})
 }
 
 // postcodeFailures maps the status of a failed lookup to that of its entry in a batch.

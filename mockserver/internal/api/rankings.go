@@ -7,6 +7,12 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
+type rankingPage struct {
+	dataHead
+	Ranking map[string]string   `json:"ranking"`
+	Records []rankedObservation `json:"records"`
+}
+
 func (c *Call) rankings() (*Reply, error) {
 	order, orderErr := c.choice("order", "desc", "asc")
 	s, seriesErr := c.oneSeries(c.vars["measure"])
@@ -25,11 +31,11 @@ func (c *Call) rankings() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.okPage(struct {
-		dataHead
-		Ranking map[string]string   `json:"ranking"`
-		Records []rankedObservation `json:"records"`
-	}{sel.head(c, period), map[string]string{"order": order, "method": "competition", "note": world.Note}, page}, next)
+	return c.okPage(rankingPage{
+		dataHead: sel.head(c, period),
+		Ranking:  map[string]string{"order": order, "method": "competition", "note": world.Note},
+		Records:  page,
+	}, next)
 }
 
 type rankedObservation struct {

@@ -41,6 +41,18 @@ func (c *Call) relationships() (*Reply, error) {
 	return c.okUnless(c.pathsFrom())
 }
 
+type relationshipCoverage struct {
+	side
+	Relation *string `json:"relation"`
+	availability
+	AreaCount         int            `json:"areaCount"`
+	RelatedAreaCount  int            `json:"relatedAreaCount"`
+	RelationshipCount int            `json:"relationshipCount"`
+	ByRelation        map[string]int `json:"byRelation"`
+	CrosswalkIDs      []string       `json:"crosswalkIds"`
+	UncoveredAreas    []areaName     `json:"uncoveredAreas"`
+}
+
 func (c *Call) relationshipCoverage() (any, error) {
 	geography, geographyErr := c.required("geography")
 	id, releaseErr := c.required("release")
@@ -69,19 +81,16 @@ func (c *Call) relationshipCoverage() (any, error) {
 		}
 	}
 	all, related := len(r.Areas()), len(r.Areas())-len(uncovered)
-	return struct {
-		side
-		Relation *string `json:"relation"`
-		availability
-		AreaCount         int            `json:"areaCount"`
-		RelatedAreaCount  int            `json:"relatedAreaCount"`
-		RelationshipCount int            `json:"relationshipCount"`
-		ByRelation        map[string]int `json:"byRelation"`
-		CrosswalkIDs      []string       `json:"crosswalkIds"`
-		UncoveredAreas    []areaName     `json:"uncoveredAreas"`
-	}{
-		sideOf(r), orNull(relation), availabilityOf(related, all), all, related, total, byRelation,
-		append([]string{}, world.SortedKeys(crosswalks)...), areaNamesOf(r, first(uncovered, limit)),
+	return relationshipCoverage{
+		side:              sideOf(r),
+		Relation:          orNull(relation),
+		availability:      availabilityOf(related, all),
+		AreaCount:         all,
+		RelatedAreaCount:  related,
+		RelationshipCount: total,
+		ByRelation:        byRelation,
+		CrosswalkIDs:      append([]string{}, world.SortedKeys(crosswalks)...),
+		UncoveredAreas:    areaNamesOf(r, first(uncovered, limit)),
 	}, nil
 }
 
@@ -169,6 +178,13 @@ func (c *Call) capabilityFor(q pathQuestion) capability {
 	return capability{q, availabilityOf(best.MappedSourceAreaCount, best.SourceAreaCount), paths, missing}
 }
 
+type pathTargets struct {
+	From side `json:"from"`
+	availability
+	Capabilities         []capability   `json:"capabilities"`
+	MissingPrerequisites []prerequisite `json:"missingPrerequisites,omitempty"`
+}
+
 func (c *Call) pathsFrom() (any, error) {
 	from, err := c.sideParameter("from")
 	questions := map[string]pathQuestion{}
@@ -179,12 +195,25 @@ func (c *Call) pathsFrom() (any, error) {
 	if len(missing) > 0 {
 		status = missing[0].availability
 	}
-	return struct {
-		From side `json:"from"`
-		availability
-		Capabilities         []capability   `json:"capabilities"`
-		MissingPrerequisites []prerequisite `json:"missingPrerequisites,omitempty"`
-	}{from, status, each(world.SortedValues(questions), c.capabilityFor), missing}, err
+	return pathTargets{
+		From:                 from,
+		availability:         status,
+		Capabilities:         each(world.SortedValues(questions), c.capabilityFor),
+		MissingPrerequisites: missing,
+	}, err
+}
+
+type pathList struct {
+	capability
+	MeasureReadiness *readiness `json:"measureReadiness,omitempty"`
+}
+
+type pathPlan struct {
+	capability
+	Operation    string      `json:"operation"`
+	SelectedPath *ratedPath  `json:"selectedPath,omitempty"`
+	Alternatives []ratedPath `json:"alternatives"`
+	Note         string      `json:"note"`
 }
 
 func (c *Call) pathsBetween() (any, error) {
@@ -196,19 +225,15 @@ func (c *Call) pathsBetween() (any, error) {
 	answer := c.capabilityFor(q)
 	if operation == "" {
 		ready, err := c.measureReadiness(q)
-		return struct {
-			capability
-			MeasureReadiness *readiness `json:"measureReadiness,omitempty"`
-		}{answer, ready}, err
+		return pathList{capability: answer, MeasureReadiness: ready}, err
 	}
 
-	plan := struct {
-		capability
-		Operation    string      `json:"operation"`
-		SelectedPath *ratedPath  `json:"selectedPath,omitempty"`
-		Alternatives []ratedPath `json:"alternatives"`
-		Note         string      `json:"note"`
-	}{capability: answer, Operation: operation, Alternatives: answer.Paths, Note: world.Note}
+	plan := pathPlan{
+		capability:   answer,
+		Operation:    operation,
+		Alternatives: answer.Paths,
+		Note:         world.Note,
+	}
 	plan.Paths = nil
 	if len(answer.Paths) > 0 {
 		plan.SelectedPath, plan.Alternatives = &answer.Paths[0], answer.Paths[1:]

@@ -69,12 +69,17 @@ func (c *Call) areaRelationships(r *world.Release, a *world.Area) (any, error) {
 	return relativesOf(r, a, c.world.Relationships(r, a, world.AllRelations)), nil
 }
 
+type parentList struct {
+	relatives
+	Ancestors []relationship `json:"ancestors,omitzero"`
+}
+
 func (c *Call) areaParents(r *world.Release, a *world.Area) (any, error) {
 	ancestors, err := c.traverse(r, a, world.Parents, 0)
-	return struct {
-		relatives
-		Ancestors []relationship `json:"ancestors,omitzero"`
-	}{relativesOf(r, a, c.world.Relationships(r, a, world.Parents)), ancestors}, err
+	return parentList{
+		relatives: relativesOf(r, a, c.world.Relationships(r, a, world.Parents)),
+		Ancestors: ancestors,
+	}, err
 }
 
 type childSelection struct {
@@ -118,32 +123,46 @@ func releasesOf(found []world.Relationship) []string {
 	return slices.Compact(each(found, func(rel world.Relationship) string { return rel.Step.To().Ref() }))
 }
 
+type childList struct {
+	relatives
+	ChildSelection childSelection `json:"childSelection"`
+	Descendants    []relationship `json:"descendants,omitzero"`
+}
+
 func (c *Call) areaChildren(r *world.Release, a *world.Area) (any, error) {
 	children, selection, childrenErr := c.children(r, a, invalidQuery)
 	descendants, depthErr := c.traverse(r, a, world.Children, 0)
-	return struct {
-		relatives
-		ChildSelection childSelection `json:"childSelection"`
-		Descendants    []relationship `json:"descendants,omitzero"`
-	}{relativesOf(r, a, children), selection, descendants}, cmp.Or(childrenErr, depthErr)
+	return childList{
+		relatives:      relativesOf(r, a, children),
+		ChildSelection: selection,
+		Descendants:    descendants,
+	}, cmp.Or(childrenErr, depthErr)
+}
+
+type sameCodeRelease struct {
+	areaEntry
+	Status string `json:"status"`
+}
+
+type areaHistory struct {
+	relatives
+	Lineage          []relationship    `json:"lineage"`
+	SameCodeReleases []sameCodeRelease `json:"sameCodeReleases"`
+	Note             string            `json:"note"`
 }
 
 func (c *Call) areaHistory(r *world.Release, a *world.Area) (any, error) {
-	type sameCode struct {
-		areaEntry
-		Status string `json:"status"`
-	}
-	others := []sameCode{}
+	others := []sameCodeRelease{}
 	for _, other := range slices.Backward(r.Geography.Holding(a.Code)) {
 		if other != r {
-			others = append(others, sameCode{areaEntryOf(other, other.Find(a.Code)), "same-code-continuity"})
+			others = append(others, sameCodeRelease{areaEntryOf(other, other.Find(a.Code)), "same-code-continuity"})
 		}
 	}
 	lineage, err := c.traverse(r, a, world.Lineage, 8)
-	return struct {
-		relatives
-		Lineage          []relationship `json:"lineage"`
-		SameCodeReleases []sameCode     `json:"sameCodeReleases"`
-		Note             string         `json:"note"`
-	}{relativesOf(r, a, c.world.Relationships(r, a, world.Lineage)), lineage, others, world.Note}, err
+	return areaHistory{
+		relatives:        relativesOf(r, a, c.world.Relationships(r, a, world.Lineage)),
+		Lineage:          lineage,
+		SameCodeReleases: others,
+		Note:             world.Note,
+	}, err
 }

@@ -110,16 +110,23 @@ func noReleaseForDate(g *world.Geography, earliest *datedRelease) *Problem {
 	return p
 }
 
+type resolvedRelease struct {
+	Geography string `json:"geography"`
+	Month     string `json:"month"`
+	*releaseForDate
+	Basis string `json:"basis"`
+}
+
 func (c *Call) resolveRelease() (*Reply, error) {
 	chosen, err := c.releaseOnDate()
 	if err != nil {
 		return nil, err
 	}
 	month, _ := c.month() // it has been checked
-	return c.ok(struct {
-		Geography string `json:"geography"`
-		Month     string `json:"month"`
-		*releaseForDate
-		Basis string `json:"basis"`
-	}{chosen.release.Geography.ID, month, chosen, datedPolicy})
+	return c.ok(resolvedRelease{
+		Geography:      chosen.release.Geography.ID,
+		Month:          month,
+		releaseForDate: chosen,
+		Basis:          datedPolicy,
+	})
 }

@@ -47,6 +47,23 @@ type restatementSummary struct {
 	Warnings       []seriesWarning `json:"warnings"`
 }
 
+type seriesOrigin struct {
+	AtlasRelease link   `json:"atlasRelease"`
+	Dataset      link   `json:"dataset"`
+	Note         string `json:"note"`
+}
+
+type restatedSeries struct {
+	assumptions
+	Measure  dataMeasure `json:"measure"`
+	AreaCode string      `json:"areaCode"`
+	AreaName string      `json:"areaName"`
+	On       side        `json:"on"`
+	restatement
+	Summary    restatementSummary `json:"summary"`
+	Provenance seriesOrigin       `json:"provenance"`
+}
+
 // restatedSeries answers series?on=, from the dataset that gives the most figures.
 func (c *Call) restatedSeries(s world.Series) (any, error) {
 	on, err := c.sideParameter("on")
@@ -87,23 +104,15 @@ func (c *Call) restatedSeries(s world.Series) (any, error) {
 	if len(datasets) > 1 {
 		assumed.Defaults["datasetId"] = best.DatasetID
 	}
-	type origin struct {
-		AtlasRelease link   `json:"atlasRelease"`
-		Dataset      link   `json:"dataset"`
-		Note         string `json:"note"`
-	}
-	return struct {
-		assumptions
-		Measure  dataMeasure `json:"measure"`
-		AreaCode string      `json:"areaCode"`
-		AreaName string      `json:"areaName"`
-		On       side        `json:"on"`
-		restatement
-		Summary    restatementSummary `json:"summary"`
-		Provenance origin             `json:"provenance"`
-	}{
-		assumed, describeSeries(s), area.Code, area.Name, on, best, best.summary(),
-		origin{link{c.world.ReleaseID, "/v1/atlas-release"}, link{best.DatasetID, "/v1/datasets/" + best.DatasetID}, world.Note},
+	return restatedSeries{
+		assumptions: assumed,
+		Measure:     describeSeries(s),
+		AreaCode:    area.Code,
+		AreaName:    area.Name,
+		On:          on,
+		restatement: best,
+		Summary:     best.summary(),
+		Provenance:  seriesOrigin{link{c.world.ReleaseID, "/v1/atlas-release"}, link{best.DatasetID, "/v1/datasets/" + best.DatasetID}, world.Note},
 	}, nil
 }
 

@@ -52,6 +52,16 @@ type rowJoin struct {
 	Unjoined []unusedRow       `json:"unjoined"`
 }
 
+type joinedFeatures struct {
+	Type         string                                 `json:"type"`
+	Name         string                                 `json:"name"`
+	Tier         string                                 `json:"tier"`
+	Attribution  string                                 `json:"attribution"`
+	AtlasRelease string                                 `json:"atlasRelease"`
+	Join         rowJoin                                `json:"join"`
+	Features     []world.Feature[int, joinedProperties] `json:"features"`
+}
+
 func (c *Call) joinRows() (*Reply, error) {
 	format, formatErr := c.choice("format", "json", "geojson")
 	tier, tierErr := c.choice("tier", "medium", "low", "high", "full")
@@ -74,15 +84,15 @@ func (c *Call) joinRows() (*Reply, error) {
 		features = append(features, world.NewFeature(v.ID, v.joinedProperties, v.area.Polygons()))
 	}
 	join.Values = nil
-	data := content.EncodeJSON(struct {
-		Type         string                                 `json:"type"`
-		Name         string                                 `json:"name"`
-		Tier         string                                 `json:"tier"`
-		Attribution  string                                 `json:"attribution"`
-		AtlasRelease string                                 `json:"atlasRelease"`
-		Join         rowJoin                                `json:"join"`
-		Features     []world.Feature[int, joinedProperties] `json:"features"`
-	}{"FeatureCollection", r.Ref(), tier, world.Note, c.world.ReleaseID, join, features})
+	data := content.EncodeJSON(joinedFeatures{
+		Type:         "FeatureCollection",
+		Name:         r.Ref(),
+		Tier:         tier,
+		Attribution:  world.Note,
+		AtlasRelease: c.world.ReleaseID,
+		Join:         join,
+		Features:     features,
+	})
 	return &Reply{Body: content.New(world.GeoJSONType, data), Filename: fileStem(r) + "-joined.geojson"}, nil
 }
 

@@ -8,6 +8,19 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
+type breakdownEntry struct {
+	Dimensions map[string]chosenMember `json:"dimensions"`
+	DatasetID  string                  `json:"datasetId,omitempty"`
+	Data       any                     `json:"data,omitempty"`
+	Problem    *Problem                `json:"problem,omitempty"`
+}
+
+type seriesBreakdown struct {
+	Measure   heading          `json:"measure"`
+	Note      string           `json:"note"`
+	Breakdown []breakdownEntry `json:"breakdown"`
+}
+
 // eachSeries answers for the one series that the filters match, or with a
 // breakdown if they match several.
 func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error) {
@@ -16,35 +29,29 @@ func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error
 	if err != nil {
 		return nil, err
 	}
-	type entry struct {
-		Dimensions map[string]chosenMember `json:"dimensions"`
-		DatasetID  string                  `json:"datasetId,omitempty"`
-		Data       any                     `json:"data,omitempty"`
-		Problem    *Problem                `json:"problem,omitempty"`
-	}
-	var breakdown []entry
+	var breakdown []breakdownEntry
 	for _, s := range matching {
 		data, err := answer(s)
 		p, isProblem := errors.AsType[*Problem](err)
 		if err != nil && (!isProblem || len(matching) == 1) {
 			return nil, err
 		}
-		breakdown = append(breakdown, entry{c.chosenMembers(s), s[0].SeriesDataset, data, p})
+		breakdown = append(breakdown, breakdownEntry{c.chosenMembers(s), s[0].SeriesDataset, data, p})
 	}
 	if len(breakdown) == 1 {
 		return c.ok(breakdown[0].Data)
 	}
-	if !slices.ContainsFunc(breakdown, func(e entry) bool { return e.Problem == nil }) {
+	if !slices.ContainsFunc(breakdown, func(e breakdownEntry) bool { return e.Problem == nil }) {
 		first := *breakdown[0].Problem
 		first.Breakdown = breakdown
 		return nil, &first
 	}
 	m := matching[0][0].Measure
-	return c.ok(struct {
-		Measure   heading `json:"measure"`
-		Note      string  `json:"note"`
-		Breakdown []entry `json:"breakdown"`
-	}{heading{m.ID, m.Label, m.Description}, world.Note, breakdown})
+	return c.ok(seriesBreakdown{
+		Measure:   heading{m.ID, m.Label, m.Description},
+		Note:      world.Note,
+		Breakdown: breakdown,
+	})
 }
 
 func (c *Call) timeSeries() (*Reply, error) {
@@ -60,6 +67,12 @@ func (c *Call) timeSeries() (*Reply, error) {
 		return c.eachSeries(c.restatedSeries)
 	}
 	return c.eachSeries(c.publishedSeries)
+}
+
+type publishedSeries struct {
+	dataHead
+	AreaCode string        `json:"areaCode"`
+	Series   []datedFigure `json:"series"`
 }
 
 func (c *Call) publishedSeries(s world.Series) (any, error) {
@@ -84,9 +97,5 @@ func (c *Call) publishedSeries(s world.Series) (any, error) {
 	if figures == nil {
 		return nil, noFigures
 	}
-	return struct {
-		dataHead
-		AreaCode string        `json:"areaCode"`
-		Series   []datedFigure `json:"series"`
-	}{sel.head(c, ""), place.code, figures}, nil
+	return publishedSeries{dataHead: sel.head(c, ""), AreaCode: place.code, Series: figures}, nil
 }

@@ -12,29 +12,41 @@ func movedTo(path string) handler {
 	}
 }
 
+type serviceRoot struct {
+	Name  string            `json:"name"`
+	Links map[string]string `json:"links"`
+}
+
 func (c *Call) root() (*Reply, error) {
-	return c.ok(struct {
-		Name  string            `json:"name"`
-		Links map[string]string `json:"links"`
-	}{serviceName, map[string]string{
-		"atlasRelease": "/v1/atlas-release",
-		"measures":     "/v1/measures",
-		"data":         "/v1/data/{measure-id}",
-		"exports":      "/v1/exports",
-		"lookups":      "/v1/lookups",
-	}})
+	return c.ok(serviceRoot{
+		Name: serviceName,
+		Links: map[string]string{
+			"atlasRelease": "/v1/atlas-release",
+			"measures":     "/v1/measures",
+			"data":         "/v1/data/{measure-id}",
+			"exports":      "/v1/exports",
+			"lookups":      "/v1/lookups",
+		},
+	})
+}
+
+type releaseArtifact struct {
+	ID          string `json:"id"`
+	Path        string `json:"path"`
+	ContentHash string `json:"contentHash"`
+}
+
+type atlasRelease struct {
+	SchemaVersion int               `json:"schemaVersion"`
+	ReleaseID     string            `json:"releaseId"`
+	Artifacts     []releaseArtifact `json:"artifacts"`
 }
 
 func (c *Call) atlasRelease() (*Reply, error) {
-	type artifact struct {
-		ID          string `json:"id"`
-		Path        string `json:"path"`
-		ContentHash string `json:"contentHash"`
-	}
 	release := c.world.ReleaseID
-	return c.ok(struct {
-		SchemaVersion int        `json:"schemaVersion"`
-		ReleaseID     string     `json:"releaseId"`
-		Artifacts     []artifact `json:"artifacts"`
-	}{1, release, []artifact{{"data-catalog", "data-catalog.json", release}}})
+	return c.ok(atlasRelease{
+		SchemaVersion: 1,
+		ReleaseID:     release,
+		Artifacts:     []releaseArtifact{{"data-catalog", "data-catalog.json", release}},
+	})
 }

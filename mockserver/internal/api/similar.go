@@ -27,6 +27,14 @@ type similarArea struct {
 	Values   map[string]float64 `json:"values"`
 }
 
+type similarAreas struct {
+	Target           map[string]string `json:"target"`
+	Method           string            `json:"method"`
+	DroppedAreaCount int               `json:"droppedAreaCount"`
+	Measures         []*similarMeasure `json:"measures"`
+	Areas            []similarArea     `json:"areas"`
+}
+
 func (c *Call) similarAreas() (*Reply, error) {
 	method, methodErr := c.choice("method", "zscore-euclidean", "rank-euclidean")
 	limit, limitErr := c.count("limit", 10, 100)
@@ -70,13 +78,13 @@ func (c *Call) similarAreas() (*Reply, error) {
 	for _, near := range rank(distances, false)[:min(limit, len(distances))] {
 		areas = append(areas, similarArea{near.AreaCode, *near.Value, near.Rank, values[near.AreaCode]})
 	}
-	return c.ok(struct {
-		Target           map[string]string `json:"target"`
-		Method           string            `json:"method"`
-		DroppedAreaCount int               `json:"droppedAreaCount"`
-		Measures         []*similarMeasure `json:"measures"`
-		Areas            []similarArea     `json:"areas"`
-	}{map[string]string{"geography": c.vars["geography"], "code": target}, method, len(values) - len(squares), measures, areas})
+	return c.ok(similarAreas{
+		Target:           map[string]string{"geography": c.vars["geography"], "code": target},
+		Method:           method,
+		DroppedAreaCount: len(values) - len(squares),
+		Measures:         measures,
+		Areas:            areas,
+	})
 }
 
 // score fills in the measure's mean and spread, and returns each area's place on a common scale.

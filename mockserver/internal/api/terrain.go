@@ -36,14 +36,20 @@ func terrainProducts() []terrainProduct {
 	}
 }
 
+type terrainCatalogue struct {
+	SchemaVersion           int              `json:"schemaVersion"`
+	ContentHash             string           `json:"contentHash"`
+	PublicationRequirements emptyList        `json:"publicationRequirements"`
+	Products                []terrainProduct `json:"products"`
+}
+
 func (c *Call) listTerrain() (*Reply, error) {
 	products := terrainProducts()
-	return c.ok(struct {
-		SchemaVersion           int              `json:"schemaVersion"`
-		ContentHash             string           `json:"contentHash"`
-		PublicationRequirements emptyList        `json:"publicationRequirements"`
-		Products                []terrainProduct `json:"products"`
-	}{SchemaVersion: 1, ContentHash: content.HashOf(content.CompactJSON(products)).String(), Products: products})
+	return c.ok(terrainCatalogue{
+		SchemaVersion: 1,
+		ContentHash:   content.HashOf(content.CompactJSON(products)).String(),
+		Products:      products,
+	})
 }
 
 func (c *Call) getTerrain() (*Reply, error) {

@@ -78,61 +78,66 @@ func datasetGroupOf(field, id string, datasets []*datasetEntry) datasetGroup {
 	return datasetGroup{headingOf(id), len(datasets), map[string]string{"datasets": "/v1/datasets?" + field + "=" + url.QueryEscape(id)}}
 }
 
+type themeTopic struct {
+	datasetGroup
+	Module  string   `json:"module"`
+	Modules []string `json:"modules"`
+}
+
+type themeEntry struct {
+	datasetGroup
+	Modules []string     `json:"modules"`
+	Topics  []themeTopic `json:"topics"`
+}
+
 func (c *Call) listThemes() (*Reply, error) {
-	type topic struct {
-		datasetGroup
-		Module  string   `json:"module"`
-		Modules []string `json:"modules"`
-	}
-	type theme struct {
-		datasetGroup
-		Modules []string `json:"modules"`
-		Topics  []topic  `json:"topics"`
-	}
-	entries, themes := []theme{}, c.datasetsBy("theme")
+	entries, themes := []themeEntry{}, c.datasetsBy("theme")
 	for _, id := range world.SortedKeys(themes) {
-		entry, topics := theme{datasetGroupOf("theme", id, themes[id]), []string{id}, []topic{}}, groupBy(themes[id], "topic")
+		entry, topics := themeEntry{datasetGroupOf("theme", id, themes[id]), []string{id}, []themeTopic{}}, groupBy(themes[id], "topic")
 		for _, name := range world.SortedKeys(topics) {
-			entry.Topics = append(entry.Topics, topic{datasetGroupOf("topic", name, topics[name]), id, entry.Modules})
+			entry.Topics = append(entry.Topics, themeTopic{datasetGroupOf("topic", name, topics[name]), id, entry.Modules})
 		}
 		entries = append(entries, entry)
 	}
 	return c.ok(entries)
 }
 
+type moduleTopic struct {
+	heading
+	Theme string `json:"theme"`
+}
+
+type moduleDataset struct {
+	ID      string `json:"id"`
+	Title   string `json:"title"`
+	Topic   string `json:"topic"`
+	Partial bool   `json:"partial"`
+}
+
+type moduleEntry struct {
+	datasetGroup
+	SchemaVersion  int             `json:"schemaVersion"`
+	Kind           string          `json:"kind"`
+	Themes         []string        `json:"themes"`
+	Topics         []moduleTopic   `json:"topics"`
+	Requires       []string        `json:"requires"`
+	AddOns         []string        `json:"addOns"`
+	Datasets       []moduleDataset `json:"datasets"`
+	AlwaysIncluded bool            `json:"alwaysIncluded"`
+}
+
 func (c *Call) listModules() (*Reply, error) {
-	type topic struct {
-		heading
-		Theme string `json:"theme"`
-	}
-	type dataset struct {
-		ID      string `json:"id"`
-		Title   string `json:"title"`
-		Topic   string `json:"topic"`
-		Partial bool   `json:"partial"`
-	}
-	type module struct {
-		datasetGroup
-		SchemaVersion  int       `json:"schemaVersion"`
-		Kind           string    `json:"kind"`
-		Themes         []string  `json:"themes"`
-		Topics         []topic   `json:"topics"`
-		Requires       []string  `json:"requires"`
-		AddOns         []string  `json:"addOns"`
-		Datasets       []dataset `json:"datasets"`
-		AlwaysIncluded bool      `json:"alwaysIncluded"`
-	}
-	entries, modules := []module{}, c.datasetsBy("module")
+	entries, modules := []moduleEntry{}, c.datasetsBy("module")
 	for _, id := range world.SortedKeys(modules) {
-		entry := module{
+		entry := moduleEntry{
 			datasetGroup: datasetGroupOf("module", id, modules[id]), SchemaVersion: 1, Kind: "theme",
-			Themes: []string{id}, Topics: []topic{}, Requires: []string{}, AddOns: []string{},
+			Themes: []string{id}, Topics: []moduleTopic{}, Requires: []string{}, AddOns: []string{},
 		}
 		for _, name := range world.SortedKeys(groupBy(modules[id], "topic")) {
-			entry.Topics = append(entry.Topics, topic{headingOf(name), id})
+			entry.Topics = append(entry.Topics, moduleTopic{headingOf(name), id})
 		}
 		for _, d := range modules[id] {
-			entry.Datasets = append(entry.Datasets, dataset{ID: d.ID, Title: d.Label, Topic: d.Dataset.Topic})
+			entry.Datasets = append(entry.Datasets, moduleDataset{ID: d.ID, Title: d.Label, Topic: d.Dataset.Topic})
 		}
 		entries = append(entries, entry)
 	}

@@ -97,6 +97,19 @@ func translate(p *world.Path, a *world.Area) translation {
 	return t
 }
 
+type translationSource struct {
+	side
+	Code string `json:"code"`
+}
+
+type translationList struct {
+	Source  translationSource `json:"source"`
+	Target  side              `json:"target"`
+	Purpose string            `json:"purpose"`
+	Paths   []pathEntry       `json:"paths"`
+	Matches []translation     `json:"matches"`
+}
+
 func (c *Call) translations() (*Reply, error) {
 	q, questionErr := c.pathQuestion()
 	code, codeErr := c.required("code")
@@ -113,15 +126,11 @@ func (c *Call) translations() (*Reply, error) {
 	if matches == nil {
 		return nil, NewProblem(http.StatusUnprocessableEntity, "Conversion Unavailable", "No path for %s takes %q from %s to %s.", q.Purpose, code, q.From.ref(), q.To.ref())
 	}
-	type source struct {
-		side
-		Code string `json:"code"`
-	}
-	return c.ok(struct {
-		Source  source        `json:"source"`
-		Target  side          `json:"target"`
-		Purpose string        `json:"purpose"`
-		Paths   []pathEntry   `json:"paths"`
-		Matches []translation `json:"matches"`
-	}{source{q.From, code}, q.To, q.Purpose, paths, matches})
+	return c.ok(translationList{
+		Source:  translationSource{q.From, code},
+		Target:  q.To,
+		Purpose: q.Purpose,
+		Paths:   paths,
+		Matches: matches,
+	})
 }

@@ -61,6 +61,15 @@ func (c *Call) rowsToValidate() ([]row, error) {
 	return pairRows(c.query["value"], c.query["parent"])
 }
 
+type areaValidation struct {
+	*side
+	Summary *validationSummary `json:"summary,omitempty"`
+	*diagnosis
+	Values   []validated   `json:"values"`
+	Manifest matchManifest `json:"manifest"`
+	Note     string        `json:"note"`
+}
+
 func (c *Call) validateAreas() (*Reply, error) {
 	rows, rowsErr := c.rowsToValidate()
 	format, formatErr := c.choice("format", "json", "csv")
@@ -71,14 +80,7 @@ func (c *Call) validateAreas() (*Reply, error) {
 	if (geography == "") != (id == "") {
 		return nil, invalidQuery("Give both geography and release, or neither.")
 	}
-	var data struct {
-		*side
-		Summary *validationSummary `json:"summary,omitempty"`
-		*diagnosis
-		Values   []validated   `json:"values"`
-		Manifest matchManifest `json:"manifest"`
-		Note     string        `json:"note"`
-	}
+	var data areaValidation
 	v := c.newValidator(rows)
 	var d diagnosis
 	if geography == "" {

@@ -89,6 +89,20 @@ func (c *Call) placeCandidates(text string) []candidate {
 	return narrow(c.searchAreas(code, false), func(found candidate) bool { return found.Geography == geography })
 }
 
+type placeQuestion struct {
+	Place          string  `json:"place"`
+	Period         *string `json:"period"`
+	PlaceDefaulted bool    `json:"placeDefaulted"`
+}
+
+type placeValue struct {
+	valueHead
+	Question     placeQuestion `json:"question"`
+	Place        candidate     `json:"place"`
+	Method       string        `json:"method"`
+	OtherMatches []attempt     `json:"otherMatches"`
+}
+
 func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate) (any, error) {
 	if c.sourcesOf(s, "") == nil {
 		return nil, noSuchSource(s)
@@ -130,19 +144,14 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 	if text != chosen.Code && text != chosen.Place {
 		c.useName(chosen.candidate)
 	}
-	type question struct {
-		Place          string  `json:"place"`
-		Period         *string `json:"period"`
-		PlaceDefaulted bool    `json:"placeDefaulted"`
-	}
-	asked := question{text, orNull(c.query.Get("period")), len(narrow(attempts, served)) > 1}
-	return struct {
-		valueHead
-		Question     question  `json:"question"`
-		Place        candidate `json:"place"`
-		Method       string    `json:"method"`
-		OtherMatches []attempt `json:"otherMatches"`
-	}{chosen.head(), asked, chosen.candidate, chosen.Method, slices.Delete(attempts, best, best+1)}, nil
+	asked := placeQuestion{text, orNull(c.query.Get("period")), len(narrow(attempts, served)) > 1}
+	return placeValue{
+		valueHead:    chosen.head(),
+		Question:     asked,
+		Place:        chosen.candidate,
+		Method:       chosen.Method,
+		OtherMatches: slices.Delete(attempts, best, best+1),
+	}, nil
 }
 
 func notServed[T any](candidates []T) *Problem {
