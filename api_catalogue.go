@@ -136,12 +136,7 @@ func (g *SourceGeography) UnmarshalJSON(text []byte) error {
 
 // Measures lists every measure.
 func (c *Client) Measures(ctx context.Context) ([]Measure, *Response, error) {
-	return c.SearchMeasures(ctx, "")
-}
-
-// SearchMeasures lists the measures that match some words.
-func (c *Client) SearchMeasures(ctx context.Context, words string) ([]Measure, *Response, error) {
-	return fetch[[]Measure](ctx, c, route("/measures").with("q", words))
+	return c.FindMeasures(ctx, MeasureQuery{})
 }
 
 // Measure describes one measure, given its id or an alias.
@@ -200,7 +195,7 @@ type DatasetQuery struct {
 	Theme, Topic, Module string
 }
 
-// FindDatasets is [Client.Datasets] with filters, for 1 token.
+// FindDatasets lists the datasets that match a query, for 1 token.
 func (c *Client) FindDatasets(ctx context.Context, q DatasetQuery) ([]Dataset, *Response, error) {
 	return fetch[[]Dataset](ctx, c, route("/datasets").with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
 }
@@ -211,7 +206,7 @@ type MeasureQuery struct {
 	Theme, Topic, Module string // ids
 }
 
-// FindMeasures is [Client.SearchMeasures] with filters, for 1 token.
+// FindMeasures lists the measures that match a query, for 1 token.
 func (c *Client) FindMeasures(ctx context.Context, q MeasureQuery) ([]Measure, *Response, error) {
 	return fetch[[]Measure](ctx, c, route("/measures").with("q", q.Text).with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
 }

@@ -144,6 +144,7 @@ func (c *Client) SeriesBreakdown(ctx context.Context, q SeriesQuery) ([]Breakdow
 }
 
 type seriesAnswer struct {
+	figuresHead
 	Series                   []Observation
 	AreaCode, Status, Reason string
 }
@@ -152,8 +153,9 @@ func (a seriesAnswer) observations() ([]Observation, error) {
 	if a.Status == "not-comparable" {
 		return nil, errorf(ErrNotFound, "the series is not comparable: %s", plain.Text(a.Reason))
 	}
-	for i := range a.Series { // a restated series names its area only once
-		a.Series[i].AreaCode = cmp.Or(a.Series[i].AreaCode, a.AreaCode)
+	for i, o := range a.Series {
+		o.AreaCode = cmp.Or(o.AreaCode, a.AreaCode) // a restated series names its area only once
+		a.Series[i] = a.complete(o)
 	}
 	return a.Series, nil
 }
@@ -266,7 +268,7 @@ type Comparison struct {
 // Compare returns the difference between two areas, for 1 token.
 func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Response, error) {
 	data, resp, err := fetch[struct {
-		Period     string
+		figuresHead
 		Comparison struct {
 			Baseline, Comparison Observation
 			Difference           struct {
@@ -278,8 +280,7 @@ func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Resp
 	}](ctx, c, route("/data/{measure}/compare", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("baselinePlace", q.Baseline).with("comparisonPlace", q.Place).with("period", q.Period))
 	d := data.Comparison
-	d.Baseline.Period, d.Comparison.Period = data.Period, data.Period
-	return Comparison{d.Baseline, d.Comparison, d.Difference.Value, d.RelativeDifference.Value, d.Difference.Unit}, resp, err
+	return Comparison{data.complete(d.Baseline), data.complete(d.Comparison), d.Difference.Value, d.RelativeDifference.Value, d.Difference.Unit}, resp, err
 }
 
 // SimilarQuery picks an area, and the figures that others should resemble.

@@ -11,9 +11,11 @@ import (
 type Observation struct {
 	AreaCode       string    `json:"areaCode"`
 	SourceAreaCode string    `json:"sourceAreaCode,omitempty"` // the publisher's code, if it differs
+	AreaName       string    `json:"areaName,omitempty"`       // if an [ObservationQuery] has a BoundaryRelease
 	Period         string    `json:"period"`
 	Value          float64   `json:"value"`              // 0 and meaningless if Category is set
 	Category       string    `json:"category,omitempty"` // in place of Value, for a categorical measure
+	Unit           string    `json:"unit,omitempty"`     // of Value
 	Status         string    `json:"status"`             // "observed" or "derived"
 	Interval       *Interval `json:"confidenceInterval,omitempty"`
 }
@@ -24,6 +26,19 @@ type Interval struct {
 	Upper float64 `json:"upper"`
 }
 
+// figuresHead is what an answer says once of all its observations.
+type figuresHead struct {
+	Period  string
+	Measure struct{ Unit string }
+}
+
+// complete fills in what the answer left out of one of its observations.
+func (h figuresHead) complete(o Observation) Observation {
+	o.Period = cmp.Or(o.Period, h.Period)
+	o.Unit = h.Measure.Unit
+	return o
+}
+
 // Via is a way to read observations.
 type Via string
 
@@ -31,7 +46,7 @@ type Via string
 const (
 	ViaCheapest Via = ""       // whichever costs fewer tokens
 	ViaPages    Via = "pages"  // the data route
-	ViaExport   Via = "export" // the verified file, or an error if none surely holds the rows
+	ViaExport   Via = "export" // the verified file, or an error if none matches the query
 )
 
 // ObservationQuery picks one period of a measure. The server fills in what is
@@ -44,6 +59,10 @@ type ObservationQuery struct {
 	Dimensions map[string]string // the members of one of the measure's series
 	Place      string            // only this area
 
+	// No export has names or scaled figures, so either of these costs 1 token for 500 areas.
+	BoundaryRelease string // names the areas from this release, which must have all their codes
+	CanonicalUnits  bool   // scales figures published in thousands, millions and the like
+
 	Via Via
 	// OnVia, if set, is told once which way is taken. With ViaCheapest that can
 	// be after the first rows, and so never if the loop breaks among them.
@@ -53,61 +72,19 @@ type ObservationQuery struct {
 
 // Observations reads a table for the fewest tokens. It starts with a page, and
 // takes the rest from the measure's export if that is cheaper than more pages
-// and surely holds the same rows. An export is verified on disk before any of
-// it is yielded, and kept there if the cache is a [FileCache]. For several
-// series or periods at once, or for area names, see package table.
+// and is known to hold the same rows. An export is verified on disk before any
+// of it is yielded, and kept there if the cache is a [FileCache]. For several
+// series or periods at once, see package table.
 func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2[Observation, error] {
 	if q.Period == Latest {
 		q.Period = "" // which is the server's default
 	}
 	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).with("place", q.Place)
+		with("period", q.Period).with("place", q.Place).withIf(q.CanonicalUnits, "units", "canonical").
+		with("release", q.BoundaryRelease).withIf(q.BoundaryRelease != "", "include", "area")
 	return sequence(func(yield func(Observation) bool) error {
 		t := &tableReader{c: c, q: q, pager: c.newPager(r, q.ListOptions), yield: yield}
 		return t.read(ctx)
-	})
-}
-
-// AreaObservationQuery is an [ObservationQuery] with the options that only the
-// data route has.
-type AreaObservationQuery struct {
-	Measure    string
-	Geography  string
-	CodeYear   int
-	Period     string
-	Dimensions map[string]string
-	Place      string // only this area
-
-	BoundaryRelease string // names the areas from this release, which must have all their codes
-	CanonicalUnits  bool   // scales figures published in thousands, millions and the like
-	ListOptions
-}
-
-// AreaObservation is an observation with its unit, and its area's name.
-type AreaObservation struct {
-	Observation
-	AreaName string `json:"areaName,omitempty"` // if the query has a BoundaryRelease
-	Unit     string `json:"unit"`
-}
-
-// FindObservations is [Client.Observations] with area names or canonical units.
-// No export has those, so it always costs 1 token for 500 areas.
-func (c *Client) FindObservations(ctx context.Context, q AreaObservationQuery) iter.Seq2[AreaObservation, error] {
-	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).with("place", q.Place).withIf(q.CanonicalUnits, "units", "canonical").
-		with("release", q.BoundaryRelease).withIf(q.BoundaryRelease != "", "include", "area")
-	type head struct {
-		Period              string
-		Measure             struct{ Unit string }
-		ValueRepresentation struct{ Unit struct{ Code string } }
-	}
-	type record struct {
-		Observation
-		Area Area
-	}
-	return records(c.pages(ctx, r, q.ListOptions), func(page head, row record) AreaObservation {
-		row.Period = page.Period
-		return AreaObservation{row.Observation, row.Area.Name, cmp.Or(page.ValueRepresentation.Unit.Code, page.Measure.Unit)}
 	})
 }
 
@@ -134,8 +111,8 @@ type Ranking struct {
 func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking, error] {
 	r := route("/data/{measure}/rankings", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("period", q.Period).withIf(q.Ascending, "order", "asc")
-	return records(c.pages(ctx, r, q.ListOptions), func(page struct{ Period string }, row Ranking) Ranking {
-		row.Period = page.Period
+	return records(c.pages(ctx, r, q.ListOptions), func(page figuresHead, row Ranking) Ranking {
+		row.Observation = page.complete(row.Observation)
 		return row
 	})
 }
@@ -172,5 +149,9 @@ func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, e
 	r := route("/data/{measure}/change", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("startPeriod", q.StartPeriod).with("endPeriod", q.EndPeriod).with("place", q.Place).
 		withIf(q.Relative, "by", "relative").withIf(q.Ascending, "order", "asc")
-	return Items[Change](c.pages(ctx, r, q.ListOptions), "records")
+	return records(c.pages(ctx, r, q.ListOptions), func(page figuresHead, row Change) Change {
+		row.Start = page.complete(row.Start)
+		row.End = page.complete(row.End)
+		return row
+	})
 }

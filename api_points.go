@@ -91,12 +91,6 @@ type Match struct {
 	NearBoundary bool   `json:"nearBoundary"` // so near that it may be the neighbour's
 }
 
-// Contains returns the areas that cover a point, with a [Placement] for each
-// geography. For many points, [Client.Locate] is cheaper.
-func (c *Client) Contains(ctx context.Context, p Point, scope Scope) ([]Placement, *Response, error) {
-	return c.FindContaining(ctx, ContainsQuery{Position{Point: p}, scope})
-}
-
 // BoxQuery picks the areas of a geography that touch a box.
 type BoxQuery struct {
 	Box             Box
@@ -169,8 +163,8 @@ type ContainsQuery struct {
 	Scope    Scope
 }
 
-// FindContaining is [Client.Contains] for a position on a grid, or of a stated
-// accuracy. It costs 1 token for each geography.
+// FindContaining returns the areas that cover a position, with a [Placement] for
+// each geography, at 1 token each. For many points, [Client.Locate] is cheaper.
 func (c *Client) FindContaining(ctx context.Context, q ContainsQuery) ([]Placement, *Response, error) {
 	data, resp, err := fetch[struct{ Results []Placement }](ctx, c, route("/areas:contains").at(q.Position).within(q.Scope))
 	return data.Results, resp, err

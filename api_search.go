@@ -31,12 +31,6 @@ func (l Location) place() Place {
 	return Place{Reference: "location/" + l.ID, Kind: "named-location", Name: l.Label, Geography: "named-location", Code: l.ID}
 }
 
-// SearchPlaces finds places by name, code or postcode, the best first. A limit
-// of 0 is the server's, which is 10.
-func (c *Client) SearchPlaces(ctx context.Context, text string, limit int) ([]Place, *Response, error) {
-	return c.FindPlaces(ctx, PlaceQuery{Text: text, Limit: limit})
-}
-
 // PlaceQuery is a search for places.
 type PlaceQuery struct {
 	Text  string // a name, a code or a postcode
@@ -50,7 +44,7 @@ type PlaceQuery struct {
 	Country         string // such as "GB-WLS": the release for the Date must cover it
 }
 
-// FindPlaces is [Client.SearchPlaces] with filters, for 1 token.
+// FindPlaces finds places by name, code or postcode, the best first, for 1 token.
 func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Response, error) {
 	r := route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
 		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country)

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 
 // The reasons not to read a table from an export.
 var (
-	errNoExport     = errors.New("no export surely holds just these rows")
+	errNoExport     = errors.New("no export matches this query")
 	errPagesCheaper = errors.New("pages cost no more tokens")
 	errLooksShort   = errors.New("the table seems too short to pay for the index") // so far
 )
@@ -34,10 +35,42 @@ type dataPage struct {
 	datafile.Page
 	Source          Source
 	SourceGeography SourceGeography
+	// Only a page in canonical units has this.
+	ValueRepresentation struct{ Unit struct{ Code string } }
+
+	areaNames map[string]string // by code, if the query asked for them
+}
+
+// observation completes one of the table's records.
+func (p *dataPage) observation(r datafile.Record) Observation {
+	return Observation{
+		AreaCode:       r.AreaCode,
+		SourceAreaCode: r.SourceAreaCode,
+		AreaName:       p.areaNames[r.AreaCode],
+		Period:         p.Period,
+		Value:          r.Value,
+		Category:       r.Category,
+		Unit:           cmp.Or(p.ValueRepresentation.Unit.Code, p.Measure.Unit),
+		Status:         r.Status,
+		Interval:       (*Interval)(r.Interval),
+	}
+}
+
+// areaNamesOf returns the names that a page gives its areas, by code.
+func areaNamesOf(page *Response) (map[string]string, error) {
+	records, err := decodeRows[struct {
+		AreaCode string
+		Area     struct{ Name string }
+	}](*page, "records")
+	names := make(map[string]string, len(records))
+	for _, r := range records {
+		names[r.AreaCode] = r.Area.Name
+	}
+	return names, err
 }
 
 // isIn reports whether an export's file holds the page.
-func (p dataPage) isIn(e Export) bool {
+func (p *dataPage) isIn(e Export) bool {
 	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography && slices.Contains(e.Periods, p.Period)
 }
 
@@ -81,15 +114,19 @@ func (t *tableReader) nextPage(ctx context.Context) error {
 	if t.page.Records == nil {
 		return resp.fault(errors.New("the answer is not a table"))
 	}
-	t.pageSize, t.paged.More = max(t.pageSize, len(t.page.Records), 1), !t.pager.done
+	t.pageSize = max(t.pageSize, len(t.page.Records), 1)
+	t.paged.More = !t.pager.done
 	t.paged.Add(t.page.Records...)
-	return nil
+	if t.q.BoundaryRelease != "" {
+		t.page.areaNames, err = areaNamesOf(resp)
+	}
+	return err
 }
 
 // emit yields records, and reports whether more are wanted.
 func (t *tableReader) emit(records ...datafile.Record) bool {
 	for _, r := range records {
-		if !t.yield(Observation{r.AreaCode, r.SourceAreaCode, t.page.Period, r.Value, r.Category, r.Status, (*Interval)(r.Interval)}) {
+		if !t.yield(t.page.observation(r)) {
 			return false
 		}
 	}
@@ -164,7 +201,7 @@ func (t *tableReader) chooseFile(ctx context.Context) (File, error) {
 
 // findExport looks the table up in the index, if that is cached or worth its token.
 func (t *tableReader) findExport(ctx context.Context) (Export, error) {
-	if t.q.Place != "" {
+	if t.q.Place != "" || t.q.BoundaryRelease != "" || t.q.CanonicalUnits {
 		return Export{}, errNoExport
 	}
 	index := route("/exports")

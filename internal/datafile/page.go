@@ -4,6 +4,7 @@ package datafile
 type Page struct {
 	Measure struct {
 		ID     string
+		Unit   string
 		Series Series
 	}
 	Period     string

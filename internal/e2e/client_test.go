@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -273,4 +274,31 @@ func TestClientWaitsLongerForAFileBuiltOnRequest(t *testing.T) {
 		require.NoError(t, err)
 		assert.ErrorIs(t, errorOf(c.Release(t.Context())), atlas.ErrUnreachable)
 	})
+}
+
+func TestBadInputIsRefusedUnsent(t *testing.T) {
+	c, srv := clientAndMock(t)
+	ctx, offGlobe := t.Context(), atlas.Point{Lng: 200}
+	_, boxErr := collect(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{1, 50, 0, 51}}))
+	_, zoomErr := c.MapView(ctx, atlas.MapQuery{Zoom: -1})
+	_, longErr := c.ValidateAreas(ctx, atlas.ValidateQuery{Rows: []atlas.AreaRow{{Area: strings.Repeat("x", 1<<20)}}})
+	_, countErr := c.ConvertCounts(ctx, atlas.CountQuery{Crosswalk: "x", Rows: []atlas.AreaRow{{Area: "E05000932", Value: math.NaN()}}})
+	_, fileErr := c.DownloadSeries(ctx, atlas.SeriesFileQuery{}, io.Discard, atlas.DownloadOptions{})
+	for i, err := range []error{
+		boxErr, zoomErr, longErr, countErr, fileErr,
+		errorOf(c.FindContaining(ctx, atlas.ContainsQuery{Position: atlas.Position{Point: offGlobe}})),
+		errorOf(c.Near(ctx, atlas.NearQuery{Position: atlas.Position{Easting: math.Inf(1)}})),
+		errorOf(c.ConvertCoordinate(ctx, atlas.CoordinateQuery{Position: atlas.Position{Accuracy: math.NaN()}})),
+		errorOf(c.Postcode(ctx, " ", atlas.Scope{})),
+		errorOf(c.Area(ctx, atlas.AreaID{Geography: "ward"})),
+		errorOf(c.Translate(ctx, atlas.TranslateQuery{Area: atlas.AreaID{BoundaryRelease: "latest"}})),
+		allRows(t, c.Locate(ctx, []atlas.Point{offGlobe}, atlas.Scope{}))[0].Err,
+		allRows(t, c.Postcodes(ctx, []string{"?"}, atlas.Scope{}))[0].Err,
+	} {
+		assert.ErrorIs(t, err, atlas.ErrInvalidInput, i)
+	}
+	assert.Empty(t, srv.Requests())
+
+	assert.ErrorIs(t, errorOf(c.Postcode(ctx, "LS1", atlas.Scope{})), atlas.ErrInvalidInput)
+	assert.ErrorIs(t, allRows(t, c.Postcodes(ctx, []string{"LS1"}, atlas.Scope{}))[0].Err, atlas.ErrInvalidInput)
 }

@@ -116,3 +116,11 @@ func loggedParameter(srv *mockserver.Server, parameter string) (values []string)
 }
 
 func errorOf[T any](_ T, _ *atlas.Response, err error) error { return err }
+
+func clientRefusedWith(t testingT, status int, members string) *atlas.Client {
+	t.Helper()
+	return stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		fmt.Fprintf(w, `{"status":%d,%s}`, status, members)
+	})
+}

@@ -43,12 +43,15 @@ func figures(t *check) {
 	table := all(c.Observations(ctx, atlas.ObservationQuery{Measure: "population", Geography: area.Geography, Period: "2024"})).ok(t)
 	want := find(t, table, func(o atlas.Observation) bool { return o.AreaCode == area.Code })
 
-	named := atlas.AreaObservationQuery{Measure: "population", Geography: area.Geography, Place: area.Code, BoundaryRelease: area.BoundaryRelease}
-	assert.Equal(t, []atlas.AreaObservation{{Observation: want, AreaName: area.Name, Unit: "people"}}, all(c.FindObservations(ctx, named)).ok(t))
-	gdp := atlas.AreaObservationQuery{Measure: "gdp", Geography: "itl1"}
-	millions := all(c.FindObservations(ctx, gdp)).ok(t)[0]
+	named := atlas.ObservationQuery{Measure: "population", Geography: area.Geography, Place: area.Code, BoundaryRelease: area.BoundaryRelease}
+	withName := want
+	withName.AreaName = area.Name
+	assert.Equal(t, "people", want.Unit)
+	assert.Equal(t, []atlas.Observation{withName}, all(c.Observations(ctx, named)).ok(t))
+	gdp := atlas.ObservationQuery{Measure: "gdp", Geography: "itl1"}
+	millions := all(c.Observations(ctx, gdp)).ok(t)[0]
 	gdp.CanonicalUnits = true
-	pounds := all(c.FindObservations(ctx, gdp)).ok(t)[0]
+	pounds := all(c.Observations(ctx, gdp)).ok(t)[0]
 	assert.InEpsilon(t, millions.Value*1e6, pounds.Value, 1e-9)
 	assert.NotEqual(t, millions.Unit, pounds.Unit)
 

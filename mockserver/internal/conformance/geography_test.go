@@ -11,7 +11,7 @@ import (
 
 func places(t *check) {
 	ctx, c, area := t.Context(), t.c, t.at(authorities)
-	want := one(c.SearchPlaces(ctx, area.Name, 1)).ok(t)
+	want := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name, Limit: 1})).ok(t)
 	assert.Equal(t, want, one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name, Geography: area.Geography})).ok(t))
 	dated := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Code, Geography: area.Geography, Date: "2023-06", Country: "GB-ENG"})).ok(t)
 	assert.Equal(t, []string{area.BoundaryRelease}, dated[0].BoundaryReleases)
@@ -26,7 +26,7 @@ func positions(t *check) {
 	ctx, c, area := t.Context(), t.c, t.at(authorities)
 	scope := atlas.Scope{Geographies: []string{area.Geography}, Date: "2023-06"}
 	point := *one(c.Postcode(ctx, "M1 1AE", scope)).ok(t).Point
-	want := one(c.Contains(ctx, point, scope)).ok(t)
+	want := one(c.FindContaining(ctx, atlas.ContainsQuery{Position: atlas.Position{Point: point}, Scope: scope})).ok(t)
 	assert.Equal(t, area.Code, want[0].Matches[0].Code)
 	assert.Equal(t, want, all(c.Locate(ctx, []atlas.Point{point, {Lng: 200}}, scope)).ok(t)[0].Placements)
 	box := atlas.Box{point.Lng, point.Lat, point.Lng, point.Lat}

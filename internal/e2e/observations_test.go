@@ -24,35 +24,35 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-// rigTable adds a measure "m" of one period, and returns its rows.
-func rigTable(t *testing.T, srv *mockserver.Server, rows int) (want []atlas.Observation) {
+// addTable adds a measure "m" of one period, and returns its rows.
+func addTable(t *testing.T, srv *mockserver.Server, rows int) (want []atlas.Observation) {
 	t.Helper()
 	period := mockserver.Period{Period: "2020"}
 	for i := range rows {
 		r := mockserver.Record{AreaCode: fmt.Sprintf("A%03d", i), Value: float64(1000 + i), Interval: &mockserver.Interval{Upper: float64(5000 + i)}}
-		period.Records, want = append(period.Records, r), append(want, rigObservation(r, period.Period))
+		period.Records, want = append(period.Records, r), append(want, observationOf(r, period.Period))
 	}
 	require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{{Geography: "zone", Periods: []mockserver.Period{period}}}}))
 	return want
 }
 
-func rigObservation(r mockserver.Record, period string) atlas.Observation {
+func observationOf(r mockserver.Record, period string) atlas.Observation {
 	return atlas.Observation{
 		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: period, Value: r.Value, Category: r.Category,
-		Status: cmp.Or(r.Status, "observed"), Interval: (*atlas.Interval)(r.Interval),
+		Unit: "count", Status: cmp.Or(r.Status, "observed"), Interval: (*atlas.Interval)(r.Interval),
 	}
 }
 
-// rigQuery reads the measure "m" in pages of ten.
-var rigQuery = atlas.ObservationQuery{Measure: "m", ListOptions: atlas.ListOptions{PageSize: 10}}
+// pagesOfTen reads the measure "m" in pages of ten.
+var pagesOfTen = atlas.ObservationQuery{Measure: "m", ListOptions: atlas.ListOptions{PageSize: 10}}
 
-type rigReading struct {
+type howRead struct {
 	via    atlas.Via
 	tokens int
 }
 
-// rigRead reads a table, and says how.
-func rigRead(ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how rigReading) {
+// readTable reads a table, and says how.
+func readTable(ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how howRead) {
 	t.Helper()
 	q.OnVia = func(via atlas.Via) { how.via += via }
 	before := srv.Spent()
@@ -61,20 +61,20 @@ func rigRead(ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.S
 	return rows, how
 }
 
-func rigDisk(t *testing.T, dir string) atlas.Option {
+func withDiskCache(t *testing.T, dir string) atlas.Option {
 	t.Helper()
 	cache, err := diskcache.Open(dir, 64<<20)
 	require.NoError(t, err)
 	return atlas.WithCache(cache)
 }
 
-// rigSmall returns a mock with no synthetic measures, whose index is quick to make.
-func rigSmall(t *testing.T, opts ...mockserver.Option) *mockserver.Server {
+// emptyMock returns a mock with no synthetic measures, whose index is quick to make.
+func emptyMock(t *testing.T, opts ...mockserver.Option) *mockserver.Server {
 	t.Helper()
-	return newMock(t, append(opts, rigNoData(t))...)
+	return newMock(t, append(opts, withNoData(t))...)
 }
 
-func rigNoData(t *testing.T) mockserver.Option {
+func withNoData(t *testing.T) mockserver.Option {
 	t.Helper()
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "exports"), 0o700))
@@ -86,13 +86,13 @@ func TestObservationsOfEveryLSOA(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv, dir := newMock(t), t.TempDir()
 		q := atlas.ObservationQuery{Measure: "population", Geography: "lsoa", Period: "2022"}
-		cold, how := rigRead(t.Context(), t, clientOf(t, srv, rigDisk(t, dir)), srv, q)
+		cold, how := readTable(t.Context(), t, clientOf(t, srv, withDiskCache(t, dir)), srv, q)
 		assert.Len(t, cold, 35_672)
-		assert.Equal(t, rigReading{atlas.ViaExport, 3}, how)
+		assert.Equal(t, howRead{atlas.ViaExport, 3}, how)
 
-		warm, how := rigRead(t.Context(), t, clientOf(t, srv, rigDisk(t, dir)), srv, q)
+		warm, how := readTable(t.Context(), t, clientOf(t, srv, withDiskCache(t, dir)), srv, q)
 		assert.True(t, slices.Equal(cold, warm))
-		assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
+		assert.Equal(t, howRead{atlas.ViaExport, 0}, how)
 	})
 }
 
@@ -101,26 +101,26 @@ func TestObservationsTakeTheCheaperWay(t *testing.T) {
 		rows       int
 		knowsIndex bool
 		via        atlas.Via
-		want       rigReading
+		want       howRead
 	}{
-		{rows: 0, want: rigReading{atlas.ViaPages, 1}},
-		{rows: 10, want: rigReading{atlas.ViaPages, 1}},
-		{rows: 11, want: rigReading{atlas.ViaPages, 2}},
-		{rows: 30, want: rigReading{atlas.ViaPages, 3}},
-		{rows: 31, want: rigReading{atlas.ViaExport, 3}},
-		{rows: 20, knowsIndex: true, want: rigReading{atlas.ViaPages, 2}},
-		{rows: 21, knowsIndex: true, want: rigReading{atlas.ViaExport, 2}},
-		{rows: 100, via: atlas.ViaPages, want: rigReading{atlas.ViaPages, 10}},
-		{rows: 10, via: atlas.ViaExport, want: rigReading{atlas.ViaExport, 3}},
+		{rows: 0, want: howRead{atlas.ViaPages, 1}},
+		{rows: 10, want: howRead{atlas.ViaPages, 1}},
+		{rows: 11, want: howRead{atlas.ViaPages, 2}},
+		{rows: 30, want: howRead{atlas.ViaPages, 3}},
+		{rows: 31, want: howRead{atlas.ViaExport, 3}},
+		{rows: 20, knowsIndex: true, want: howRead{atlas.ViaPages, 2}},
+		{rows: 21, knowsIndex: true, want: howRead{atlas.ViaExport, 2}},
+		{rows: 100, via: atlas.ViaPages, want: howRead{atlas.ViaPages, 10}},
+		{rows: 10, via: atlas.ViaExport, want: howRead{atlas.ViaExport, 3}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			srv, q := rigSmall(t), rigQuery
-			c, want := clientOf(t, srv), rigTable(t, srv, test.rows)
+			srv, q := emptyMock(t), pagesOfTen
+			c, want := clientOf(t, srv), addTable(t, srv, test.rows)
 			q.Via = test.via
 			if test.knowsIndex {
 				require.NoError(t, errorOf(c.Exports(t.Context())))
 			}
-			rows, how := rigRead(t.Context(), t, c, srv, q)
+			rows, how := readTable(t.Context(), t, c, srv, q)
 			assert.Equal(t, want, rows)
 			assert.Equal(t, test.want, how, "%+v", test)
 		})
@@ -132,19 +132,19 @@ func TestObservationsRecoverFromAWrongCount(t *testing.T) {
 	count := regexp.MustCompile(`"recordCount":\d+`)
 	for _, test := range []struct {
 		said, rows int
-		want       rigReading
+		want       howRead
 	}{
-		{15, 100, rigReading{atlas.ViaExport, 4}},
-		{0, 100, rigReading{atlas.ViaExport, 3}},
-		{15, 20, rigReading{atlas.ViaPages, 2}},
-		{100, 15, rigReading{atlas.ViaPages, 3}},
+		{15, 100, howRead{atlas.ViaExport, 4}},
+		{0, 100, howRead{atlas.ViaExport, 3}},
+		{15, 20, howRead{atlas.ViaPages, 2}},
+		{100, 15, howRead{atlas.ViaPages, 3}},
 	} {
-		srv := rigSmall(t)
-		want := rigTable(t, srv, test.rows)
+		srv := emptyMock(t)
+		want := addTable(t, srv, test.rows)
 		c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data", func(page string) string {
 			return count.ReplaceAllString(page, fmt.Sprint(`"recordCount":`, test.said))
 		}))
-		rows, how := rigRead(t.Context(), t, c, srv, rigQuery)
+		rows, how := readTable(t.Context(), t, c, srv, pagesOfTen)
 		assert.Equal(t, want, rows)
 		assert.Equal(t, test.want, how, "%+v", test)
 	}
@@ -152,18 +152,18 @@ func TestObservationsRecoverFromAWrongCount(t *testing.T) {
 
 func TestObservationsWeighATiersCosts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv := rigSmall(t, mockserver.WithProfile(mockserver.Tiered))
-		read := func(c *atlas.Client, rows int) rigReading {
-			want := rigTable(t, srv, rows)
-			got, how := rigRead(atlas.ContextWithRefresh(t.Context()), t, c, srv, atlas.ObservationQuery{Measure: "m"})
+		srv := emptyMock(t, mockserver.WithProfile(mockserver.Tiered))
+		read := func(c *atlas.Client, rows int) howRead {
+			want := addTable(t, srv, rows)
+			got, how := readTable(atlas.ContextWithRefresh(t.Context()), t, c, srv, atlas.ObservationQuery{Measure: "m"})
 			assert.Equal(t, want, got)
 			return how
 		}
 		// A page is 50 rows for 5 tokens, and a download is 50. A refused size is 1.
 		learner := clientOf(t, srv)
-		assert.Equal(t, rigReading{atlas.ViaExport, 1 + 5 + 1 + 50}, read(learner, 700))
-		assert.Equal(t, rigReading{atlas.ViaPages, 8 * 5}, read(learner, 400))
-		assert.Equal(t, rigReading{atlas.ViaExport, 5 + 1 + 50}, read(learner, 700))
+		assert.Equal(t, howRead{atlas.ViaExport, 1 + 5 + 1 + 50}, read(learner, 700))
+		assert.Equal(t, howRead{atlas.ViaPages, 8 * 5}, read(learner, 400))
+		assert.Equal(t, howRead{atlas.ViaExport, 5 + 1 + 50}, read(learner, 700))
 
 		told := clientOf(t, srv, atlas.WithCosts(func(r *http.Request) int {
 			if strings.HasPrefix(r.URL.Path, "/v1/exports/") {
@@ -171,16 +171,16 @@ func TestObservationsWeighATiersCosts(t *testing.T) {
 			}
 			return 0
 		}))
-		assert.Equal(t, rigReading{atlas.ViaPages, 1 + 8*5}, read(told, 400))
+		assert.Equal(t, howRead{atlas.ViaPages, 1 + 8*5}, read(told, 400))
 	})
 }
 
 func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv, dir := rigSmall(t), t.TempDir()
-		want := rigTable(t, srv, 100)
+		srv, dir := emptyMock(t), t.TempDir()
+		want := addTable(t, srv, 100)
 		read := func(opts ...atlas.Option) int {
-			rows, how := rigRead(t.Context(), t, clientOf(t, srv, append(opts, rigDisk(t, dir))...), srv, rigQuery)
+			rows, how := readTable(t.Context(), t, clientOf(t, srv, append(opts, withDiskCache(t, dir))...), srv, pagesOfTen)
 			assert.Equal(t, want, rows)
 			return how.tokens
 		}
@@ -193,25 +193,25 @@ func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 		srv.Publish()
 		assert.Equal(t, 2, read(), "a new release has the same file")
 		time.Sleep(time.Hour)
-		want = rigTable(t, srv, 101)
+		want = addTable(t, srv, 101)
 		assert.Equal(t, 3, read(), "and this one has another")
 	})
 }
 
 func TestObservationsPreferAKeptExportToOneMorePage(t *testing.T) {
-	srv, q := rigSmall(t), rigQuery
-	rigTable(t, srv, 15)
-	c := clientOf(t, srv, rigDisk(t, t.TempDir()))
+	srv, q := emptyMock(t), pagesOfTen
+	addTable(t, srv, 15)
+	c := clientOf(t, srv, withDiskCache(t, t.TempDir()))
 	q.Via = atlas.ViaExport
-	rigRead(t.Context(), t, c, srv, q)
-	_, how := rigRead(t.Context(), t, c, srv, rigQuery)
-	assert.Equal(t, rigReading{atlas.ViaExport, 0}, how)
+	readTable(t.Context(), t, c, srv, q)
+	_, how := readTable(t.Context(), t, c, srv, pagesOfTen)
+	assert.Equal(t, howRead{atlas.ViaExport, 0}, how)
 }
 
 func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv, q := rigSmall(t), rigQuery
-		rigTable(t, srv, 50)
+		srv, q := emptyMock(t), pagesOfTen
+		addTable(t, srv, 50)
 		srv.Inject(mockserver.Fault{Route: "/exports/*", Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
 		q.OnVia = func(via atlas.Via) { t.Error("it went on via", via) }
 		_, err := collect(clientOf(t, srv).Observations(t.Context(), q))
@@ -222,13 +222,13 @@ func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
 func TestObservationsFindTheExportOfASeries(t *testing.T) {
 	c, srv := clientAndMock(t)
 	q := atlas.ObservationQuery{Measure: "recorded-crimes", Period: atlas.Latest, ListOptions: atlas.ListOptions{PageSize: 100}}
-	all, how := rigRead(t.Context(), t, c, srv, q)
-	assert.Equal(t, rigReading{atlas.ViaExport, 3}, how, "the server chose a member")
+	all, how := readTable(t.Context(), t, c, srv, q)
+	assert.Equal(t, howRead{atlas.ViaExport, 3}, how, "the server chose a member")
 	assert.Equal(t, "year-ending-2026-03", all[0].Period)
 
 	q.Dimensions = map[string]string{"offence": "burglary"}
-	burglary, how := rigRead(t.Context(), t, c, srv, q)
-	assert.Equal(t, rigReading{atlas.ViaExport, 2}, how)
+	burglary, how := readTable(t.Context(), t, c, srv, q)
+	assert.Equal(t, howRead{atlas.ViaExport, 2}, how)
 	require.Len(t, burglary, 361)
 	assert.Less(t, burglary[300].Value, all[300].Value)
 
@@ -265,10 +265,10 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		"another interval": {replacing("/v1/data", `"upper":5009`, `"upper":1`), "differs"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			srv, q := rigSmall(t), rigQuery
-			rigTable(t, srv, 50)
+			srv, q := emptyMock(t), pagesOfTen
+			addTable(t, srv, 50)
 			c := clientOf(t, srv, test.spoil(srv))
-			rows, how := rigRead(t.Context(), t, c, srv, q)
+			rows, how := readTable(t.Context(), t, c, srv, q)
 			assert.Equal(t, atlas.ViaPages, how.via)
 			q.Via = atlas.ViaPages
 			assert.Equal(t, allRows(t, c.Observations(t.Context(), q)), rows)
@@ -282,8 +282,8 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 }
 
 func TestObservationsRefuseAnExportWithMoreRowsThanThePages(t *testing.T) {
-	srv, q := rigSmall(t), rigQuery
-	rigTable(t, srv, 50)
+	srv, q := emptyMock(t), pagesOfTen
+	addTable(t, srv, 50)
 	c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data", func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
 	q.Via = atlas.ViaExport
 	_, err := collect(c.Observations(t.Context(), q))
@@ -291,23 +291,23 @@ func TestObservationsRefuseAnExportWithMoreRowsThanThePages(t *testing.T) {
 }
 
 func TestObservationsNeverMixReleases(t *testing.T) {
-	srv, q := rigSmall(t), rigQuery
-	want := rigTable(t, srv, 50)
-	q.OnPage = func(*atlas.Response) { rigTable(t, srv, 60) }
+	srv, q := emptyMock(t), pagesOfTen
+	want := addTable(t, srv, 50)
+	q.OnPage = func(*atlas.Response) { addTable(t, srv, 60) }
 	rows, err := collect(clientOf(t, srv).Observations(t.Context(), q))
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
 	assert.Equal(t, want[:10], rows)
 }
 
 func TestObservationsStopWhenTold(t *testing.T) {
-	srv := rigSmall(t)
-	rigTable(t, srv, 50)
+	srv := emptyMock(t)
+	addTable(t, srv, 50)
 	temps := t.TempDir()
 	t.Setenv("TMPDIR", temps)
 	for stopAt, requests := range map[int]int{1: 1, 10: 1, 11: 3, 50: 3} {
 		srv.ResetLog()
 		seen := 0
-		for _, err := range clientOf(t, srv).Observations(t.Context(), rigQuery) {
+		for _, err := range clientOf(t, srv).Observations(t.Context(), pagesOfTen) {
 			require.NoError(t, err)
 			seen++
 			if seen == stopAt {
@@ -319,7 +319,7 @@ func TestObservationsStopWhenTold(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	q := rigQuery
+	q := pagesOfTen
 	q.OnVia = func(atlas.Via) { cancel() }
 	rows, err := collect(clientOf(t, srv).Observations(ctx, q))
 	assert.ErrorIs(t, err, context.Canceled)
@@ -332,7 +332,7 @@ func TestObservationsStopWhenTold(t *testing.T) {
 
 func TestObservationsRefuseNonsense(t *testing.T) {
 	c := clientReturning(t, "{}")
-	_, err := collect(c.Observations(t.Context(), rigQuery))
+	_, err := collect(c.Observations(t.Context(), pagesOfTen))
 	assert.ErrorContains(t, err, "not a table")
 	_, err = collect(c.Observations(t.Context(), atlas.ObservationQuery{Measure: "m", Via: "post"}))
 	assert.ErrorContains(t, err, `"post" is not a way`)
@@ -345,10 +345,10 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 			t.Cleanup(func() { require.NoError(t, f.Value.Set(f.DefValue)) })
 		}
 	}
-	noData := rigNoData(t)
+	noData := withNoData(t)
 	rapid.Check(t, func(t *rapid.T) {
 		srv := newMock(t, noData)
-		measures := rigDrawMeasures(t)
+		measures := drawMeasures(t)
 		require.NoError(t, srv.AddMeasure(measures...))
 
 		m := rapid.SampledFrom(measures).Draw(t, "measure")
@@ -356,14 +356,14 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 		var want []atlas.Observation
 		for _, r := range period.Records {
 			if !r.Null {
-				want = append(want, rigObservation(r, period.Period))
+				want = append(want, observationOf(r, period.Period))
 			}
 		}
 		q := atlas.ObservationQuery{Measure: m.ID, Period: period.Period}
 		q.PageSize = rapid.IntRange(2, 6).Draw(t, "page size")
 		tokens := map[atlas.Via]int{}
 		for _, q.Via = range []atlas.Via{atlas.ViaPages, atlas.ViaExport, atlas.ViaCheapest} {
-			rows, how := rigRead(t.Context(), t, clientOf(t, srv), srv, q)
+			rows, how := readTable(t.Context(), t, clientOf(t, srv), srv, q)
 			require.Equal(t, want, rows, q.Via)
 			require.Equal(t, cmp.Or(q.Via, how.via), how.via)
 			tokens[q.Via] = how.tokens
@@ -374,8 +374,8 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 	})
 }
 
-// rigDrawMeasures makes up one export: a measure, or the columns of a table.
-func rigDrawMeasures(t *rapid.T) (measures []mockserver.Measure) {
+// drawMeasures makes up one export: a measure, or the columns of a table.
+func drawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 	source := mockserver.Source{Geography: "zone"}
 	source.Layout = rapid.SampledFrom([]mockserver.Layout{mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable}).Draw(t, "layout")
 	columns, periods, categorical := 1, 1, false
@@ -414,4 +414,25 @@ func rigDrawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 		measures = append(measures, mockserver.Measure{ID: fmt.Sprint("m", column), Sources: []mockserver.Source{source}})
 	}
 	return measures
+}
+
+func TestClientRankings(t *testing.T) {
+	c, srv := clientAndMock(t)
+	records := []mockserver.Record{{AreaCode: "a", Value: 1}, {AreaCode: "b", Value: 5}, {AreaCode: "c", Value: 5}}
+	require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{
+		{Geography: "zone", Periods: []mockserver.Period{{Period: "2020", Records: records}}},
+	}}))
+	ranked := func(i, rank, ties int) atlas.Ranking {
+		return atlas.Ranking{Observation: observationOf(records[i], "2020"), Rank: rank, TieCount: ties}
+	}
+	pages := 0
+	q := atlas.RankingQuery{Measure: "m", ListOptions: atlas.ListOptions{PageSize: 2, OnPage: func(*atlas.Response) { pages++ }}}
+	assert.Equal(t, []atlas.Ranking{ranked(1, 1, 2), ranked(2, 1, 2), ranked(0, 3, 1)}, allRows(t, c.Rankings(t.Context(), q)))
+	assert.Equal(t, 2, pages)
+
+	q.Ascending = true
+	assert.True(t, slices.IsSortedFunc(allRows(t, c.Rankings(t.Context(), q)), func(a, b atlas.Ranking) int { return cmp.Compare(a.Value, b.Value) }))
+
+	_, err := collect(c.Rankings(t.Context(), atlas.RankingQuery{Measure: "nothing"}))
+	assert.ErrorIs(t, err, atlas.ErrNotFound)
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-// rigPaged reads a table's pages without the client, and names their artifact.
-func rigPaged(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, artifact string) {
+// readRawPages reads a table's pages without the client, and names their artifact.
+func readRawPages(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, artifact string) {
 	t.Helper()
 	query := url.Values{"geography": {q.Geography}, "codeYear": {strconv.Itoa(q.CodeYear)}, "period": {q.Period}, "limit": {"500"}}
 	for dimension, member := range q.Dimensions {
@@ -37,6 +37,7 @@ func rigPaged(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (r
 		var page struct {
 			Meta struct{ NextCursor string }
 			Data struct {
+				Measure    struct{ Unit string }
 				Records    []atlas.Observation
 				Provenance struct {
 					Source struct{ Observations struct{ Artifact string } }
@@ -47,6 +48,7 @@ func rigPaged(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (r
 		resp.Body.Close()
 		for _, row := range page.Data.Records {
 			row.Period = q.Period
+			row.Unit = page.Data.Measure.Unit
 			rows = append(rows, row)
 		}
 		if page.Meta.NextCursor == "" {
@@ -56,7 +58,7 @@ func rigPaged(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (r
 	}
 }
 
-func rigSameRow(a, b atlas.Observation) bool {
+func sameObservation(a, b atlas.Observation) bool {
 	if a.Interval != nil && b.Interval != nil && *a.Interval == *b.Interval {
 		a.Interval = b.Interval
 	}
@@ -74,7 +76,7 @@ func TestEverySourceOfTheService(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) { // so the index stays fresh, however slow the machine
-				s := newRigSweep(t)
+				s := newSourceSweep(t)
 				for _, m := range s.measures {
 					for _, series := range m.Series {
 						for _, source := range series.Sources {
@@ -93,7 +95,7 @@ func TestEverySourceOfTheService(t *testing.T) {
 	}
 }
 
-type rigSweep struct {
+type sourceSweep struct {
 	srv      *mockserver.Server
 	warm     *atlas.Client // it has the index, and each shared table after its first series
 	measures []atlas.Measure
@@ -101,10 +103,10 @@ type rigSweep struct {
 	matches  map[string]atlas.ExportMatch
 }
 
-func newRigSweep(t *testing.T) (s rigSweep) {
+func newSourceSweep(t *testing.T) (s sourceSweep) {
 	t.Helper()
 	s.srv = newMock(t, mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 10))
-	s.warm = clientOf(t, s.srv, rigDisk(t, t.TempDir()))
+	s.warm = clientOf(t, s.srv, withDiskCache(t, t.TempDir()))
 	var err error
 	s.measures, _, err = s.warm.Measures(t.Context())
 	require.NoError(t, err)
@@ -115,14 +117,14 @@ func newRigSweep(t *testing.T) (s rigSweep) {
 }
 
 // check reads the latest period of a source both ways, and counts its rows.
-func (s rigSweep) check(t *testing.T, measure string, series atlas.MeasureSeries, source atlas.Source) int {
+func (s sourceSweep) check(t *testing.T, measure string, series atlas.MeasureSeries, source atlas.Source) int {
 	t.Helper()
 	q := atlas.ObservationQuery{
 		Measure: measure, Dimensions: series.Dimensions,
 		Geography: source.Geography.Type, CodeYear: source.Geography.CodeYear, Period: source.Periods[len(source.Periods)-1],
 	}
 	name := fmt.Sprint(q.Measure, q.Dimensions, source.Geography)
-	want, artifact := rigPaged(t, s.srv, q)
+	want, artifact := readRawPages(t, s.srv, q)
 	i := slices.IndexFunc(s.exports, func(e atlas.Export) bool {
 		return e.Artifact == artifact && s.matches[e.ID].Measure == measure && assert.ObjectsAreEqual(s.matches[e.ID].Series, &series)
 	})
@@ -138,8 +140,8 @@ func (s rigSweep) check(t *testing.T, measure string, series atlas.MeasureSeries
 	default:
 		c = clientOf(t, s.srv)
 	}
-	got, how := rigRead(t.Context(), t, c, s.srv, q)
-	require.True(t, slices.EqualFunc(want, got, rigSameRow), name)
+	got, how := readTable(t.Context(), t, c, s.srv, q)
+	require.True(t, slices.EqualFunc(want, got, sameObservation), name)
 	assert.Equal(t, atlas.ViaExport, how.via, name)
 	assert.LessOrEqual(t, how.tokens, most, name)
 

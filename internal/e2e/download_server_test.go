@@ -20,8 +20,8 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-// A bulkServer serves one file, with ranges as net/http does them.
-type bulkServer struct {
+// A fileServer serves one file, with ranges as net/http does them.
+type fileServer struct {
 	content  []byte
 	noRanges bool
 	// alter, if set, may change the answer to the nth request, counting from 0.
@@ -31,7 +31,7 @@ type bulkServer struct {
 	requests []http.Header
 }
 
-func (s *bulkServer) RoundTrip(req *http.Request) (*http.Response, error) {
+func (s *fileServer) RoundTrip(req *http.Request) (*http.Response, error) {
 	s.mu.Lock()
 	n := len(s.requests)
 	s.requests = append(s.requests, req.Header.Clone())
@@ -52,37 +52,37 @@ func (s *bulkServer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (s *bulkServer) etag() string { return `"` + bulkHash(s.content) + `"` }
+func (s *fileServer) etag() string { return `"` + hashOf(s.content) + `"` }
 
 // sent returns a header of each request so far.
-func (s *bulkServer) sent(name string) (values []string) {
+func (s *fileServer) sent(name string) (values []string) {
 	for _, h := range s.requests {
 		values = append(values, h.Get(name))
 	}
 	return values
 }
 
-func bulkClient(t *testing.T, base http.RoundTripper, opts ...atlas.Option) *atlas.Client {
+func clientOver(t *testing.T, base http.RoundTripper, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
 	c, err := atlas.NewClient(append(opts, atlas.WithBaseURL("http://mock.invalid/v1"), atlas.WithBaseTransport(base))...)
 	require.NoError(t, err)
 	return c
 }
 
-func bulkContent(size int, seed byte) []byte {
+func randomContent(size int, seed byte) []byte {
 	content := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(content)
 	return content
 }
 
-func bulkHash(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
+func hashOf(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
 
-func bulkFile(content []byte, format atlas.Format) atlas.File {
-	return atlas.File{Href: "/v1/exports/x", Format: format, Bytes: int64(len(content)), ContentHash: bulkHash(content)}
+func listedFile(content []byte, format atlas.Format) atlas.File {
+	return atlas.File{Href: "/v1/exports/x", Format: format, Bytes: int64(len(content)), ContentHash: hashOf(content)}
 }
 
-// bulkCut drops the connection after so many bytes, if the body has more.
-func bulkCut(resp *http.Response, after int) {
+// cutBody drops the connection after so many bytes, if the body has more.
+func cutBody(resp *http.Response, after int) {
 	body, _ := io.ReadAll(resp.Body)
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	if len(body) > after {
@@ -90,25 +90,25 @@ func bulkCut(resp *http.Response, after int) {
 	}
 }
 
-// bulkCutFirst does that to the first answer only.
-func bulkCutFirst(after int) func(int, *http.Response) {
+// cutFirstBody does that to the first answer only.
+func cutFirstBody(after int) func(int, *http.Response) {
 	return func(n int, resp *http.Response) {
 		if n == 0 {
-			bulkCut(resp, after)
+			cutBody(resp, after)
 		}
 	}
 }
 
-type bulkReader func([]byte) (int, error)
+type readerFunc func([]byte) (int, error)
 
-func (r bulkReader) Read(p []byte) (int, error) { return r(p) }
+func (r readerFunc) Read(p []byte) (int, error) { return r(p) }
 
-type bulkWriter func([]byte) (int, error)
+type writerFunc func([]byte) (int, error)
 
-func (w bulkWriter) Write(p []byte) (int, error) { return w(p) }
+func (w writerFunc) Write(p []byte) (int, error) { return w(p) }
 
-// bulkTree returns everything in a folder, with "/" as a subfolder's content.
-func bulkTree(t *testing.T, dir string) map[string]string {
+// filesIn returns everything in a folder, with "/" as a subfolder's content.
+func filesIn(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	tree := map[string]string{}
 	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {

@@ -13,10 +13,10 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-var rigScope = atlas.Scope{Geographies: []string{"localAuthority"}}
+var authoritiesOnly = atlas.Scope{Geographies: []string{"localAuthority"}}
 
-// rigPostcodes returns up to 10,000 different postcodes.
-func rigPostcodes(n int) (postcodes []string) {
+// somePostcodes returns up to 10,000 different postcodes.
+func somePostcodes(n int) (postcodes []string) {
 	for i := range n {
 		postcodes = append(postcodes, fmt.Sprintf("LS%d %dA%c", i/100, i/10%10, 'A'+i%10))
 	}
@@ -28,7 +28,7 @@ func TestClientPostcode(t *testing.T) {
 	found, _, err := c.Postcode(t.Context(), " zt11aa", atlas.Scope{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ZT1 1AA", "terminated", "2020-06"}, []string{found.Postcode, found.Status, found.Terminated})
-	around, _, err := c.Contains(t.Context(), *found.Point, atlas.Scope{})
+	around, _, err := c.FindContaining(t.Context(), atlas.ContainsQuery{Position: atlas.Position{Point: *found.Point}})
 	require.NoError(t, err)
 	assert.Equal(t, around, found.Placements)
 
@@ -41,9 +41,9 @@ func TestPostcodesGoAHundredAtATime(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		c, srv := clientAndMock(t)
-		inputs := rigPostcodes(1000)
+		inputs := somePostcodes(1000)
 		inputs = append(inputs, inputs[:150]...)
-		results := allRows(t, c.Postcodes(t.Context(), inputs, rigScope))
+		results := allRows(t, c.Postcodes(t.Context(), inputs, authoritiesOnly))
 		require.Len(t, results, len(inputs))
 		for i, r := range results {
 			if r.Err != nil || r.Input != inputs[i] || r.Postcode.Postcode != inputs[i] {
@@ -81,23 +81,23 @@ func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 
 func TestPostcodesAreSentOnlyWhenDue(t *testing.T) {
 	c, srv := clientAndMock(t)
-	inputs := rigPostcodes(100)
-	for _, err := range c.Postcodes(t.Context(), rigPostcodes(101), rigScope) {
+	inputs := somePostcodes(100)
+	for _, err := range c.Postcodes(t.Context(), somePostcodes(101), authoritiesOnly) {
 		require.NoError(t, err)
 		break
 	}
-	assert.Len(t, allRows(t, c.Postcodes(t.Context(), append([]string{"", "ls00aa"}, inputs...), rigScope)), 102)
+	assert.Len(t, allRows(t, c.Postcodes(t.Context(), append([]string{"", "ls00aa"}, inputs...), authoritiesOnly)), 102)
 	assert.Len(t, srv.Requests(), 2, "blanks and repeats take no room in a batch")
 
 	srv.Inject(mockserver.Fault{Skip: 1, Status: http.StatusForbidden})
-	results, err := collect(c.Postcodes(t.Context(), rigPostcodes(250), rigScope))
+	results, err := collect(c.Postcodes(t.Context(), somePostcodes(250), authoritiesOnly))
 	assert.ErrorIs(t, err, atlas.ErrForbidden)
 	assert.Len(t, results, 100)
 }
 
 func TestPostcodesAreNeverGivenAnothersResult(t *testing.T) {
 	resolve := func(entries string) ([]atlas.PostcodeResult, error) {
-		return collect(clientReturning(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), rigPostcodes(2), rigScope))
+		return collect(clientReturning(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), somePostcodes(2), authoritiesOnly))
 	}
 	results, err := resolve(`[{"index":1,"status":"second"},{"index":0,"status":"first"}]`)
 	require.NoError(t, err)
@@ -108,4 +108,15 @@ func TestPostcodesAreNeverGivenAnothersResult(t *testing.T) {
 		assert.ErrorContains(t, err, "do not match", entries)
 		assert.Empty(t, results)
 	}
+}
+
+func TestClientSearchPlaces(t *testing.T) {
+	c, _ := clientAndMock(t)
+	places, _, err := c.FindPlaces(t.Context(), atlas.PlaceQuery{Text: "Alderbeck", Limit: 2})
+	require.NoError(t, err)
+	require.Len(t, places, 2)
+	assert.Equal(t, atlas.Place{
+		Reference: "localAuthority/E06000001", Kind: "area", Name: "Alderbeck", Geography: "localAuthority", Code: "E06000001",
+		Match: "exact", BoundaryReleases: []string{"2025-05-uk-bgc-v2", "2023-05-uk-bgc-v2"},
+	}, places[0])
 }

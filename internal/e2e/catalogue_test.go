@@ -39,7 +39,7 @@ func TestClientMeasures(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, all, population)
 
-	found, _, err := c.SearchMeasures(t.Context(), "crimes")
+	found, _, err := c.FindMeasures(t.Context(), atlas.MeasureQuery{Text: "crimes"})
 	require.NoError(t, err)
 	require.Len(t, found, 1)
 	offence := found[0].Dimensions[0]

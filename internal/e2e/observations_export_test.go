@@ -15,9 +15,9 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 )
 
-// rigExport reads the measure "m" from a server whose first page is the area
+// readStubExport reads the measure "m" from a server whose first page is the area
 // "a", and whose export has the given members.
-func rigExport(t testing.TB, members string, each func(atlas.Observation)) error {
+func readStubExport(t testing.TB, members string, each func(atlas.Observation)) error {
 	hash := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("{"+members+"}")))
 	file := "{" + members + `,"contentHash":"` + hash + "\"}\n"
 	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +58,7 @@ func TestExportRowsOfUnusualFiles(t *testing.T) {
 		`"measures":["m"],"period":"2020","records":[["a",1],["b"]]`:           "too short",
 	} {
 		var rows string
-		err := rigExport(t, members, func(row atlas.Observation) { rows += fmt.Sprint(row.AreaCode, row.Value) })
+		err := readStubExport(t, members, func(row atlas.Observation) { rows += fmt.Sprint(row.AreaCode, row.Value) })
 		if want != "" {
 			assert.ErrorContains(t, err, want, members)
 		} else if assert.NoError(t, err, members) {
@@ -81,7 +81,7 @@ func BenchmarkExportRows(b *testing.B) {
 			before, held := live(), 0.0
 			for b.Loop() {
 				seen := 0
-				require.NoError(b, rigExport(b, members, func(atlas.Observation) {
+				require.NoError(b, readStubExport(b, members, func(atlas.Observation) {
 					seen++
 					if seen == rows {
 						held = live() - before - float64(len(members)) // less the server's copy
