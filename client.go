@@ -123,6 +123,7 @@ type retries struct {
 func (c *Client) withRetries(ctx context.Context, r request) (context.Context, *retries) {
 	rs, opts := &retries{c: c, ctx: ctx, r: r}, callopt.From(ctx)
 	opts.RetriesUsed = &rs.used
+	opts.ObserveBody = true
 	return callopt.With(ctx, opts), rs
 }
 

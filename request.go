@@ -15,6 +15,7 @@ import (
 
 	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/origin"
+	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
 // A request is a call to a route. Its methods return changed copies, and the
@@ -103,7 +104,7 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 		return nil, err
 	}
 	query := u.Query()
-	opts := callopt.ForRoute(ctx, strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), query)
+	opts := routes.CallOptions(ctx, strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), query)
 	opts.Download, opts.Anonymous = r.bulk, !c.isHome(u)
 
 	method, header := http.MethodGet, http.Header{"User-Agent": {"atlas-go"}}

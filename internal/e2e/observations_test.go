@@ -236,7 +236,7 @@ func TestObservationsFindTheExportOfASeries(t *testing.T) {
 	assert.Equal(t, burglary[300:301], allRows(t, c.Observations(t.Context(), q)))
 	q.Via = atlas.ViaExport
 	_, err := collect(c.Observations(t.Context(), q))
-	assert.ErrorContains(t, err, "no export surely holds")
+	assert.ErrorContains(t, err, "no export matches")
 }
 
 func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
@@ -258,9 +258,9 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		"damaged":          {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
 		"no index":         {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
 		"gone":             {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
-		"another artifact": {replacing("/v1/data", `"artifact":"`, `"artifact":"x`), "no export surely holds"},
-		"another hash":     {replacing("/v1/data", `"contentHash":"`, `"contentHash":"x`), "no export surely holds"},
-		"another year":     {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export surely holds"},
+		"another artifact": {replacing("/v1/data", `"artifact":"`, `"artifact":"x`), "no export matches"},
+		"another hash":     {replacing("/v1/data", `"contentHash":"`, `"contentHash":"x`), "no export matches"},
+		"another year":     {replacing("/v1/exports", `"codeYear":2021`, `"codeYear":2011`), "no export matches"},
 		"another value":    {replacing("/v1/data", `"value":1003`, `"value":1`), "differs"},
 		"another interval": {replacing("/v1/data", `"upper":5009`, `"upper":1`), "differs"},
 	} {
