@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/ctxio"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // areas are those of a boundary release, or the targets of a crosswalk. With no
@@ -50,7 +51,7 @@ func (a *areas) load(ctx context.Context, c *atlas.Client) error {
 		return nil
 	}
 	a.names, a.aliases, a.links = make(map[string]string), make(map[string][]string), make(map[string][]link)
-	return eachRow(ctx, c, a.file, func(row download.Row) {
+	return eachRow(ctx, c, a.file, func(row datafile.Row) {
 		code, names := row.Text("code"), append([]string{row.Text("name")}, row.List("aliases")...)
 		if a.crosswalk != "" {
 			code, names = row.Text("targetCode"), row.List("targetLabels")
@@ -83,13 +84,13 @@ func loadAll(ctx context.Context, c *atlas.Client, byYear map[int]areas) error {
 	return nil
 }
 
-func eachRow(ctx context.Context, c *atlas.Client, f atlas.File, use func(download.Row)) error {
+func eachRow(ctx context.Context, c *atlas.Client, f atlas.File, use func(datafile.Row)) error {
 	content, err := c.OpenFile(ctx, f)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	for row, err := range download.CSVRows(download.Cancellable(ctx, content)) {
+	for row, err := range datafile.CSVRows(ctxio.Reader(ctx, content)) {
 		if err != nil {
 			return fmt.Errorf("reading %q: %w", f.Href, err)
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // A cursor has rows in the order of their area codes, and a column for each of
@@ -16,7 +16,7 @@ import (
 type cursor interface {
 	Next() (bool, error)
 	AreaCode() string
-	Record(column int) (download.Record, bool, error)
+	Record(column int) (datafile.Record, bool, error)
 }
 
 // An input is where a group reads one of its members.
@@ -105,7 +105,7 @@ func (in *input) appendRow(rows []Row, from cursor) ([]Row, error) {
 }
 
 type page struct {
-	download.Page
+	datafile.Page
 	more bool
 }
 
@@ -139,8 +139,8 @@ func (r *reader) decodePage(resp *atlas.Response) (page, error) {
 
 type pageCursor struct {
 	nextPage func() (page, error, bool)
-	current  download.Record
-	rest     []download.Record
+	current  datafile.Record
+	rest     []datafile.Record
 }
 
 func (s *pageCursor) Next() (bool, error) {
@@ -157,4 +157,4 @@ func (s *pageCursor) Next() (bool, error) {
 
 func (s *pageCursor) AreaCode() string { return s.current.AreaCode }
 
-func (s *pageCursor) Record(int) (download.Record, bool, error) { return s.current, true, nil }
+func (s *pageCursor) Record(int) (datafile.Record, bool, error) { return s.current, true, nil }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // pageRows is the most rows that the service puts in a page.
@@ -29,7 +29,7 @@ const (
 // their pages cost fewer tokens.
 func (p *Plan) chooseMethods(ctx context.Context, measures []atlas.Measure) error {
 	matches := atlas.MatchExports(p.exports, measures)
-	hasKeys := slices.ContainsFunc(p.exports, func(e atlas.Export) bool { return slices.ContainsFunc(e.Columns, download.IsKey) })
+	hasKeys := slices.ContainsFunc(p.exports, func(e atlas.Export) bool { return slices.ContainsFunc(e.Columns, datafile.IsKey) })
 	pagesSave := make(map[string]int) // tokens, by content hash
 	for _, src := range p.sources {
 		p.findExport(src, matches, hasKeys)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 const (
@@ -189,7 +189,7 @@ func (f *finder) loadLocations(ctx context.Context) error {
 		return err
 	}
 	f.locations = make(map[string]*location)
-	return eachRow(ctx, f.client, file, func(row download.Row) {
+	return eachRow(ctx, f.client, file, func(row datafile.Row) {
 		id := row.Text("locationId")
 		if f.locations[id] == nil {
 			f.locations[id] = &location{label: row.Text("label"), geography: row.Text("memberGeography")}

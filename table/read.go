@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // parallelFiles is how many files are downloaded at once.
@@ -68,11 +68,11 @@ type reader struct {
 
 type file struct {
 	io.Closer
-	*download.Export
+	*datafile.Export
 }
 
 type column struct {
-	export *download.Export
+	export *datafile.Export
 	index  int
 }
 
@@ -142,7 +142,7 @@ func (r *reader) open(ctx context.Context) error {
 	err := g.Wait()
 	for i, content := range contents {
 		if content != nil {
-			r.files[r.Steps[i].File.ContentHash] = file{content, download.NewExport(content)}
+			r.files[r.Steps[i].File.ContentHash] = file{content, datafile.NewExport(content)}
 		}
 	}
 	for _, src := range r.sources {
@@ -155,13 +155,13 @@ func (r *reader) open(ctx context.Context) error {
 
 // export returns a file at the start of a period. It is open already unless the
 // plan guessed wrongly.
-func (r *reader) export(ctx context.Context, f atlas.File, period string) (*download.Export, error) {
+func (r *reader) export(ctx context.Context, f atlas.File, period string) (*datafile.Export, error) {
 	if _, open := r.files[f.ContentHash]; !open {
 		content, err := r.client.OpenFile(ctx, f)
 		if err != nil {
 			return nil, err
 		}
-		r.files[f.ContentHash] = file{content, download.NewExport(content)}
+		r.files[f.ContentHash] = file{content, datafile.NewExport(content)}
 	}
 	export := r.files[f.ContentHash].Export
 	if err := export.Seek(ctx, period); err != nil {
@@ -210,12 +210,12 @@ func (r *reader) findColumnByPage(ctx context.Context, src *seriesSource) error 
 		if err != nil {
 			return err
 		}
-		first := download.Prefix{More: page.more}
+		first := datafile.Prefix{More: page.more}
 		first.Add(page.Records...)
 		index, err := export.FindColumn(ctx, src.id, page.Period, first)
 		if err == nil {
 			r.columns[src] = column{export, index}
-		} else if !errors.Is(err, download.ErrNoColumn) {
+		} else if !errors.Is(err, datafile.ErrNoColumn) {
 			return err
 		}
 		break

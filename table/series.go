@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 // A seriesSource is the periods that one series takes from one of its sources.
 type seriesSource struct {
 	series  *Series
-	id      download.Series
+	id      datafile.Series
 	source  atlas.Source
 	periods []string
 
@@ -110,7 +110,7 @@ func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted []string
 			return !slices.Contains(wanted, period) || slices.Contains(series.Periods, period)
 		})
 		if len(periods) > 0 {
-			id := download.Series{Measure: m.ID, Dimensions: s.Dimensions, DatasetID: s.DatasetID}
+			id := datafile.Series{Measure: m.ID, Dimensions: s.Dimensions, DatasetID: s.DatasetID}
 			p.sources = append(p.sources, &seriesSource{series: series, id: id, source: source, periods: periods})
 			series.Periods = append(series.Periods, periods...)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/datafile"
 )
 
 const turns = 7
@@ -80,14 +80,14 @@ func unmarshal(_ context.Context, _ atlas.Export, content []byte) (sum float64, 
 }
 
 func readRows(ctx context.Context, e atlas.Export, content []byte) (sum float64, err error) {
-	export := download.NewExport(bytes.NewReader(content))
+	export := datafile.NewExport(bytes.NewReader(content))
 	for _, period := range e.Periods {
 		if err := export.Seek(ctx, period); err != nil {
 			return 0, err
 		}
 		for more, err := export.Next(); more || err != nil; more, err = export.Next() {
 			for column := 0; column < len(export.Columns()) && err == nil; column++ {
-				var r download.Record
+				var r datafile.Record
 				r, _, err = export.Record(column)
 				sum += r.Value
 			}

@@ -137,15 +137,7 @@ func (a *app) writeRows(ctx context.Context, plan *table.Plan, job tableJob) (ro
 	if job.wide {
 		layout = wideLayout(ctx, plan)
 	}
-	var w output.Writer
-	switch job.format {
-	case "ndjson":
-		w = output.NewNDJSON(a.Out, layout.columns)
-	case "parquet":
-		w = output.NewParquet(a.Out, layout.columns, strings.Join(credits, "\n"))
-	default:
-		w = output.NewCSV(a.Out, layout.columns, job.style)
-	}
+	w := output.New(job.format, a.Out, layout.columns, job.style, strings.Join(credits, "\n"))
 	for row, err := range layout.rows {
 		if err == nil {
 			err = w.Write(row)

@@ -39,6 +39,17 @@ type Writer interface {
 	Close() error
 }
 
+// New returns a writer of "ndjson", of "parquet", or else of CSV.
+func New(format string, w io.Writer, columns []Column, style sheet.Style, attribution string) Writer {
+	switch format {
+	case "ndjson":
+		return NewNDJSON(w, columns)
+	case "parquet":
+		return NewParquet(w, columns, attribution)
+	}
+	return NewCSV(w, columns, style)
+}
+
 type csvWriter struct {
 	w     *sheet.Writer
 	cells []string
