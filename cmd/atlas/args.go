@@ -1,18 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
 const defaultJobs = 8
@@ -104,28 +99,4 @@ func (m members) Set(text string) error {
 		}
 	}
 	return nil
-}
-
-// offer has the shell complete a flag with these values.
-func offer(cmd *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-func completeFolder(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
-
-// completeFrom has the shell complete ids from the server, or the cache.
-func (a *app) completeFrom(list func(context.Context, *atlas.Client) ([]string, error)) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		c, err := a.connect()
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
-		defer cancel()
-		ids, _ := list(ctx, c) // there is nowhere to show an error
-		return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) || id != plain.Text(id) }),
-			cobra.ShellCompDirectiveNoFileComp
-	}
 }

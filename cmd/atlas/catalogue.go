@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	atlas "github.com/atlasgo/atlas-go"
 )
@@ -53,8 +53,7 @@ func (all catalogue) file(id string, format atlas.Format) (atlas.File, error) {
 			return pick(l.File, atlas.CSV)
 		}
 	}
-	return atlas.File{}, usageError(fmt.Errorf("there is no export or lookup %q", id),
-		append(suggest(id, all.ids()), "'atlas list exports' and 'atlas list lookups' show them all.")...)
+	return atlas.File{}, &atlas.ChoiceError{Subject: "the catalogue", Field: "file", Given: id, Choices: all.ids()}
 }
 
 func catalogueIDs(ctx context.Context, c *atlas.Client) ([]string, error) {
@@ -68,4 +67,11 @@ func measureIDs(ctx context.Context, c *atlas.Client) (ids []string, err error) 
 		ids = append(ids, m.ID)
 	}
 	return ids, err
+}
+
+// geographiesOf lists the geographies that a measure is published on.
+func geographiesOf(m atlas.Measure) []string {
+	geographies := mapped(m.Sources, func(s atlas.Source) string { return s.Geography.Type })
+	slices.Sort(geographies)
+	return slices.Compact(geographies)
 }

@@ -20,6 +20,9 @@ func explainChoice(e *atlas.ChoiceError) error {
 	case "measure":
 		return usageError(fmt.Errorf("there is no measure %q", e.Given),
 			append(suggest(e.Given, e.Choices), "'atlas list measures' shows them all.")...)
+	case "file":
+		return usageError(fmt.Errorf("there is no export or lookup %q", e.Given),
+			append(suggest(e.Given, e.Choices), "'atlas list exports' and 'atlas list lookups' show them all.")...)
 	case "target geography":
 		flag = "--to"
 	}

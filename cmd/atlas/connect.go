@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
+	"github.com/spf13/cobra"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/mockserver"
@@ -26,24 +27,51 @@ type serverFlags struct {
 	staleIfError, maxWait, timeout time.Duration
 }
 
-// A mockFlag is the mock's catalogue, or "" for no mock. It also takes true and false.
+func (f *serverFlags) register(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&f.baseURL, "base-url", "",
+		"the API's `URL`, with its /v1 (default $ATLAS_BASE_URL, or the public service)")
+	flags.StringVar(&f.apiKey, "api-key", "",
+		"the `KEY` to send (default $ATLAS_API_KEY, which other users cannot see)")
+	flags.Var(&f.mock, "mock", "use a mock in this process, with synthetic figures; --mock=service has the real ids")
+	flags.Lookup("mock").NoOptDefVal = string(mockserver.Sample)
+	flags.StringVar(&f.redisURL, "redis", "", "share the budget with other processes through the Redis at this `URL`")
+	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the disk cache")
+	flags.DurationVar(&f.maxWait, "max-wait", 2*time.Minute,
+		"the longest that one request may wait on the server's refusals")
+	flags.DurationVar(&f.timeout, "timeout", 30*time.Second,
+		"how long the server may stay silent before a request is tried again")
+	flags.DurationVar(&f.staleIfError, "stale-if-error", 0,
+		"in an outage, use cached answers up to this long past their time")
+	root.MarkFlagsMutuallyExclusive("mock", "base-url")
+	root.MarkFlagsMutuallyExclusive("no-cache", "stale-if-error")
+}
+
+// A mockFlag is the mock's catalogue, or "" for no mock.
 type mockFlag mockserver.Catalogue
+
+const sampleHint = "Plain --mock has a small sample with invented ids. --mock=service has the service's."
 
 func (m *mockFlag) String() string { return string(*m) }
 func (m *mockFlag) Type() string   { return "sample|service" }
 
 func (m *mockFlag) Set(text string) error {
 	catalogue := mockserver.Catalogue(strings.ToLower(text))
-	switch on, err := strconv.ParseBool(text); {
-	case on:
-		catalogue = mockserver.Sample
-	case err == nil:
-		catalogue = ""
-	case catalogue != mockserver.Sample && catalogue != mockserver.Service:
+	if catalogue != mockserver.Sample && catalogue != mockserver.Service {
 		return errors.New("choose from sample, service")
 	}
 	*m = mockFlag(catalogue)
 	return nil
+}
+
+// joinMockValue turns "--mock service" into "--mock=service". The flag's value
+// is optional, so the parser would take the word for an argument.
+func joinMockValue(args []string) []string {
+	i := slices.Index(args, "--mock")
+	if i < 0 || i+1 == len(args) || slices.Contains(args[:i], "--") || new(mockFlag).Set(args[i+1]) != nil {
+		return args
+	}
+	return slices.Concat(args[:i], []string{"--mock=" + args[i+1]}, args[i+2:])
 }
 
 // connect returns the client that the flags and the environment describe.
@@ -76,7 +104,10 @@ func (a *app) connect() (*atlas.Client, error) {
 	return a.newClient(opts...)
 }
 
-const syntheticWarning = "warning: these answers come from a mock, and are synthetic"
+const (
+	syntheticWarning = "warning: these answers come from a mock, and are synthetic"
+	staleWarning     = "warning: the server is not answering in time, so cached answers that may be out of date are used"
+)
 
 // warnOnce returns an observer that points out the first synthetic answer, and the first stale one.
 func (a *app) warnOnce() atlas.Observer {
@@ -86,9 +117,7 @@ func (a *app) warnOnce() atlas.Observer {
 			synthetic.Do(func() { a.Say(syntheticWarning) })
 		}
 		if o.Cache == atlas.CacheStale {
-			stale.Do(func() {
-				a.Say("warning: the server is not answering in time, so cached answers that may be out of date are used")
-			})
+			stale.Do(func() { a.Say(staleWarning) })
 		}
 	}}
 	return func(ctx context.Context, _ atlas.CallInfo) (context.Context, atlas.CallTrace) { return ctx, trace }
@@ -112,7 +141,7 @@ func (a *app) newClient(opts ...atlas.Option) (*atlas.Client, error) {
 	}
 	if a.server.redisURL != "" {
 		settings, err := redis.ParseURL(a.server.redisURL)
-		if err != nil { // which may repeat the password
+		if err != nil { // its text may hold the password
 			return nil, errors.New("--redis must look like redis://[USER:PASSWORD@]HOST:PORT[/DB]")
 		}
 		logging.Disable()

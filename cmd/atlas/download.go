@@ -105,6 +105,9 @@ func (a *app) download(ctx context.Context, c *atlas.Client, items []item, dir s
 	}
 	a.showFailures(ctx, c, report.Failed)
 	summary := fmt.Sprintf("%s: %s in %s", dir, summarise(report), console.Duration(time.Since(began)))
+	if onlyMistakes(report.Failed) {
+		return usagef("%s", summary)
+	}
 	if err := errors.Join(errs...); err != nil {
 		return exitError{error: errors.New(summary), code: max(exitCode(err), exitIncomplete)}
 	}

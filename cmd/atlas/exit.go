@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"syscall"
 
 	atlas "github.com/atlasgo/atlas-go"
@@ -25,7 +26,7 @@ const (
 const exitCodeHelp = `Exit codes:
     0  success
     1  any failure not listed here
-    2  a mistake in the command line, its input file or its folder
+    2  a mistake in the command line, its input file or its folder; any 400
     3  some files failed, are damaged or are missing; the others are sound
     4  the key is missing or refused
     5  try later: rate limited, server unreachable, or folder locked
@@ -40,36 +41,53 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
-func usageError(err error, hints ...string) error { return exitError{err, exitUsage, hints} }
+func usageError(err error, hints ...string) error {
+	return exitError{error: err, code: exitUsage, hints: hints}
+}
 
 func usagef(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
 
-// blameInput makes a usage error of one that says the input can never succeed.
-// It is not the rule for every command, as get and postcodes exit 1 for a 400.
-func blameInput(err error) error {
-	if errors.Is(err, atlas.ErrInvalidInput) || errors.Is(err, atlas.ErrAmbiguous) {
-		return usageError(err)
-	}
-	return err
+// withHints adds to an error's hints, and keeps its exit code.
+func withHints(err error, hints ...string) error {
+	return exitError{error: err, code: exitCode(err), hints: slices.Concat(hintsFor(err), hints)}
+}
+
+func blameInput(err error) error { return err }
+
+// exitCodes gives the code of each kind of error. The first that matches counts.
+var exitCodes = []struct {
+	code  int
+	kinds []error
+}{
+	{exitDenied, []error{atlas.ErrUnauthorized, atlas.ErrForbidden}},
+	{exitTryLater, []error{
+		atlas.ErrReleaseChanged, atlas.ErrRateLimited, atlas.ErrUnavailable, atlas.ErrUnreachable,
+		os.ErrDeadlineExceeded, io.ErrUnexpectedEOF, mirror.ErrLocked,
+	}},
+	{exitUsage, []error{atlas.ErrInvalidInput, atlas.ErrAmbiguous, mirror.ErrForeign, syscall.ENOTDIR}},
+	{exitIncomplete, []error{mirror.ErrIncomplete, atlas.ErrCorrupt}},
 }
 
 func exitCode(err error) int {
 	if e, ok := errors.AsType[exitError](err); ok {
 		return e.code
 	}
-	_, network := errors.AsType[*net.OpError](err)
-	switch {
-	case errors.Is(err, mirror.ErrForeign), errors.Is(err, syscall.ENOTDIR):
-		return exitUsage
-	case errors.Is(err, atlas.ErrUnauthorized), errors.Is(err, atlas.ErrForbidden):
-		return exitDenied
-	case network, errors.Is(err, atlas.ErrUnreachable), errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, mirror.ErrLocked),
-		errors.Is(err, atlas.ErrRateLimited), errors.Is(err, atlas.ErrUnavailable), errors.Is(err, atlas.ErrReleaseChanged):
+	if _, network := errors.AsType[*net.OpError](err); network {
 		return exitTryLater
-	case errors.Is(err, mirror.ErrIncomplete), errors.Is(err, atlas.ErrCorrupt):
-		return exitIncomplete
+	}
+	for _, entry := range exitCodes {
+		if slices.ContainsFunc(entry.kinds, func(kind error) bool { return errors.Is(err, kind) }) {
+			return entry.code
+		}
 	}
 	return exitFailed
+}
+
+// onlyMistakes reports whether files failed, and each through a mistake in what was asked for.
+func onlyMistakes(failures []mirror.Failure) bool {
+	return len(failures) > 0 && !slices.ContainsFunc(failures, func(f mirror.Failure) bool {
+		return !errors.Is(f, mirror.ErrNoMatch) && !errors.Is(f, atlas.ErrInvalidInput)
+	})
 }
 
 func hintsFor(err error) []string {

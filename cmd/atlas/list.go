@@ -14,12 +14,13 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	var asJSON bool
-	kinds := []string{"exports", "lookups", "measures"}
+	kinds := []string{"exports", "lookups", "measures", "geographies"}
 	cmd := &cobra.Command{
-		Use:   "list exports|lookups|measures [WORD...]",
-		Short: "List or search the exports, lookups or measures",
-		Long:  "List the exports, lookups or measures. With words, list those that match them all.",
+		Use:   "list exports|lookups|measures|geographies [WORD...]",
+		Short: "List or search the exports, lookups, measures or geographies",
+		Long:  "List the exports, lookups, measures or geographies. With words, list those that match them all.",
 		Example: `  atlas list measures
+  atlas list geographies
   atlas list exports usual-residents lsoa
   atlas list lookups --json | jq -r '.[].id'`,
 		ValidArgs: kinds,
@@ -38,6 +39,9 @@ func (a *app) listCommand() *cobra.Command {
 			case "lookups":
 				lookups, _, err := c.Lookups(ctx)
 				return show(a, lookupListing, lookupListing.search(lookups, words), err, asJSON)
+			case "geographies":
+				geographies, _, err := c.Boundaries(ctx)
+				return show(a, geographyListing, geographyListing.search(geographies, words), err, asJSON)
 			}
 			measures, _, err := c.FindMeasures(ctx, atlas.MeasureQuery{Text: strings.Join(words, " ")})
 			return show(a, measureListing, measures, err, asJSON)
@@ -70,10 +74,11 @@ func listExports(ctx context.Context, c *atlas.Client) ([]listedExport, error) {
 	matches := atlas.MatchExports(exports, measures)
 	return mapped(exports, func(e atlas.Export) listedExport {
 		match := matches[e.ID]
-		if match.Series == nil || !match.Certain {
-			return listedExport{e, match.Measure, nil}
+		listed := listedExport{Export: e, Measure: match.Measure}
+		if match.Series != nil && match.Certain {
+			listed.Dimensions = match.Series.Dimensions
 		}
-		return listedExport{e, match.Measure, match.Series.Dimensions}
+		return listed
 	}), nil
 }
 
@@ -102,10 +107,16 @@ var lookupListing = listing[atlas.Lookup]{
 var measureListing = listing[atlas.Measure]{
 	header: []string{"ID", "UNIT", "GEOGRAPHIES", "LABEL"},
 	row: func(m atlas.Measure) []string {
-		geographies := mapped(m.Sources, func(s atlas.Source) string { return s.Geography.Type })
-		slices.Sort(geographies)
-		return []string{m.ID, m.Unit, strings.Join(slices.Compact(geographies), ","), m.Label}
+		return []string{m.ID, m.Unit, strings.Join(geographiesOf(m), ","), m.Label}
 	},
+}
+
+var geographyListing = listing[atlas.Boundary]{
+	header: []string{"ID", "RELEASES", "LATEST"},
+	row: func(b atlas.Boundary) []string {
+		return []string{b.ID, console.Number(b.ReleaseCount), b.LatestRelease}
+	},
+	text: func(b atlas.Boundary) []string { return []string{b.ID} },
 }
 
 func (l listing[T]) search(items []T, words []string) []T {

@@ -33,6 +33,6 @@ func main() {
 
 // drains reports whether a command finishes its work after a signal, however long that takes.
 func drains(args []string) bool {
-	cmd, _, err := (&app{Console: new(console.Console)}).rootCommand().Find(args)
+	cmd, _, err := (&app{Console: new(console.Console)}).rootCommand().Find(joinMockValue(args))
 	return err == nil && cmd.Annotations["drains"] != ""
 }

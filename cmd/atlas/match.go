@@ -45,7 +45,7 @@ names are sent.`,
 						return sheetError(args[0], "--parent", err)
 					}
 				}
-				return blameInput(a.match(ctx, c, s, parentColumn, q, file.style))
+				return a.match(ctx, c, s, parentColumn, q, file.style)
 			})
 		}),
 	}
@@ -90,7 +90,7 @@ func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, parent
 		return err
 	}
 	if v.Geography != "" {
-		a.Say("the codes are those of %s", describeReleases(v.BoundaryReleaseID))
+		a.sayCodes(v.BoundaryReleaseID)
 	}
 	if len(v.TiedWith) > 0 {
 		a.Say("these fit as well, and --geography with --release chooses one: %s", describeReleases(v.TiedWith...))
@@ -129,4 +129,11 @@ func matched(r atlas.AreaResult) annotation {
 
 func describeReleases(ids ...atlas.BoundaryReleaseID) string {
 	return strings.Join(mapped(ids, func(id atlas.BoundaryReleaseID) string { return id.Geography + " " + id.BoundaryRelease }), ", ")
+}
+
+// sayCodes names the boundary releases of the codes that were written, as a join needs the same on both sides.
+func (a *app) sayCodes(ids ...atlas.BoundaryReleaseID) {
+	if len(ids) > 0 {
+		a.Say("the codes are those of %s", describeReleases(ids...))
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +19,7 @@ type app struct {
 	*console.Console
 	root    *cobra.Command
 	server  serverFlags
+	output  outputPath
 	verbose bool
 	started bool // the command line has been accepted
 }
@@ -28,7 +28,7 @@ type app struct {
 func run(ctx context.Context, args []string, con *console.Console) int {
 	a := &app{Console: con}
 	a.root = a.rootCommand()
-	a.root.SetArgs(args)
+	a.root.SetArgs(joinMockValue(args))
 	cmd, err := a.root.ExecuteContextC(ctx)
 	switch {
 	case err == nil, errors.Is(err, console.ErrClosed):
@@ -38,10 +38,16 @@ func run(ctx context.Context, args []string, con *console.Console) int {
 		return exitInterrupted
 	case !a.started: // cobra's complaint, with any suggestions on further lines
 		lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
-		err = usageError(errors.New(lines[0]), append(lines[1:], "Run '"+cmd.CommandPath()+" --help' for usage.")...)
+		hints := append(lines[1:], "Run '"+cmd.CommandPath()+" --help' for usage.")
+		err = usageError(errors.New(lines[0]), hints...)
 	}
-	if choice, ok := errors.AsType[*atlas.ChoiceError](err); ok {
+	choice, isChoice := errors.AsType[*atlas.ChoiceError](err)
+	if isChoice {
 		err = explainChoice(choice)
+	}
+	isUnknown := isChoice && choice.Given != "" || errors.Is(err, atlas.ErrNotFound)
+	if isUnknown && a.server.mock == mockFlag(mockserver.Sample) {
+		err = withHints(err, sampleHint)
 	}
 	a.Error(err, hintsFor(err)...)
 	return exitCode(err)
@@ -66,68 +72,35 @@ Data goes to standard output, and messages to standard error.
 		SilenceUsage:  true,
 	}
 	root.SetOut(a.Out)
+	a.server.register(root)
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.server.baseURL, "base-url", "", "the API's `URL`, with its /v1 (default $ATLAS_BASE_URL, or the public service)")
-	flags.StringVar(&a.server.apiKey, "api-key", "", "the `KEY` to send (default $ATLAS_API_KEY, which other users cannot see)")
-	flags.Var(&a.server.mock, "mock", "use a mock in this process, with synthetic figures; --mock=service has the real ids")
-	flags.Lookup("mock").NoOptDefVal = string(mockserver.Sample)
-	flags.StringVar(&a.server.redisURL, "redis", "", "share the budget with other processes through the Redis at this `URL`")
-	flags.BoolVar(&a.server.noCache, "no-cache", false, "neither read nor write the disk cache")
-	flags.DurationVar(&a.server.maxWait, "max-wait", 2*time.Minute, "the longest that one request may wait on the server's refusals")
-	flags.DurationVar(&a.server.timeout, "timeout", 30*time.Second, "how long the server may stay silent before a request is tried again")
-	flags.DurationVar(&a.server.staleIfError, "stale-if-error", 0, "in an outage, use cached answers up to this long past their time")
 	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show why requests wait or are retried, and what they cost")
-	root.MarkFlagsMutuallyExclusive("mock", "base-url")
-	root.MarkFlagsMutuallyExclusive("no-cache", "stale-if-error")
 	root.MarkFlagsMutuallyExclusive("quiet", "verbose")
 
 	root.AddCommand(
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(), a.tableCommand(),
 		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.proxyCommand(), a.budgetCommand(), a.cacheCommand(),
 	)
+	for _, cmd := range root.Commands() {
+		a.completeCatalogueFlags(cmd)
+	}
 	root.InitDefaultHelpCmd()
-	if help, _, err := root.Find([]string{"help"}); err == nil { // which would succeed for any topic
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		// Cobra's own would succeed for any topic.
 		help.Args = func(_ *cobra.Command, topic []string) error {
 			cmd, rest, err := root.Find(topic)
 			return cmp.Or(err, cobra.NoArgs(cmd, rest))
 		}
 	}
 	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil { // which would print its help into a script
-		completion.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, fish, powershell or zsh") }
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Cobra's own would print its help into the user's script.
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("name a shell: bash, fish, powershell or zsh")
+		}
 	}
 	return root
-}
-
-// offline makes the body of a command that needs no server.
-func (a *app) offline(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		a.started = true
-		return body(cmd.Context(), args)
-	}
-}
-
-// online makes the body of a command that needs a client.
-func (a *app) online(body func(ctx context.Context, c *atlas.Client, args []string) error) func(*cobra.Command, []string) error {
-	return a.offline(func(ctx context.Context, args []string) error {
-		c, err := a.connect()
-		if err != nil {
-			return usageError(err)
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go a.ReportWaits(ctx, c.Transport().Stats)
-		err = body(ctx, c, args)
-		if s := c.Transport().Stats(); a.verbose {
-			a.Logger().Info("requests", "sent", s.Sent, "tokens", s.Spent, "cached", s.Cached, "revalidated", s.Revalidated,
-				"refused", s.Refused, "retried", s.Retried, "waited", s.Waited.Round(time.Millisecond))
-		}
-		if errors.Is(err, atlas.ErrNotFound) && !strings.HasSuffix(c.BaseURL(), "/v1") {
-			return exitError{err, exitCode(err), []string{"A base URL usually ends in /v1."}}
-		}
-		return err
-	})
 }
 
 func version() string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +92,7 @@ func (a *app) sync(ctx context.Context, c *atlas.Client, dir string, opts mirror
 		a.Say("measures.json is not up to date, and the next sync will try again: %v", report.MeasuresErr)
 	}
 	a.showFailures(ctx, c, report.Failed)
-	if len(report.Failed) > 0 && !slices.ContainsFunc(report.Failed, func(f mirror.Failure) bool { return !errors.Is(f, mirror.ErrNoMatch) }) {
+	if onlyMistakes(report.Failed) {
 		return report, usagef("%s: %s", dir, summarise(report))
 	}
 	summary := fmt.Sprintf("%s: %s in %s", dir, summarise(report), console.Duration(time.Since(began)))

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/atlasgo/atlas-go/cmd/atlas/internal/output"
+)
+
+// An outputPath is the flag --output. It is "" for standard output.
+type outputPath string
+
+func (p *outputPath) String() string { return string(*p) }
+func (p *outputPath) Type() string   { return "string" }
+
+func (p *outputPath) Set(text string) error {
+	if text == "" {
+		return errors.New("it needs a FILE")
+	}
+	if text != "-" {
+		*p = outputPath(text)
+	}
+	return nil
+}
+
+// outputFlag lets the user send what a command writes to a.Out to a file.
+func (a *app) outputFlag(cmd *cobra.Command) {
+	cmd.Flags().VarP(&a.output, "output", "o", "write to this `FILE`, which appears only when it is whole")
+	onlyOnce(cmd, "", "output")
+}
+
+// toTerminal reports whether the command's data will go to a terminal.
+func (a *app) toTerminal() bool { return a.OutIsTerminal && a.output == "" }
+
+// withOutput runs write with a.Out set to the command's destination. It also
+// reports whether any data went where it cannot be taken back.
+func (a *app) withOutput(write func() error) (sent bool, err error) {
+	stdout, isTerminal := a.Out, a.OutIsTerminal
+	defer func() { a.Out, a.OutIsTerminal = stdout, isTerminal }()
+	a.OutIsTerminal = a.toTerminal()
+
+	if a.output == "" {
+		stream := &usedWriter{Writer: stdout}
+		a.Out = stream
+		err = write()
+		return stream.used, err
+	}
+	opened := false
+	err = output.WriteFile(string(a.output), func(file io.Writer) error {
+		opened = true
+		a.Out = file
+		return write()
+	})
+	if !opened {
+		err = usageError(err)
+	}
+	return false, err
+}
+
+// A usedWriter notes whether it was written to.
+type usedWriter struct {
+	io.Writer
+	used bool
+}
+
+func (w *usedWriter) Write(data []byte) (int, error) {
+	w.used = w.used || len(data) > 0
+	return w.Writer.Write(data)
+}
