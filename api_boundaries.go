@@ -54,24 +54,30 @@ func (c *Client) exact(ctx context.Context, id BoundaryReleaseID) (BoundaryRelea
 }
 
 // withRelease sets a parameter to the bare id of an exact release.
-func (c *Client) withRelease(ctx context.Context, r request, name string, id BoundaryReleaseID) request {
-	if r.err == nil {
-		id, r.err = c.exact(ctx, id)
-	}
-	return r.with(name, id.BoundaryRelease)
+func (r request) withRelease(name string, id BoundaryReleaseID) request {
+	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {
+		id, err := c.exact(ctx, id)
+		return r.with(name, id.BoundaryRelease), err
+	})
 }
 
 // withReleases sets a parameter to exact releases, each as "geography/release".
 // It leaves out a zero id.
-func (c *Client) withReleases(ctx context.Context, r request, name string, ids ...BoundaryReleaseID) request {
-	var references []string
-	for _, id := range ids {
-		if r.err == nil && id != (BoundaryReleaseID{}) {
-			id, r.err = c.exact(ctx, id)
+func (r request) withReleases(name string, ids ...BoundaryReleaseID) request {
+	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {
+		var references []string
+		for _, id := range ids {
+			if id == (BoundaryReleaseID{}) {
+				continue
+			}
+			id, err := c.exact(ctx, id)
+			if err != nil {
+				return r, err
+			}
 			references = append(references, id.Geography+"/"+id.BoundaryRelease)
 		}
-	}
-	return r.with(name, references...)
+		return r.with(name, references...), nil
+	})
 }
 
 // BoundarySource credits a [BoundaryRelease].
@@ -171,7 +177,7 @@ func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparis
 			ChangedExtent []ExtentChange
 		}
 		PublishedRelationships []struct{ ID string }
-	}](ctx, c, c.withRelease(ctx, r, "to", BoundaryReleaseID{q.Geography, q.To}))
+	}](ctx, c, r.withRelease("to", BoundaryReleaseID{q.Geography, q.To}))
 	comparison := BoundaryComparison{
 		From: d.From, To: d.To, SharedCount: d.Summary.SharedCodeCount,
 		RemovedCount: d.Summary.CodesOnlyInFromCount, Removed: d.From.areas(d.Codes.OnlyInFrom),

@@ -243,5 +243,5 @@ type Credit struct {
 func (c *Client) Attribution(ctx context.Context, q AttributionQuery) (Credits, *Response, error) {
 	r := route("/attribution").withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).
 		with("measure", q.Measures...).with("dataset", q.Datasets...).with("crosswalk", q.Crosswalks...)
-	return fetch[Credits](ctx, c, c.withReleases(ctx, r, "boundaryRelease", q.BoundaryReleases...))
+	return fetch[Credits](ctx, c, r.withReleases("boundaryRelease", q.BoundaryReleases...))
 }

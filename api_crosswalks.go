@@ -143,7 +143,7 @@ func (c *Client) CrosswalkPaths(ctx context.Context, q PathQuery) (CrosswalkPath
 		SelectedPath        *rated
 		Capabilities        []struct{ Paths []rated }
 		MeasureReadiness    struct{ Status, Reason string }
-	}](ctx, c, c.withReleases(ctx, c.withReleases(ctx, r, "from", q.From), "to", q.To))
+	}](ctx, c, r.withReleases("from", q.From).withReleases("to", q.To))
 	if data.SelectedPath != nil {
 		data.Paths = append(data.Paths, *data.SelectedPath)
 	}
@@ -179,14 +179,14 @@ type Translation struct {
 // token. If there is none, the server answers 422.
 func (c *Client) Translate(ctx context.Context, q TranslateQuery) ([]Translation, *Response, error) {
 	r := route("/translations").with("code", q.Area.Code).with("purpose", string(q.Purpose))
-	r = c.withReleases(ctx, r, "from", BoundaryReleaseID{q.Area.Geography, q.Area.BoundaryRelease})
+	r = r.withReleases("from", BoundaryReleaseID{q.Area.Geography, q.Area.BoundaryRelease})
 	data, resp, err := fetch[struct {
 		Target  BoundaryReleaseID
 		Matches []struct {
 			CrosswalkRecord
 			Crosswalk, Path struct{ ID string }
 		}
-	}](ctx, c, c.withReleases(ctx, r, "to", q.To))
+	}](ctx, c, r.withReleases("to", q.To))
 	var translations []Translation
 	for _, match := range data.Matches {
 		translations = append(translations, Translation{match.CrosswalkRecord, data.Target, match.Crosswalk.ID, match.Path.ID})
@@ -216,7 +216,7 @@ type RelationshipCoverage struct {
 // RelationshipCoverage audits the links of a release, for 1 token.
 func (c *Client) RelationshipCoverage(ctx context.Context, q RelationshipCoverageQuery) (RelationshipCoverage, *Response, error) {
 	r := route("/relationships").with("geography", q.Geography).with("relation", q.Relation).withInt("limit", q.Limit)
-	coverage, resp, err := fetch[RelationshipCoverage](ctx, c, c.withRelease(ctx, r, "release", BoundaryReleaseID{q.Geography, q.BoundaryRelease}))
+	coverage, resp, err := fetch[RelationshipCoverage](ctx, c, r.withRelease("release", BoundaryReleaseID{q.Geography, q.BoundaryRelease}))
 	coverage.Uncovered = coverage.areas(coverage.Uncovered)
 	return coverage, resp, err
 }
@@ -308,7 +308,7 @@ func (c *Client) PlanAnalysis(ctx context.Context, q AnalysisPlanQuery) (Analysi
 		AnalysisGeography BoundaryReleaseID
 		Status, Reason    string
 		ExpectedSize      struct{ TargetAreaCount, CoveredAreaCount int }
-	}](ctx, c, c.withReleases(ctx, r, "to", q.To))
+	}](ctx, c, r.withReleases("to", q.To))
 	size := data.ExpectedSize
 	return AnalysisPlan{data.analysis(data.AnalysisGeography), data.Status, data.Reason, size.TargetAreaCount, size.CoveredAreaCount}, resp, err
 }

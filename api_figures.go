@@ -53,7 +53,7 @@ func (c *Client) ValueBreakdown(ctx context.Context, q ValueQuery) ([]Breakdown[
 	r := route("/data/{measure}/value", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("datasetId", q.Dataset).with("place", q.Place).with("period", q.Period).
 		with("crosswalk", q.Crosswalk).with("path", q.Path)
-	r = c.withReleases(ctx, r, "from", q.From)
+	r = r.withReleases("from", q.From)
 	parts, resp, refusal := fetchBreakdown(ctx, c, r, valueAnswer.value)
 	if !q.mayBeMisread(refusal) {
 		return parts, resp, refusal
@@ -139,7 +139,7 @@ func (c *Client) Series(ctx context.Context, q SeriesQuery) ([]Observation, *Res
 func (c *Client) SeriesBreakdown(ctx context.Context, q SeriesQuery) ([]Breakdown[[]Observation], *Response, error) {
 	r := route("/data/{measure}/series", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("datasetId", q.Dataset).with("place", q.Place)
-	r = c.withReleases(ctx, c.withReleases(ctx, r, "to", q.To), "on", q.On)
+	r = r.withReleases("to", q.To).withReleases("on", q.On)
 	return fetchBreakdown(ctx, c, r, seriesAnswer.observations)
 }
 
@@ -234,15 +234,9 @@ func single[T any](parts []Breakdown[T], resp *Response, err error) (T, *Respons
 
 // problem is the error for a problem document inside a successful answer.
 func (r *Response) problem(document json.RawMessage) *Error {
-	var p struct {
-		Status              int
-		Code, Title, Detail string
-	}
-	_ = json.Unmarshal(document, &p) // a member of another type spoils only itself
-	return &Error{
-		Method: r.request.Method, URL: redact(r.request.URL), RequestID: r.RequestID, Release: r.Release,
-		Status: p.Status, Code: p.Code, Title: p.Title, Detail: p.Detail, Problem: document,
-	}
+	e := &Error{Method: r.request.Method, URL: redact(r.request.URL), RequestID: r.RequestID, Release: r.Release}
+	e.readProblem(document, r.request.URL)
+	return e
 }
 
 // CompareQuery picks two areas in one period of a measure.

@@ -111,13 +111,17 @@ type LocationArea struct {
 
 // LocationMembers returns the areas that a location is made of, for 1 token.
 func (c *Client) LocationMembers(ctx context.Context, q LocationAreaQuery) (LocationAreas, *Response, error) {
-	return c.locationAreas(ctx, q, "/members")
+	return inOneRelease(ctx, func(ctx context.Context) (LocationAreas, *Response, error) {
+		return c.locationAreas(ctx, q, "/members")
+	})
 }
 
 // LocationParents returns the larger areas that a location's members lie in,
 // for 1 token. It needs a Geography and a Crosswalk.
 func (c *Client) LocationParents(ctx context.Context, q LocationAreaQuery) (LocationAreas, *Response, error) {
-	return c.locationAreas(ctx, q, "/parents")
+	return inOneRelease(ctx, func(ctx context.Context) (LocationAreas, *Response, error) {
+		return c.locationAreas(ctx, q, "/parents")
+	})
 }
 
 func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix string) (LocationAreas, *Response, error) {
@@ -139,7 +143,7 @@ func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix 
 		Coverage struct{ Unresolved []Area }
 		Reach    struct{ Unreached []string }
 		Unplaced []Area
-	}](ctx, c, c.withRelease(ctx, which.route(suffix).with("geography", in.Geography).with("via", q.Crosswalk), "release", in))
+	}](ctx, c, which.route(suffix).with("geography", in.Geography).with("via", q.Crosswalk).withRelease("release", in))
 	found := LocationAreas{Missing: data.Reach.Unreached}
 	for _, a := range append(data.Members, data.Parents...) {
 		found.Areas = append(found.Areas, LocationArea{data.area(a.Area), cmp.Or(a.Relation, "within"), cmp.Or(a.Weight, a.CoveredShare)})

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 )
 
 // MapID names the tiles of a boundary release.
@@ -112,7 +114,7 @@ func (c *Client) TileJSON(ctx context.Context, id MapID) (TileJSON, *Response, e
 	t, resp, err := fetch[TileJSON](ctx, c, id.route("/tiles.json"))
 	for i, template := range t.Tiles {
 		if strings.HasPrefix(template, "/") {
-			t.Tiles[i] = c.t.baseURL.Scheme + "://" + c.t.baseURL.Host + template
+			t.Tiles[i] = c.t.baseURL.Scheme + "://" + c.t.baseURL.Host + c.rebase(template)
 		}
 	}
 	return t, resp, err
@@ -244,29 +246,25 @@ func (c *Client) MapView(ctx context.Context, q MapQuery) (MapView, error) {
 	return view, err
 }
 
+// fetchView gets all its parts from one release, as feature ids hold only within one.
 func (c *Client) fetchView(ctx context.Context, q MapQuery, tiles []Tile) (MapView, error) {
-	view, answers := MapView{Tiles: make([]Tile, len(tiles))}, make([]*Response, len(tiles)+1)
-	group, ctx := errgroup.WithContext(ctx)
+	view := MapView{Tiles: make([]Tile, len(tiles))}
+	group, ctx := errgroup.WithContext(onerelease.Pin(ctx))
 	group.SetLimit(4 * c.t.maxInFlight)
 	if q.Join.Measure != "" {
 		group.Go(func() (err error) {
-			view.Join, answers[len(tiles)], err = c.JoinTable(ctx, q.Map, q.Join)
+			view.Join, _, err = c.JoinTable(ctx, q.Map, q.Join)
 			return err
 		})
 	}
 	for i, t := range tiles {
 		group.Go(func() (err error) {
-			view.Tiles[i], answers[i], err = c.Tile(ctx, q.Map, t.Z, t.X, t.Y)
+			view.Tiles[i], _, err = c.Tile(ctx, q.Map, t.Z, t.X, t.Y)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return MapView{}, err
-	}
-	// Feature ids hold only within a release. Tiles from another host name none.
-	answers = slices.DeleteFunc(answers, func(r *Response) bool { return r == nil || r.Release == "" })
-	if slices.ContainsFunc(answers, func(r *Response) bool { return r.Release != answers[0].Release }) {
-		return MapView{}, fmt.Errorf("atlas: %w during the map view", ErrReleaseChanged)
 	}
 	return view, nil
 }

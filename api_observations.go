@@ -3,7 +3,9 @@ package atlas
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 )
 
 // Observation is the figure for one area and period. An area without a figure
@@ -83,8 +85,15 @@ func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2
 		with("period", q.Period).with("place", q.Place).withIf(q.CanonicalUnits, "units", "canonical").
 		with("release", q.BoundaryRelease).withIf(q.BoundaryRelease != "", "include", "area")
 	return sequence(func(yield func(Observation) bool) error {
-		t := &tableReader{c: c, q: q, pager: c.newPager(r, q.ListOptions), yield: yield}
-		return t.read(ctx)
+		if !slices.Contains([]Via{ViaCheapest, ViaPages, ViaExport}, q.Via) {
+			return fmt.Errorf("%w: %q is not a way to read observations", ErrInvalidInput, q.Via)
+		}
+		ctx, pager, page, err := c.firstPage(ctx, r, q.ListOptions)
+		if err != nil {
+			return err
+		}
+		t := &tableReader{c: c, q: q, pager: pager, yield: yield}
+		return t.read(ctx, page)
 	})
 }
 

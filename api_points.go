@@ -9,6 +9,8 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 )
 
 // Point is a position in WGS 84.
@@ -238,10 +240,12 @@ type PointResult struct {
 
 // Locate finds the areas that cover any number of points, 100 to a request,
 // and yields a result for each in order. Repeats are sent once. The iterator's
-// own error is for a request that failed, and ends it.
+// own error is for a request that failed or [ErrReleaseChanged], and ends it.
 func (c *Client) Locate(ctx context.Context, points []Point, scope Scope) iter.Seq2[PointResult, error] {
 	return sequence(func(yield func(PointResult) bool) error {
-		keys, known := make([]string, len(points)), make(map[string]PointResult)
+		ctx := onerelease.Pin(ctx)
+		keys := make([]string, len(points))
+		known := make(map[string]PointResult)
 		for i, p := range points {
 			keys[i] = degrees(p.Lng) + "," + degrees(p.Lat)
 			if err := p.validate(); err != nil {
@@ -259,13 +263,13 @@ func (c *Client) Locate(ctx context.Context, points []Point, scope Scope) iter.S
 }
 
 type locator struct {
-	c          *Client
-	scope      Scope
-	scopeSound bool // a request with it has succeeded
+	c            *Client
+	scope        Scope
+	scopeIsValid bool // a request with it has succeeded
 }
 
-// soundPoint is one that the server will not refuse: the centre of Leeds.
-const soundPoint = "-1.5491,53.8008"
+// knownValidPoint is one that the server will not refuse: the centre of Leeds.
+const knownValidPoint = "-1.5491,53.8008"
 
 // locate resolves a batch. One bad point fails all of it, so a batch that is
 // refused is halved until the culprits stand alone.
@@ -274,8 +278,8 @@ func (l *locator) locate(ctx context.Context, batch []string) ([]PointResult, er
 	if problem, ok := errors.AsType[*Error](err); !ok || problem.Status != http.StatusBadRequest {
 		return results, err
 	}
-	if !l.scopeSound {
-		if _, err := l.send(ctx, []string{soundPoint}); err != nil {
+	if !l.scopeIsValid {
+		if _, err := l.send(ctx, []string{knownValidPoint}); err != nil {
 			return nil, err
 		}
 	}
@@ -300,7 +304,7 @@ func (l *locator) send(ctx context.Context, batch []string) ([]PointResult, erro
 	if err := cmp.Or(err, sortEntries(data.Points, len(batch))); err != nil {
 		return nil, err
 	}
-	l.scopeSound = true
+	l.scopeIsValid = true
 	results := make([]PointResult, len(batch))
 	for i, entry := range data.Points {
 		results[i].Placements = entry.Results

@@ -7,7 +7,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
@@ -84,18 +84,9 @@ func splitRows(rows []AreaRow, withValues bool) ([]rowBatch, error) {
 	return batches, nil
 }
 
-// postRows sends a batch. All of a job's batches share *release, so that their
-// answers are of the same data.
-func postRows[T any](ctx context.Context, c *Client, r request, batch rowBatch, release *string) (T, error) {
-	data, resp, err := fetch[T](ctx, c, r.post(RawBody{ContentType: "text/csv", Data: batch.csv}))
-	if err != nil {
-		return data, err
-	}
-	*release = cmp.Or(*release, resp.Release)
-	if resp.Release != *release {
-		return data, resp.fault(fmt.Errorf("%w between two batches of rows", ErrReleaseChanged))
-	}
-	return data, nil
+func postRows[T any](ctx context.Context, c *Client, r request, batch rowBatch) (T, error) {
+	data, _, err := fetch[T](ctx, c, r.post(RawBody{ContentType: "text/csv", Data: batch.csv}))
+	return data, err
 }
 
 var areaCode = regexp.MustCompile(`^[A-Z]\d{8}$`)
@@ -161,7 +152,11 @@ func (c *Client) ValidateAreas(ctx context.Context, q ValidateQuery) (Validation
 			distinct = append(distinct, row)
 		}
 	}
-	v, err := c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
+	var v Validation
+	_, err := onerelease.Begin(ctx, func(ctx context.Context) (err error) {
+		v, err = c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
+		return err
+	})
 	if err != nil {
 		return Validation{}, err
 	}
@@ -185,14 +180,14 @@ func (c *Client) validate(ctx context.Context, in BoundaryReleaseID, rows []Area
 	if err != nil {
 		return Validation{}, err
 	}
-	v, release := Validation{BoundaryReleaseID: in}, ""
+	v := Validation{BoundaryReleaseID: in}
 	for _, batch := range batches {
 		r := route("/areas:validate").with("geography", v.Geography).with("release", v.BoundaryRelease)
 		data, err := postRows[struct {
 			Values  []validated
 			Verdict string
 			Likely  *Validation
-		}](ctx, c, r, batch, &release)
+		}](ctx, c, r, batch)
 		if err != nil {
 			return Validation{}, err
 		}
@@ -300,7 +295,8 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 	}
 	r := route("/crosswalks/{crosswalk}:convert", q.Crosswalk).with("semantics", "count").with("weighting", q.Weighting)
 	var all ConvertedCounts
-	release, counts := "", make(map[string]ConvertedCount)
+	ctx = onerelease.Pin(ctx)
+	counts := make(map[string]ConvertedCount)
 	for _, batch := range batches {
 		part, err := postRows[struct {
 			ConvertedCounts
@@ -308,7 +304,7 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 				ConvertedCount
 				Coverage struct{ SourceCount int }
 			}
-		}](ctx, c, r, batch, &release)
+		}](ctx, c, r, batch)
 		if rejected := rejectedBy(err, batch); rejected != nil {
 			return rejectCounts(rejected)
 		}
@@ -416,14 +412,15 @@ type JoinedRow struct {
 func (c *Client) JoinRows(ctx context.Context, q JoinRowsQuery) (JoinedRows, error) {
 	rows := slices.Clone(q.Rows)
 	for i := range rows {
-		rows[i].Value = float64(i) // it comes back with the area, and so tells the row
+		rows[i].Value = float64(i) // send the row's index as the value, to match answers to rows
 	}
 	batches, err := splitRows(rows, true)
 	if err != nil {
 		return JoinedRows{}, err
 	}
 	j := JoinedRows{BoundaryReleaseID: BoundaryReleaseID{q.Geography, q.BoundaryRelease}}
-	release, areas := "", 0
+	ctx = onerelease.Pin(ctx)
+	areas := 0
 	for _, batch := range batches {
 		r := route("/boundary-releases/{geography}/{release}:join", q.Geography, orLatest(q.BoundaryRelease))
 		data, err := postRows[struct {
@@ -432,7 +429,7 @@ func (c *Client) JoinRows(ctx context.Context, q JoinRowsQuery) (JoinedRows, err
 			Summary         struct{ AreasWithoutValue int }
 			Values          []JoinedRow
 			Unjoined        []RejectedRow
-		}](ctx, c, r, batch, &release)
+		}](ctx, c, r, batch)
 		if err != nil {
 			return JoinedRows{}, err
 		}

@@ -3,12 +3,13 @@ package atlas
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
@@ -49,7 +50,7 @@ func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Respon
 	r := route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
 		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country)
 	if q.BoundaryRelease == Latest { // in which the server would find nothing
-		r = c.withRelease(ctx, r, "release", BoundaryReleaseID{Geography: q.Geography})
+		r = r.withRelease("release", BoundaryReleaseID{Geography: q.Geography})
 	}
 	data, resp, err := fetch[struct {
 		Candidates []struct {
@@ -102,14 +103,16 @@ type PostcodeResult struct {
 	Input    string
 	Status   string   // "placed", "not-placed", "invalid", "not-found" or "not-served"
 	Postcode Postcode // repeats of a postcode share its slices
-	Err      error    // nil if it was placed; it may match ErrInvalidInput or ErrNotFound
+	Err      error    // nil if it was placed; otherwise it matches ErrInvalidInput, ErrNotFound or ErrNotCovered
 }
 
 // Postcodes looks up any number of postcodes, 100 to a request, and yields a
 // result for each in order. Repeats are sent once, and blanks not at all. The
-// iterator's own error is for a request that failed, and ends it.
+// iterator's own error is for a request that failed or [ErrReleaseChanged], and
+// ends it.
 func (c *Client) Postcodes(ctx context.Context, postcodes []string, scope Scope) iter.Seq2[PostcodeResult, error] {
 	return sequence(func(yield func(PostcodeResult) bool) error {
+		ctx := onerelease.Pin(ctx)
 		keys := make([]string, len(postcodes))
 		for i, input := range postcodes {
 			if key := compactPostcode(input); mayBePostcode(key) {
@@ -128,34 +131,50 @@ func (c *Client) Postcodes(ctx context.Context, postcodes []string, scope Scope)
 
 func (c *Client) resolvePostcodes(ctx context.Context, batch []string, scope Scope) ([]PostcodeResult, error) {
 	r := route("/postcodes:batch").with("view", "compact").within(scope).post(map[string][]string{"postcodes": batch})
-	data, _, err := fetch[struct {
-		Postcodes []struct {
-			numbered
-			Status, Detail string
-			Postcode       Postcode
-			Point          *Point
-			Results        []Placement
-		}
-	}](ctx, c, r)
+	data, _, err := fetch[struct{ Postcodes []postcodeEntry }](ctx, c, r)
 	if err := cmp.Or(err, sortEntries(data.Postcodes, len(batch))); err != nil {
 		return nil, err
 	}
 	results := make([]PostcodeResult, len(batch))
 	for i, entry := range data.Postcodes {
-		entry.Postcode.Point, entry.Postcode.Placements = entry.Point, entry.Results
-		results[i] = PostcodeResult{Status: entry.Status, Postcode: entry.Postcode}
-		switch why := plain.Text(cmp.Or(entry.Detail, entry.Status)); entry.Status {
-		case "placed":
-		case "invalid":
-			results[i].Err = invalidf("%s", why)
-		case "not-found":
-			results[i].Err = fmt.Errorf("%w: %s", ErrNotFound, why)
-		default:
-			results[i].Err = errors.New(why)
-		}
+		results[i] = entry.result(batch[i])
 	}
 	return results, nil
 }
+
+// postcodeEntry is a [PostcodeResult] as the server writes it.
+type postcodeEntry struct {
+	numbered
+	Status, Detail string
+	Postcode       Postcode
+	Point          *Point
+	Results        []Placement
+}
+
+func (e postcodeEntry) result(sent string) PostcodeResult {
+	// The server calls a postcode placed as soon as it knows its position.
+	if e.Status == "placed" && !slices.ContainsFunc(e.Results, func(p Placement) bool { return len(p.Matches) > 0 }) {
+		e.Status = "not-placed"
+		e.Detail = "it lies in no area of these geographies"
+	}
+	result := PostcodeResult{Status: e.Status, Postcode: e.Postcode}
+	result.Postcode.Point = e.Point
+	result.Postcode.Placements = e.Results
+	switch why := plain.Text(hidePostcodes(cmp.Or(e.Detail, e.Status), sent)); e.Status {
+	case "placed":
+	case "invalid":
+		result.Err = invalidf("%s", why)
+	case "not-found":
+		result.Err = fmt.Errorf("%w: %s", ErrNotFound, why)
+	default:
+		result.Err = errorf(ErrNotCovered, "%s", why)
+	}
+	return result
+}
+
+const postcodePattern = `[A-Z]{1,2}\d[A-Z\d]? *\d[A-Z]{2}`
+
+var postcodeInText = regexp.MustCompile(`(?i)\b` + postcodePattern + `\b`)
 
 func compactPostcode(text string) string {
 	return strings.ToUpper(strings.Join(strings.Fields(text), ""))

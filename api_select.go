@@ -153,7 +153,7 @@ func (m Measure) Select(geography string, codeYear int, members map[string][]str
 			}
 		}
 	}
-	if differBeyond(selected, members) {
+	if isAmbiguous(selected, members) {
 		return nil, &ChoiceError{Subject: subject, Field: "dimension", Choices: describeSeries(selected), Ambiguous: true}
 	}
 	return m.withoutTotals(selected, members), nil
@@ -191,9 +191,9 @@ func (m Measure) withDefaults(series []MeasureSeries, members map[string][]strin
 			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == d.Total || s.Dimensions[d.ID] == "" })
 		}
 	}
-	for dimension, member := range m.Defaults {
-		if len(members) == 0 {
-			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[dimension] == member })
+	for _, d := range m.Dimensions { // of defaults that conflict, the first dimension's wins
+		if member := m.Defaults[d.ID]; member != "" && len(members) == 0 {
+			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == member })
 		}
 	}
 	return series
@@ -217,9 +217,9 @@ func (m Measure) withoutTotals(series []MeasureSeries, members map[string][]stri
 	return series
 }
 
-// differBeyond reports whether two series have the same members in the named
+// isAmbiguous reports whether two series have the same members in the named
 // dimensions, so that the query does not tell them apart.
-func differBeyond(series []MeasureSeries, members map[string][]string) bool {
+func isAmbiguous(series []MeasureSeries, members map[string][]string) bool {
 	seen := make(map[string]bool)
 	for _, s := range series {
 		named := maps.Clone(s.Dimensions)

@@ -21,6 +21,7 @@ import (
 	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/dialect"
 	"github.com/atlasgo/atlas-go/internal/download"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 )
 
 // Client calls the Atlas API through a [Transport].
@@ -83,9 +84,40 @@ func fetch[T any](ctx context.Context, c *Client, r request) (T, *Response, erro
 	return value, resp, nil
 }
 
-// call gets a whole answer. The transport retries only until the headers come,
-// so a body that breaks off is asked for again here.
-func (c *Client) call(ctx context.Context, r request, out any) (*Response, error) {
+// inOneRelease runs a call that makes several requests. If they are not all of
+// one release, it fails with [ErrReleaseChanged].
+func inOneRelease[T any](ctx context.Context, run func(context.Context) (T, *Response, error)) (T, *Response, error) {
+	var value T
+	var resp *Response
+	_, err := onerelease.Begin(ctx, func(ctx context.Context) (err error) {
+		value, resp, err = run(ctx)
+		return err
+	})
+	return value, resp, err
+}
+
+// call makes a request and its lookups, all of one release, and decodes the
+// answer into out unless that is nil.
+func (c *Client) call(ctx context.Context, r request, out any) (resp *Response, err error) {
+	_, err = onerelease.Begin(ctx, func(ctx context.Context) error {
+		r, err := c.complete(ctx, r)
+		if err == nil {
+			resp, err = c.readWhole(ctx, r)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if out != nil {
+		err = resp.decode(out)
+	}
+	return resp, err
+}
+
+// readWhole gets a whole answer. The transport retries only until the headers
+// come, so a body that breaks off is asked for again here.
+func (c *Client) readWhole(ctx context.Context, r request) (*Response, error) {
 	ctx, retries := c.withRetries(ctx, r)
 	resp, err := c.read(ctx, r)
 	for {
@@ -95,14 +127,21 @@ func (c *Client) call(ctx context.Context, r request, out any) (*Response, error
 		}
 		resp, err = c.read(ctx, r)
 	}
+	// A refusal by another release says nothing of the job's own.
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		if changed := onerelease.Check(ctx, c.BaseURL(), refusal.Release, false); changed != nil {
+			return nil, fmt.Errorf("%s %s: %w", refusal.Method, refusal.URL, changed)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	resp.unwrap()
-	if out != nil {
-		err = resp.decode(out)
+	cached := resp.Cache == CacheHit || resp.Cache == CacheStale
+	if changed := onerelease.Check(ctx, c.BaseURL(), resp.Release, cached); changed != nil {
+		return nil, resp.fault(changed)
 	}
-	return resp, err
+	return resp, nil
 }
 
 // A brokenBodyError is a body that ended early.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/atlasgo/atlas-go/internal/download"
 	"github.com/atlasgo/atlas-go/internal/failure"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 	"github.com/atlasgo/atlas-go/internal/pacer"
 	"github.com/atlasgo/atlas-go/internal/plain"
 )
@@ -42,7 +43,7 @@ var (
 var (
 	// ErrReleaseChanged means that the server moved to a new release during a
 	// job that must see only one. Start the job again.
-	ErrReleaseChanged = errors.New("the server's release changed")
+	ErrReleaseChanged = onerelease.ErrChanged
 	// ErrCorrupt means that a file's size or hash is not the listed one.
 	ErrCorrupt = download.ErrCorrupt
 	// ErrTooLarge means that an answer or a map view is above its limit.
@@ -60,13 +61,17 @@ var (
 	// ErrAmbiguous means that a query matches several series, sources, places
 	// or releases. Error.Problem lists them if the server did.
 	ErrAmbiguous = errors.New("ambiguous query")
+	// ErrNotCovered means that a place exists but the data has nothing for it:
+	// a measure has no figure there, or a postcode is not served or lies in none
+	// of the areas. From the server it is a 422 or a 451.
+	ErrNotCovered = errors.New("not covered")
 )
 
 // Error is an answer other than success, or a request that the rate limit kept
 // from being sent. Its text is safe to print and log.
 type Error struct {
 	Method string
-	URL    string // without its query
+	URL    string // without its query, or any postcode
 	Status int    // 0 if the budget alone held the request back
 
 	// From the problem document, if there was one. Many have no Code.
@@ -129,6 +134,9 @@ func (e *Error) kind() error {
 		return ErrLinkExpired
 	case e.Code == "limit_exceeded", e.Code == "bbox_too_large":
 		return ErrBoundExceeded
+	case e.Code == "place_not_served", e.Code == "partial_coverage",
+		e.Title == "Place Not Served", e.Title == "Postcode Not Placed" && e.Status != http.StatusNotFound:
+		return ErrNotCovered // for a postcode there is a title and no code
 	}
 	switch e.Status {
 	case http.StatusUnauthorized:
@@ -139,6 +147,8 @@ func (e *Error) kind() error {
 		return ErrNotFound
 	case http.StatusServiceUnavailable:
 		return ErrUnavailable
+	case http.StatusUnavailableForLegalReasons:
+		return ErrNotCovered
 	}
 	return nil
 }
@@ -183,15 +193,41 @@ func responseError(req *http.Request, resp *http.Response) *Error {
 
 	// A body that is cut short, or is a proxy's page, still leaves the status.
 	body := hideSecrets(readWithin(resp.Body, maxProblemSize, maxProblemTime), req, resp.Request)
+	if json.Valid(body) {
+		e.readProblem(body, req.URL)
+	}
+	return e
+}
+
+// readProblem takes the members of a problem document about a URL.
+func (e *Error) readProblem(document json.RawMessage, about *url.URL) {
 	var problem struct {
+		Status              int
 		Code, Title, Detail string
 		Maximum             float64
 	}
-	if json.Valid(body) {
-		_ = json.Unmarshal(body, &problem) // a member of another type spoils only itself
-		e.Code, e.Title, e.Detail, e.Maximum, e.Problem = problem.Code, problem.Title, problem.Detail, problem.Maximum, body
+	_ = json.Unmarshal(document, &problem) // a member of another type spoils only itself
+	_, postcode, _ := strings.Cut(about.Path, postcodePath)
+	e.Status = cmp.Or(e.Status, problem.Status)
+	e.Code = problem.Code
+	e.Title = problem.Title
+	e.Detail = hidePostcodes(problem.Detail, postcode)
+	e.Maximum = problem.Maximum
+	e.Problem = document
+}
+
+// postcodePath is followed by a postcode.
+const postcodePath = "/postcodes/"
+
+// hidePostcodes blanks every postcode in some text, as one can identify a
+// person, and also what was given as one, which may be malformed.
+func hidePostcodes(text, given string) string {
+	const hidden = "[postcode]"
+	text = postcodeInText.ReplaceAllLiteralString(text, hidden)
+	if strings.ContainsAny(given, "0123456789") { // so that no plain word is lost
+		text = strings.ReplaceAll(text, given, hidden)
 	}
-	return e
+	return text
 }
 
 // hideSecrets blanks the requests' keys and signatures where a server echoes them.
@@ -208,9 +244,13 @@ func hideSecrets(body []byte, requests ...*http.Request) []byte {
 	return body
 }
 
-// redact leaves out the parts of a URL that can hold a secret.
+// redact leaves out the parts of a URL that can hold a secret or a postcode.
 func redact(u *url.URL) string {
-	return u.Scheme + "://" + u.Host + u.EscapedPath()
+	path := u.EscapedPath()
+	if before, _, found := strings.Cut(path, postcodePath); found {
+		path = before + postcodePath + "{postcode}"
+	}
+	return u.Scheme + "://" + u.Host + path
 }
 
 // sendError is the error of an http.Client without the query that it repeats.

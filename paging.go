@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
@@ -70,15 +71,28 @@ func decodeRows[T any](page Response, field string) (rows []T, err error) {
 
 func (c *Client) pages(ctx context.Context, r request, opts ListOptions) iter.Seq2[*Response, error] {
 	return sequence(func(yield func(*Response) bool) error {
-		p := c.newPager(r, opts)
-		for !p.done {
-			page, err := p.next(ctx)
-			if err != nil || !yield(page) {
-				return err
-			}
+		ctx, p, page, err := c.firstPage(ctx, r, opts)
+		for err == nil && yield(page) && !p.done {
+			page, err = p.next(ctx)
 		}
-		return nil
+		return err
 	})
+}
+
+// firstPage begins a listing. The context that it returns holds what follows to
+// the same release.
+func (c *Client) firstPage(ctx context.Context, r request, opts ListOptions) (context.Context, *pager, *Response, error) {
+	var p *pager
+	var page *Response
+	ctx, err := onerelease.Begin(ctx, func(ctx context.Context) error {
+		r, err := c.complete(ctx, r)
+		if err == nil {
+			p = c.newPager(r, opts)
+			page, err = p.next(ctx)
+		}
+		return err
+	})
+	return ctx, p, page, err
 }
 
 // A pager is one run through a listing.
@@ -86,8 +100,7 @@ type pager struct {
 	c       *Client
 	request request // for the next page
 	onPage  func(*Response)
-	largest int // 0 if the size is not ours to choose
-	release string
+	largest int             // 0 if the size is not ours to choose
 	seen    map[string]bool // cursors and links
 	done    bool
 	err     error // found in the last page, and due with the next
@@ -115,16 +128,13 @@ func (p *pager) next(ctx context.Context) (*Response, error) {
 		return nil, p.err
 	}
 	page, err := p.fetch(ctx)
-	if problem, ok := errors.AsType[*Error](err); ok && problem.Code == "invalid_cursor" && len(p.seen) > 0 &&
-		(problem.Release != p.release || p.release == "") {
+	// A cursor lasts as long as its release, so this tells of a change even if no release is named.
+	problem, ok := errors.AsType[*Error](err)
+	if ok && problem.Code == "invalid_cursor" && problem.Release == "" && len(p.seen) > 0 {
 		return nil, fmt.Errorf("%w during the listing: %w", ErrReleaseChanged, err)
 	}
 	if err != nil {
 		return nil, err
-	}
-	p.release = cmp.Or(p.release, page.Release)
-	if page.Release != "" && page.Release != p.release {
-		return nil, page.fault(fmt.Errorf("%w during the listing", ErrReleaseChanged))
 	}
 	if p.onPage != nil {
 		p.onPage(page)

@@ -74,15 +74,11 @@ func (p *dataPage) isIn(e Export) bool {
 	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography && slices.Contains(e.Periods, p.Period)
 }
 
-func (t *tableReader) read(ctx context.Context) error {
-	if !slices.Contains([]Via{ViaCheapest, ViaPages, ViaExport}, t.q.Via) {
-		return fmt.Errorf("%w: %q is not a way to read observations", ErrInvalidInput, t.q.Via)
-	}
-	for {
-		err := t.nextPage(ctx)
+// read yields the table, given its first page.
+func (t *tableReader) read(ctx context.Context, first *Response) error {
+	err := t.takePage(first)
+	for ; err == nil; err = t.nextPage(ctx) {
 		switch {
-		case err != nil:
-			return err
 		case t.q.Via == ViaExport:
 			_, err := t.readExport(ctx, 0)
 			return err
@@ -96,10 +92,12 @@ func (t *tableReader) read(ctx context.Context) error {
 			return err
 		}
 		if !errors.Is(err, errLooksShort) {
-			t.c.t.logger.LogAttrs(ctx, slog.LevelDebug, "paging", slog.String("measure", t.q.Measure), slog.String("because", err.Error()))
+			t.c.t.logger.LogAttrs(ctx, slog.LevelDebug, "paging",
+				slog.String("measure", t.q.Measure), slog.String("because", err.Error()))
 			return t.readPages(ctx, nil)
 		}
 	}
+	return err
 }
 
 func (t *tableReader) nextPage(ctx context.Context) error {
@@ -107,6 +105,10 @@ func (t *tableReader) nextPage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return t.takePage(resp)
+}
+
+func (t *tableReader) takePage(resp *Response) (err error) {
 	t.page = dataPage{}
 	if err := resp.decode(&t.page); err != nil {
 		return err
@@ -205,20 +207,17 @@ func (t *tableReader) findExport(ctx context.Context) (Export, error) {
 		return Export{}, errNoExport
 	}
 	index := route("/exports")
-	exports, resp, err := t.c.exports(ctx, index.withHeader("Cache-Control", "only-if-cached"))
+	exports, _, err := t.c.exports(ctx, index.withHeader("Cache-Control", "only-if-cached"))
 	if err != nil {
 		// The source counts the rows of one period, which need not be ours.
 		guess, price := t.page.Source.Coverage.RecordCount, t.c.costOf(ctx, index)+t.c.costOf(ctx, route("/exports/any"))
 		if t.pagesCheaper(ctx, guess, price) {
 			return Export{}, errLooksShort
 		}
-		exports, resp, err = t.c.exports(ctx, index)
+		exports, _, err = t.c.exports(ctx, index)
 		if err != nil {
 			return Export{}, err
 		}
-	}
-	if resp.Release != t.pager.release {
-		return Export{}, ErrReleaseChanged
 	}
 	i := slices.IndexFunc(exports, t.page.isIn) // every export of a table has the same file
 	if i < 0 {

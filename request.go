@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,10 +25,36 @@ type request struct {
 	path     string // escaped
 	query    url.Values
 	header   http.Header
-	body     []byte // makes it a POST
-	bulk     bool   // a download
-	anywhere bool   // it may go to another origin, which gets no credentials
+	body     []byte   // makes it a POST
+	bulk     bool     // a download
+	anywhere bool     // it may go to another origin, which gets no credentials
+	lookups  []lookup // made just before it is sent
 	err      error
+}
+
+// A lookup completes a request with something that only the server knows, such
+// as which release is the latest.
+type lookup func(context.Context, *Client, request) (request, error)
+
+func (r request) withLookup(l lookup) request {
+	r.lookups = append(slices.Clip(r.lookups), l)
+	return r
+}
+
+// complete makes a request's lookups.
+func (c *Client) complete(ctx context.Context, r request) (request, error) {
+	lookups := r.lookups
+	r.lookups = nil
+	for _, lookup := range lookups {
+		if r.err != nil {
+			break
+		}
+		var err error
+		if r, err = lookup(ctx, c, r); err != nil {
+			return request{}, err
+		}
+	}
+	return r, r.err
 }
 
 // route fills the placeholders of a pattern such as "/measures/{measure}". It
@@ -88,6 +115,9 @@ func (r request) withHeader(name, value string) request {
 }
 
 func (r request) post(body any) request {
+	if raw, ok := body.(*RawBody); ok && raw != nil {
+		body = *raw
+	}
 	if raw, ok := body.(RawBody); ok {
 		r.body = append([]byte{}, raw.Data...)
 		return r.withHeader("Content-Type", raw.ContentType)
