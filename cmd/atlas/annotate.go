@@ -192,7 +192,7 @@ func writeAnnotated(ctx context.Context, w *sheet.Writer, s *sheet.Sheet, headin
 	extend := func(row, added []string) []string {
 		return slices.Concat(row, make([]string, max(s.Width-len(row), 0)), added)
 	}
-	for _, row := range append(slices.Clip(s.Above), extend(s.Header, unlike(s.Header, headings))) {
+	for _, row := range append(slices.Clip(s.Above), extend(s.Header, uniqueHeadings(s.Header, headings))) {
 		_ = w.Write(row) // Flush reports it
 	}
 	blank := make([]string, len(headings))
@@ -218,8 +218,8 @@ func writeAnnotated(ctx context.Context, w *sheet.Writer, s *sheet.Sheet, headin
 	return found, w.Flush()
 }
 
-// unlike numbers any new heading that the file has already.
-func unlike(header, headings []string) []string {
+// uniqueHeadings numbers any new heading that the file has already.
+func uniqueHeadings(header, headings []string) []string {
 	return mapped(headings, func(heading string) string {
 		name := heading
 		for n := 2; slices.Contains(header, name); n++ {

@@ -106,12 +106,9 @@ func (partialLine) allGeographies(ctx context.Context, c *atlas.Client) ([]strin
 
 // geographies are those that all the line's measures have.
 func (l partialLine) geographies(ctx context.Context, c *atlas.Client) ([]string, error) {
-	if l.addsColumns() || len(l.args) == 0 {
-		return l.allGeographies(ctx, c)
-	}
 	measures, err := l.measures(ctx, c)
-	if len(measures) == 0 {
-		return nil, err
+	if err != nil || len(measures) == 0 || l.addsColumns() {
+		return l.allGeographies(ctx, c)
 	}
 	shared := geographiesOf(measures[0])
 	for _, m := range measures[1:] {

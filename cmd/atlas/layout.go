@@ -19,7 +19,7 @@ type layout struct {
 // longLayout has a row for each figure.
 func longLayout(ctx context.Context, plan *table.Plan) layout {
 	fixed := []string{"geography", "areaCode", "areaName", "period", "value", "category", "unit", "status", "lowerBound", "upperBound"}
-	columns := columnsNamed(slices.Concat([]string{"measure"}, unlike(append(fixed, "measure"), plan.Dimensions), fixed))
+	columns := columnsNamed(slices.Concat([]string{"measure"}, uniqueHeadings(append(fixed, "measure"), plan.Dimensions), fixed))
 	var cells []output.Cell
 	return layout{columns, convert(plan.Rows(ctx), func(r table.Row) []output.Cell {
 		cells = append(cells[:0], output.Text(r.Series.Measure))
