@@ -39,6 +39,11 @@ func TestALocationHasTheAreaOfItsMembers(t *testing.T) {
 	}
 }
 
+const (
+	toRegions = "local-authority-2025-12-uk-bgc-to-region-2025-12-en-bgc-official-lookup"
+	inRegions = "geography=region&release=2025-12-en-bgc&via=" + toRegions
+)
+
 // Barnsley and Sheffield were given new codes in 2025, and three districts became Cumberland in 2023.
 func TestServiceAreasChangeOverTime(t *testing.T) {
 	m := open(t, unlimited, serviceCatalogue)
@@ -53,7 +58,7 @@ func TestServiceAreasChangeOverTime(t *testing.T) {
 	})
 	m.checkShapes(map[string]map[string]string{
 		"boundary-releases:resolve?geography=ward&date=2020-01": {"selected.id": "2019-12-uk-bgc", "setAside.*.id": "[2019-12-gb-bgc]"},
-		"boundary-releases:compare?geography=localAuthority&from=2023-05-uk-bgc-v2&to=2021-12-uk-bgc&limit=1": {
+		"boundary-releases:compare?geography=localAuthority&from=2023-05-uk-bgc-v2&to=2022-12-uk-bgc-v2&limit=1": {
 			"summary.codesOnlyInToCount": "17", "codes.onlyInFrom.*.code": "[E06000063]", "publishedRelationships.0.mapping.shape": "one-to-many",
 		},
 		authorities2023 + "/E06000063/history?depth=1": {"lineage.*.relation": "[equivalent-to merged-from merged-from merged-from]"},
@@ -66,8 +71,8 @@ func TestServiceAreasChangeOverTime(t *testing.T) {
 		"locations/england/comparison?from=2024-01-01&to=2026-01-01": {"added": "[E08000038 E08000039]", "removed": "[E08000016 E08000019]"},
 		"locations/alternatives?q=gloucestershire":                   {"alternatives.*.id": "[gloucestershire gloucestershire-ceremonial-county]"},
 		"places?q=E08000038&geography=localAuthority":                {"candidates.*.boundaryRelease": "[2026-05-uk-bgc 2025-12-uk-bgc 2025-05-uk-bgc-v2]"},
-		"locations/york/parents?geography=itl1&release=2025-01-uk-bgc&via=local-authority-2025-05-uk-bgc-v2-to-itl1-2025-01-uk-bgc-official-lookup": {
-			"locationWithin.code": "TLE", "parents.*.relation": "[intersects]",
+		"locations/york/parents?" + inRegions: {
+			"locationWithin.code": "E12000003", "parents.*.relation": "[intersects]",
 		},
 	})
 	gone := m.get("areas/localAuthority/latest/E08000016")
@@ -86,7 +91,7 @@ func TestEveryParameterWorksInTheServiceCatalogue(t *testing.T) {
 		"ON":   "localAuthority/2026-05-uk-bgc", "LOCATION": "york",
 		"UP":     "ward-2023-05-uk-bgc-to-local-authority-2023-05-uk-bgc-v2-clean-containment",
 		"ACROSS": "ward-2023-12-uk-bgc-to-constituency-2024-07-uk-bgc-postcode-overlap", "BASIS": "population",
-		"ABOVE": "geography=itl1&release=2025-01-uk-bgc&via=local-authority-2025-05-uk-bgc-v2-to-itl1-2025-01-uk-bgc-official-lookup",
+		"ABOVE": inRegions,
 		"SMALL": "band-d-council-tax", "EXPORT": "council-tax-observations",
 	})
 }

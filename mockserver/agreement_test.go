@@ -104,7 +104,12 @@ func (a auditor) checkCrosswalks() {
 		body, supplied, want, refused := "area,value\n", 0.0, map[any]float64{}, walk(x, "method") == "best-fit"
 		for _, record := range a.ok(href + "/records?limit=40").list("data") {
 			count, targets := float64(a.random.IntN(1e6)), walk(record, "targets").([]any)
-			body, supplied = body+fmt.Sprintf("%s,%v\n", walk(record, "source.code"), count), supplied+count
+			area := text(walk(record, "source.code"))
+			if strings.HasPrefix(area, "TL") { // the service takes an ITL code in a posted row for a name
+				area = text(walk(record, "source.labels.0"))
+			}
+			body += fmt.Sprintf("%s,%v\n", area, count)
+			supplied += count
 			for _, t := range targets {
 				weight, weighted := walk(t, "weight").(float64)
 				if !weighted {
@@ -118,6 +123,7 @@ func (a auditor) checkCrosswalks() {
 			assert.Equal(a.t, "422 conversion_not_available", converted.outcome(), href)
 			continue
 		}
+		require.Equal(a.t, "200", converted.outcome(), "%s: %s", href, converted.body)
 		received := 0.0
 		for _, r := range converted.list("data.records") {
 			received += walk(r, "value").(float64)

@@ -112,7 +112,8 @@ func TestDataRouteRefusals(t *testing.T) {
 		"data/house-price-median/value?place=E92000001":                                     "422 place_not_served",
 		"data/house-price-median/value?place=E92000001&codeYear=2023":                       "422 aggregation_not_supported",
 		"data/dwellings/value?place=location/" + thirdCounty + "&codeYear=2023":             "422 partial_coverage",
-		"data/total-jobs/value?place=E14000001" + toConstituencies:                          "422 conversion_not_available",
+		"data/total-jobs/value?place=E14000001" + toConstituencies:                          "400",
+		"data/total-jobs/value?place=E14000001&from=" + toAuthorities + toConstituencies:    "422 conversion_not_available",
 		"data/total-jobs/value?place=Alderbeck&geography=localAuthority":                    "400", // it also begins the names of wards
 		"areas/localAuthority/E06000001/similar?period=2024&measures=total-jobs,total-jobs": "400",
 		"areas/localAuthority/E06000001/similar?period=2024&measures=turnout":               "400",
@@ -145,7 +146,7 @@ func TestDataRouteShapes(t *testing.T) {
 		"data/population/value?place=Alderbeckshire":                                    {"method": "aggregate", "answer.status": "derived", "place.kind": "named-location"},
 		"data/dwellings/value?place=E92000001&codeYear=2023":                            {"area.name": "England", "aggregation.coverage.status": "partial", "answer": "<nil>"},
 		"analysis-geographies?measure=population":                                       {"analysisGeographies.*.source.geography": "[lsoa ward]"},
-		"data/total-jobs/value?postcode=M11AE":                                          {"area.id": toAuthorities + "/E06000183"},
+		"data/total-jobs/value?postcode=M11AE":                                          {"area.id": oldAuthorities + "/E06000183"},
 		"analysis-geographies?measure=turnout":                                          {"analysisGeographies": "[]"},
 		plan + "&period=2022":                                                           {"status": "available", "expectedSize.outputRecordCount": "318"},
 		plan + "&period=2011":                                                           {"status": "not-comparable"},
@@ -189,7 +190,8 @@ func TestAnAreaIsTheSumOfItsPartsOnEveryRoute(t *testing.T) {
 		sum += m.ok("data/population?" + source + "&place=" + text(ward)).number("data.records.0.value")
 	}
 	assert.Positive(t, sum)
-	assert.Equal(t, sum, m.ok("data/population/value?crosswalk=ward-2024-to-local-authority-2025&place="+code).number("data.record.value"))
+	const upward = "&crosswalk=ward-2024-to-local-authority-2025&from=" + sampleWards
+	assert.Equal(t, sum, m.ok("data/population/value?place="+code+upward).number("data.record.value"))
 	assert.Equal(t, sum, m.ok("data/population/series?to="+toAuthorities+"&place="+code).number("data.series.0.value"))
 	plan := m.ok("analysis:plan?measure=population&period=2022&to=" + toAuthorities + "&" + source)
 	assert.Equal(t, sum, m.ok(plan.text("data.result")).number("data.records.1.value"))

@@ -10,12 +10,8 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
 
-var countryNames = map[string]string{"E92000001": "England", "N92000002": "Northern Ireland", "S92000003": "Scotland", "W92000004": "Wales"}
-
 // isGroup reports whether a place is made of local authorities, and has no figure of its own.
-func isGroup(where candidate) bool {
-	return where.Kind == "named-location" || where.Geography == "country"
-}
+func isGroup(where candidate) bool { return where.isLocation() || where.Geography == "country" }
 
 // asksForAggregate reports whether /value answers with a record of how a total was made.
 // As on the service, naming a geography is enough if the place might be in another.
@@ -47,6 +43,7 @@ type aggregate struct {
 	} `json:"record"`
 
 	source *selection
+	codes  []string // of the figures that were combined
 }
 
 type weightUsed struct {
@@ -55,31 +52,80 @@ type weightUsed struct {
 }
 
 // aggregateValue totals a location, a country, or an area that a crosswalk leads to.
-func (c *Call) aggregateValue(s world.Series, text string, candidates []candidate) (any, error) {
-	groups := narrow(candidates, func(found candidate) bool { return isGroup(found) && found.Match != "prefix" })
+// Its refusals come in the service's order.
+func (c *Call) aggregateValue(s world.Series, text string, candidates []candidate) (*aggregate, error) {
+	if m := s[0].Measure; !m.Aggregation.Available {
+		return nil, cannotCombine(m)
+	}
+	groups := narrow(candidates, func(found candidate) bool {
+		isName := text != found.Place && text != found.Code
+		return isGroup(found) && found.isExact() && (!isName || slices.ContainsFunc(s, onAuthorities))
+	})
 	converts := c.query.Has("crosswalk") || c.query.Has("path")
 	switch {
-	case len(groups) == 1 && (!converts || groups[0].Kind == "named-location"):
-		return c.groupTotal(s, groups[0])
+	case len(groups) == 1 && (!converts || groups[0].isLocation()):
+		t, err := c.selectTable(s, world.LocalAuthority)
+		if err != nil {
+			return nil, err
+		}
+		return c.groupTotal(t, groups[0])
 	case strings.HasPrefix(text, "location/"):
 		return nil, notFound("There is no named location %q.", text)
-	case !converts:
-		return nil, invalidQuery("%s is not one location or country, so it is summed through a crosswalk: give crosswalk or path.", text)
+	case !converts || !c.query.Has("from"):
+		return nil, invalidQuery(
+			"%s is not one location or country, so it is summed through a crosswalk: give from, and crosswalk or path.", text)
 	}
+	return c.totalThroughPath(s, text)
+}
+
+func onAuthorities(p *world.Partition) bool { return p.Geography.Type == world.LocalAuthority }
+
+// membershipClaims says, by method, why a crosswalk's sources are the parts of its targets.
+var membershipClaims = map[string]string{
+	world.AreaOverlap:    "verified-full-area-overlap",
+	world.Containment:    "verified-clean-containment",
+	world.OfficialLookup: "published-membership-lookup",
+}
+
+// membershipClaim says why figures may be added up along a path, or is "" if they may not.
+// A lookup of successors does not promise the same ground, so it is no part of a total.
+func membershipClaim(path *world.Path, composed bool) (claim string) {
+	for _, step := range path.Steps {
+		x := step.Crosswalk
+		claim = membershipClaims[x.Method]
+		keepsGround := composed && x.Method == world.ExtentContinuity
+		if step.Reverse || (!keepsGround && (claim == "" || x.Purpose() == world.Identity)) {
+			return ""
+		}
+	}
+	if composed {
+		return "composed-membership-path"
+	}
+	return claim
+}
+
+func noTotal(format string, args ...any) *Problem {
+	return unsupported(format, args...).WithCode("conversion_not_available")
+}
+
+// totalThroughPath totals the areas that the query's crosswalk or path puts wholly within a target.
+func (c *Call) totalThroughPath(s world.Series, text string) (*aggregate, error) {
 	path, err := c.conversionPath()
 	if err != nil {
 		return nil, err
 	}
-	t, err := c.tableToCombine(s, path.From().Geography.ID)
-	err = cmp.Or(err, checkSource(path, t))
-	if err != nil {
+	t, err := c.selectTable(s, path.From().Geography.ID)
+	if err := cmp.Or(err, checkSource(path, t)); err != nil {
 		return nil, err
 	}
-	if c.query.Has("from") && c.query.Get("from") != path.From().Ref() {
-		return nil, invalidQuery("from must be %s, where the crosswalk starts.", path.From().Ref())
-	}
+	claim := membershipClaim(path, c.query.Has("path"))
 	target := path.To().Find(strings.TrimPrefix(text, path.To().Geography.ID+"/"))
-	if target == nil {
+	switch {
+	case c.query.Get("from") != path.From().Ref():
+		return nil, noTotal("from must be %s, where the crosswalk starts.", path.From().Ref())
+	case claim == "":
+		return nil, noTotal("%s does not list the parts of its areas. Use /convert.", path.ID)
+	case target == nil:
 		return nil, notFound("%s has no area %q.", path.To().Ref(), text)
 	}
 
@@ -90,11 +136,11 @@ func (c *Call) aggregateValue(s world.Series, text string, candidates []candidat
 			continue
 		}
 		if len(edges) > 1 {
-			return nil, unsupported("%s lies only partly in %s. Use /convert to share it out.", a.Code, target.Code).WithCode("conversion_not_available")
+			return nil, noTotal("%s lies only partly in %s. Use /convert to share it out.", a.Code, target.Code)
 		}
 		members = append(members, a)
 	}
-	total, err := c.combine(t, members, path.Steps[0].Crosswalk.Method)
+	total, err := c.combine(t, members, claim)
 	if err != nil {
 		return nil, err
 	}
@@ -107,23 +153,12 @@ func (c *Call) aggregateValue(s world.Series, text string, candidates []candidat
 	return total, nil
 }
 
-func (c *Call) tableToCombine(s world.Series, hint string) (periodTable, error) {
-	if m := s[0].Measure; !m.Aggregation.Available {
-		return periodTable{}, cannotCombine(m)
-	}
-	return c.selectTable(s, hint)
-}
-
 func cannotCombine(m *world.Measure) *Problem {
 	return unsupported("The figures of %s cannot be combined in that way.", m.ID).WithCode("aggregation_not_supported")
 }
 
 // groupTotal totals a country, or a named location, which must have a figure for every member.
-func (c *Call) groupTotal(s world.Series, where candidate) (*aggregate, error) {
-	t, err := c.tableToCombine(s, world.LocalAuthority)
-	if err != nil {
-		return nil, err
-	}
+func (c *Call) groupTotal(t periodTable, where candidate) (*aggregate, error) {
 	r := c.world.Home(t.Partition)
 	if c.query.Has("from") {
 		r = c.world.ReleaseByRef(c.query.Get("from"))
@@ -141,7 +176,7 @@ func (c *Call) groupTotal(s world.Series, where candidate) (*aggregate, error) {
 		return total, err
 	}
 	if t.Geography.Type != world.LocalAuthority {
-		return nil, unsupported("%s is made of local authorities, not of %s.", where.Name, r.Geography.Title())
+		return nil, noTotal("%s is made of local authorities, not of %s.", where.Name, r.Geography.Title())
 	}
 	location := c.world.Location(where.Code)
 	members := location.In(r)
@@ -169,6 +204,7 @@ func (c *Call) combine(t periodTable, members []*world.Area, membership string) 
 		r, weight := figures[a.Code], cmp.Or(weights[a.Code], &world.Record{Value: 1})
 		if r != nil && (weights == nil || weights[a.Code] != nil) {
 			how.InputRecordCount++
+			total.codes = append(total.codes, a.Code)
 			sum, weighed = sum+float64(r.Value*weight.Value), weighed+weight.Value
 		}
 	}
@@ -207,16 +243,38 @@ func (c *Call) weightsOf(t periodTable) (map[string]*world.Record, error) {
 
 // tryGroup is [Call.tryArea] for a location or a country.
 func (c *Call) tryGroup(s world.Series, where candidate) (attempt, error) {
-	total, err := c.groupTotal(s, where)
+	total, err := c.newestTotal(s, where)
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return attempt{candidate: where, Reason: p.Detail}, nil
 	}
 	if err != nil {
 		return attempt{}, err
 	}
+	p, period := total.source.Partition, total.Period
 	return attempt{
 		candidate: where, Served: true, Method: "aggregate", source: total.source,
-		Answer: &answer{Period: total.Period, PeriodDefaulted: c.query.Get("period") == "", Status: world.Derived, Value: &total.Record.Value},
-		Via:    dataLink(total.source.Partition, "/value", url.Values{"place": {where.Place}, "period": {total.Period}}),
+		ground: groundOf(p, period, total.codes...),
+		Answer: &answer{
+			Period: period, PeriodDefaulted: c.query.Get("period") == "", Status: world.Derived, Value: &total.Record.Value,
+		},
+		Via: dataLink(p, "/value", url.Values{"place": {where.Place}, "period": {period}}),
 	}, nil
+}
+
+// newestTotal totals a group from the newest codes of local authorities. As on
+// the service, older codes are not tried for a period that those lack.
+func (c *Call) newestTotal(s world.Series, where candidate) (*aggregate, error) {
+	sources := narrow(c.sourcesOf(s, ""), onAuthorities)
+	if m := s[0].Measure; sources == nil || !m.Aggregation.Available {
+		return nil, cannotCombine(m)
+	}
+	sel, err := c.selectionOf(s, slices.MaxFunc(sources, byCodeYear))
+	if err != nil {
+		return nil, err
+	}
+	t, err := sel.table(c.query.Get("period"))
+	if err != nil {
+		return nil, err
+	}
+	return c.groupTotal(t, where)
 }

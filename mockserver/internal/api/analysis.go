@@ -49,7 +49,11 @@ func (c *Call) listAnalyses() (*Reply, error) {
 	}
 	entries := []analysisEntry{}
 	for _, a := range analyses {
-		entries = append(entries, analysisEntry{sideOf(a.Crosswalk.To), a.Source.Measure.ID, termsOf(a)})
+		id := a.Source.Measure.ID
+		if c.query.Get("measure") == "" { // the service gives a public id only to a query that has one
+			id = a.Source.SeriesID
+		}
+		entries = append(entries, analysisEntry{side: sideOf(a.Crosswalk.To), MeasureID: id, analysisTerms: termsOf(a)})
 	}
 	return c.ok(analysisList{AnalysisGeographies: entries})
 }

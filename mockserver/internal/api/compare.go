@@ -2,6 +2,9 @@ package api
 
 import (
 	"cmp"
+	"errors"
+	"net/http"
+	"strings"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
@@ -36,15 +39,18 @@ func (c *Call) compareAreas() (*Reply, error) {
 	if s[0].Measure.ValueKind == "categorical" {
 		return nil, unsupported("Categories have no difference.")
 	}
-	baseline, baselineErr := c.resolvePlace(s, "baselinePlace")
-	other, otherErr := c.resolvePlace(s, "comparisonPlace")
-	if err := cmp.Or(baselineErr, otherErr); err != nil {
+	baseline, other, err := c.comparedPlaces(s)
+	if err != nil {
 		return nil, err
 	}
 	if baseline.code == other.code {
 		return nil, invalidQuery("baselinePlace and comparisonPlace must be different areas.")
 	}
-	t, err := c.selectTable(s, cmp.Or(baseline.geography, other.geography))
+	geography := ""
+	if baseline.geography == other.geography {
+		geography = baseline.geography
+	}
+	t, err := c.selectTable(s, geography)
 	if err != nil {
 		return nil, err
 	}
@@ -60,4 +66,35 @@ func (c *Call) compareAreas() (*Reply, error) {
 		result.RelativeDifference = &relativeGap{*share, "(comparison - baseline) / baseline"}
 	}
 	return c.ok(areaComparison{dataHead: t.head(c, t.period), Comparison: result})
+}
+
+// comparedPlaces reads the two places, which are codes or names. A reference is
+// taken for a code, and so has no figure. A name that means several areas is
+// read in the geography of the other place.
+func (c *Call) comparedPlaces(s world.Series) (baseline, other place, err error) {
+	read := func(parameter, geography string) (place, error) {
+		if text := c.query.Get(parameter); strings.Contains(text, "/") {
+			return place{code: text}, nil
+		}
+		own := narrow(s, func(p *world.Partition) bool { return cmp.Or(geography, p.Geography.Type) == p.Geography.Type })
+		return c.resolvePlace(own, parameter)
+	}
+	baseline, baselineErr := read("baselinePlace", "")
+	other, otherErr := read("comparisonPlace", "")
+	if isAmbiguous(baselineErr) && otherErr == nil {
+		if found, err := read("baselinePlace", other.geography); err == nil {
+			return found, other, nil
+		}
+	}
+	if isAmbiguous(otherErr) && baselineErr == nil {
+		if found, err := read("comparisonPlace", baseline.geography); err == nil {
+			return baseline, found, nil
+		}
+	}
+	return baseline, other, cmp.Or(baselineErr, otherErr)
+}
+
+func isAmbiguous(err error) bool {
+	p, ok := errors.AsType[*Problem](err)
+	return ok && p.Status == http.StatusConflict
 }

@@ -50,7 +50,7 @@ func (c *Call) resolvePlace(s world.Series, parameter string) (place, error) {
 	}
 
 	sources := c.sourcesOf(s, "")
-	named := narrow(c.searchAreas(text, false), func(found candidate) bool {
+	named := narrow(c.searchAreas(text), func(found candidate) bool {
 		return slices.ContainsFunc(sources, func(p *world.Partition) bool { return p.Geography.Type == found.Geography })
 	})
 	named = prefer(named, func(found candidate) bool { // a name does not also mean a code of another year

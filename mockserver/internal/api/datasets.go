@@ -33,7 +33,7 @@ func datasetEntries(w *world.World) map[string]*datasetEntry {
 		p := e.Partition
 		for _, id := range append([]string{p.Dataset}, e.DerivedFrom...) {
 			if entries[id] == nil {
-				entries[id] = &datasetEntry{Dataset: w.Dataset(id), filing: statedFiling(w, id), Label: id, Inputs: []struct{}{}}
+				entries[id] = &datasetEntry{Dataset: w.Dataset(id), filing: filingOf(w.Dataset(id)), Label: id, Inputs: []struct{}{}}
 			}
 			entry := entries[id]
 			entry.periods = append(entry.periods, p.Periods...)

@@ -168,7 +168,7 @@ func (c *Call) impliedGeographies() (geographies []string) {
 	case isReference:
 		return []string{geography}
 	case place != "":
-		for _, found := range c.searchAreas(place, false) {
+		for _, found := range c.searchAreas(place) {
 			geographies = append(geographies, found.Geography)
 		}
 	}

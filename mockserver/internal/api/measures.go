@@ -33,7 +33,7 @@ type matchedMember struct {
 
 func (c *Call) measureEntryOf(m *world.Measure) measureEntry {
 	e := measureEntry{
-		measureBody: describeMeasure(m, m.Partitions), filing: statedFiling(c.world, m.Partitions[0].Dataset),
+		measureBody: describeMeasure(m, m.Partitions), filing: filingOf(c.world.Dataset(m.Partitions[0].Dataset)),
 		Description: m.Description, Dimensions: m.Dimensions, Defaults: m.Defaults,
 	}
 	for _, s := range m.Series() {

@@ -23,18 +23,36 @@ type membershipHead struct {
 	members []*world.Area // those that the release of local authorities has
 }
 
+// memberCoverage says which of a location's codes a release has. A location lists
+// every code that it has had, so only an unexplained one is a gap.
 type memberCoverage struct {
 	MemberCodeCount int                `json:"memberCodeCount"`
 	ResolvedCount   int                `json:"resolvedCount"`
 	UnresolvedCount int                `json:"unresolvedCount"`
 	Complete        bool               `json:"complete"`
+	CoversLocation  bool               `json:"coversLocation"`
+	Legacy          []unresolvedMember `json:"legacy"`      // in no release
+	Unexplained     []unresolvedMember `json:"unexplained"` // in both older and newer releases
 	Unresolved      []unresolvedMember `json:"unresolved"`
 	Note            string             `json:"note"`
+}
+
+func coverageOf(resolved int, unresolved []unresolvedMember) memberCoverage {
+	with := func(status string) []unresolvedMember {
+		return slices.DeleteFunc(slices.Clone(unresolved), func(m unresolvedMember) bool { return m.Status != status })
+	}
+	gaps := with("absent-from-release")
+	return memberCoverage{
+		MemberCodeCount: resolved + len(unresolved), ResolvedCount: resolved, UnresolvedCount: len(unresolved),
+		Complete: len(unresolved) == 0, CoversLocation: len(gaps) == 0 && resolved > 0,
+		Legacy: with("unknown"), Unexplained: gaps, Unresolved: unresolved, Note: world.Note,
+	}
 }
 
 type unresolvedMember struct {
 	Code      string   `json:"code"`
 	Status    string   `json:"status"`
+	Name      string   `json:"name,omitempty"`
 	PresentIn []string `json:"presentIn"`
 }
 
@@ -48,9 +66,13 @@ func membershipOf(l *world.Location, day string, authorities, r *world.Release) 
 			continue
 		}
 		absence, holders := authorities.Absence(code)
-		unresolved = append(unresolved, unresolvedMember{code, absence, idsOf(holders)})
+		member := unresolvedMember{Code: code, Status: absence, PresentIn: idsOf(holders)}
+		if holders != nil {
+			member.Name = holders[0].Find(code).Name
+		}
+		unresolved = append(unresolved, member)
 	}
-	head.Coverage = memberCoverage{len(codes), len(head.members), len(unresolved), len(unresolved) == 0, unresolved, world.Note}
+	head.Coverage = coverageOf(len(head.members), unresolved)
 	head.Composition.Kind, head.Composition.Note = "declared-member-composite", world.Note
 	head.Composition.Status = completeness(head.Coverage.Complete)
 	return head

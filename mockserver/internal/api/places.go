@@ -18,43 +18,82 @@ type candidate struct {
 	Geography        string   `json:"geography"`
 	Code             string   `json:"code"`
 	Match            string   `json:"match"`
+	MatchedLabel     string   `json:"matchedLabel,omitempty"` // if it is not the name
 	BoundaryReleases []string `json:"boundaryReleases,omitzero"`
 	Ask              string   `json:"ask,omitempty"`
 	*locationDefinition
 }
 
-func (c *Call) candidateOf(a *world.Area, match string) candidate {
+// The ways in which text can match a place.
+const (
+	exactMatch  = "exact"
+	prefixMatch = "prefix"
+)
+
+var likenessInSearch = [...]string{
+	world.ExactName: exactMatch, world.ExactAlias: exactMatch,
+	world.WithoutTitle: "exact-without-title", world.Prefix: prefixMatch,
+}
+
+func areaCandidate(geography, code, name string) candidate {
 	return candidate{
-		Place: a.Geography + "/" + a.Code, Kind: "area", Name: a.Name, Geography: a.Geography,
-		Code: a.Code, Match: match, BoundaryReleases: idsOf(c.world.Geography(a.Geography).Holding(a.Code)),
+		Place: geography + "/" + code, Kind: "area", Name: name, Geography: geography, Code: code, Match: exactMatch,
 	}
 }
 
-var likenessInSearch = [...]string{
-	world.ExactName: "exact", world.ExactAlias: "exact-without-title", world.WithoutTitle: "exact-without-title", world.Prefix: "prefix",
+func matchCandidate(m world.NameMatch) candidate {
+	found := areaCandidate(m.Geography, m.Code, m.Name)
+	found.Match = likenessInSearch[m.Likeness]
+	if m.Label != m.Name {
+		found.MatchedLabel = m.Label
+	}
+	return found
 }
 
-// searchAreas returns the areas with this code or name, and then, if asked, those whose names begin with it.
-func (c *Call) searchAreas(text string, prefixes bool) []candidate {
-	return each(c.world.Search(text, prefixes), c.matchCandidate)
+func (p candidate) isExact() bool { return p.Match != prefixMatch }
+
+func (p candidate) isLocation() bool { return p.Kind == world.NamedLocation }
+
+// searchNames returns the areas and locations that a name, a code or a reference
+// might mean, in the service's order. Exact matches come first.
+func (c *Call) searchNames(text string, limit int) []candidate {
+	const shortestPrefix = 3
+	prefixes := len(world.Fold(text)) >= shortestPrefix
+	found := append(each(c.world.Search(text, prefixes), matchCandidate), c.searchLocations(text, prefixes)...)
+	tier := map[string]int{prefixMatch: 1}
+	slices.SortFunc(found, func(a, b candidate) int {
+		return cmp.Or(tier[a.Match]-tier[b.Match], world.CompareGeographies(a.Geography, b.Geography),
+			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Code, b.Code))
+	})
+	found = first(found, limit)
+	for i, p := range found {
+		if !p.isLocation() {
+			found[i].BoundaryReleases = idsOf(c.world.Geography(p.Geography).Holding(p.Code))
+		}
+	}
+	return found
 }
 
-func (c *Call) matchCandidate(m world.NameMatch) candidate {
-	return c.candidateOf(m.Area, likenessInSearch[m.Likeness])
+// mostCandidates is the number of places that a data route considers for a name.
+const mostCandidates = 12
+
+// searchAreas returns the areas that a data route takes a code or a name to mean.
+func (c *Call) searchAreas(text string) []candidate {
+	return narrow(c.searchNames(text, mostCandidates), func(p candidate) bool { return p.isExact() && !p.isLocation() })
 }
 
 // searchLocations returns the named locations with this name, reference or, if asked, beginning.
 func (c *Call) searchLocations(text string, prefixes bool) (found []candidate) {
 	folded := world.Fold(text)
 	for _, l := range c.world.Locations() {
-		reference, label, match := "location/"+l.ID, world.Fold(l.Label), "exact"
+		reference, label, match := "location/"+l.ID, world.Fold(l.Label), exactMatch
 		if text != reference && label != folded {
-			match = "prefix"
+			match = prefixMatch
 		}
-		if match == "exact" || (prefixes && folded != "" && strings.HasPrefix(label, folded)) {
+		if match == exactMatch || (prefixes && strings.HasPrefix(label, folded)) {
 			found = append(found, candidate{
-				Place: reference, Kind: "named-location", Name: l.Label, Geography: "named-location", Code: l.ID, Match: match,
-				BoundaryReleases: []string{}, locationDefinition: definitionOf(l, c.query.Get("asOf")),
+				Place: reference, Kind: world.NamedLocation, Name: l.Label, Geography: world.NamedLocation, Code: l.ID,
+				Match: match, BoundaryReleases: []string{}, locationDefinition: definitionOf(l, c.query.Get("asOf")),
 			})
 		}
 	}
@@ -103,21 +142,6 @@ func (c *Call) searchPlaces() (*Reply, error) {
 	return c.ok(placeSearch{Query: text, Note: world.Note, Candidates: candidates})
 }
 
-// searchNames returns the best areas and locations. A location comes before the
-// areas if it matches exactly, and otherwise after them.
-func (c *Call) searchNames(text string, limit int) []candidate {
-	var exact, partial []candidate
-	for _, location := range c.searchLocations(text, true) {
-		if location.Match == "exact" {
-			exact = append(exact, location)
-		} else {
-			partial = append(partial, location)
-		}
-	}
-	areas := each(first(c.world.Search(text, true), limit), c.matchCandidate)
-	return first(slices.Concat(exact, areas, partial), limit)
-}
-
 // searchedReleases returns the releases that a filtered search looks in, and how it chose if that was by date.
 func (c *Call) searchedReleases() ([]*world.Release, *releaseForDate, error) {
 	if c.query.Has("date") {
@@ -140,7 +164,7 @@ func (c *Call) searchedReleases() ([]*world.Release, *releaseForDate, error) {
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case pinned[geography] != "" || c.world.Catalogue == world.Sample: // its answers are promised not to change
+		case pinned[geography] != "":
 			releases = append(releases, r)
 		default:
 			releases = append(releases, r.Geography.Releases...)

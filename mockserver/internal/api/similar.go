@@ -136,15 +136,16 @@ func (c *Call) similarMeasures() (measures []*similarMeasure, err error) {
 	return measures, nil
 }
 
-// seriesCalled finds a series by its id in the index of exports, since the route
-// has no dimension filters, or else the default series of a measure.
+// seriesCalled finds a series by its id in the index of exports. As on the
+// service, this route knows neither public ids nor aliases.
 func (c *Call) seriesCalled(id string) (world.Series, error) {
-	if c.world.FindMeasure(id) == nil {
-		for _, m := range world.SortedValues(c.world.Measures) {
-			if s := narrow(m.Partitions, func(p *world.Partition) bool { return p.SeriesID == id }); s != nil {
-				return s, nil
-			}
+	for _, m := range world.SortedValues(c.world.Measures) {
+		switch found := narrow(m.Series(), func(s world.Series) bool { return s[0].SeriesID == id }); {
+		case len(found) == 1:
+			return found[0], nil
+		case len(found) > 1: // they have only the measure's id
+			return c.oneSeries(m.ID)
 		}
 	}
-	return c.oneSeries(id)
+	return nil, notFound("No series has the id %q. /v1/exports gives it as measureId.", id)
 }

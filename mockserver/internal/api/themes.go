@@ -16,15 +16,6 @@ type filing struct {
 
 func filingOf(d world.Dataset) filing { return filing{d.Theme, d.Topic, d.Theme} }
 
-// statedFiling is the filing that an entry shows. The sample's entries show none,
-// so that they stay equal to the values that tests compare them with.
-func statedFiling(w *world.World, dataset string) filing {
-	if w.Catalogue == world.Sample && !w.FromFolder {
-		return filing{}
-	}
-	return filingOf(w.Dataset(dataset))
-}
-
 func (f filing) field(name string) string {
 	return map[string]string{"theme": f.Theme, "topic": f.Topic, "module": f.Module}[name]
 }

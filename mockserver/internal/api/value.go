@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -34,6 +35,7 @@ type attempt struct {
 	Reason string  `json:"reason,omitempty"`
 
 	source *selection
+	ground string // the codes that the figure is of; a location may cover the same ones as an area
 }
 
 // valueHead is what an answer by place and one by postcode have in common.
@@ -73,20 +75,10 @@ func (c *Call) value() (*Reply, error) {
 
 // placeCandidates returns what a name, a code or a reference might mean, exact matches first.
 func (c *Call) placeCandidates(text string) []candidate {
-	const most = 12
-	geography, code, isReference := strings.Cut(text, "/")
-	if !isReference {
-		code = text
+	if country := world.CountryByGSS(strings.TrimPrefix(text, "country/")); country != nil {
+		return []candidate{areaCandidate("country", country.GSS, country.Name)} // even if the map has no countries
 	}
-	switch {
-	case countryNames[code] != "" && (!isReference || geography == "country"):
-		return []candidate{{Place: "country/" + code, Kind: "area", Name: countryNames[code], Geography: "country", Code: code, Match: "exact"}}
-	case !isReference:
-		return c.searchNames(text, most)
-	case geography == "location":
-		return c.searchLocations(text, false)
-	}
-	return narrow(c.searchAreas(code, false), func(found candidate) bool { return found.Geography == geography })
+	return c.searchNames(text, mostCandidates)
 }
 
 type placeQuestion struct {
@@ -115,16 +107,38 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 		if where.geography == "" {
 			return nil, unknownPlace(text)
 		}
-		candidates = []candidate{{
-			Place: where.geography + "/" + where.code, Kind: "area", Name: where.code, Geography: where.geography, Code: where.code, Match: "exact",
-		}}
+		candidates = []candidate{areaCandidate(where.geography, where.code, where.code)}
 	}
 
-	var attempts []attempt
-	served := func(a attempt) bool { return a.Served }
+	attempts, err := c.tryEach(s, candidates)
+	if err != nil {
+		return nil, err
+	}
+	best := bestAttempt(attempts)
+	if best < 0 {
+		return nil, notServed(attempts).WithCode("place_not_served")
+	}
+	chosen := attempts[best]
+	differs := slices.ContainsFunc(attempts, func(a attempt) bool { return a.Served && a.ground != chosen.ground })
+	if text != chosen.Code && text != chosen.Place {
+		c.useName(chosen.candidate)
+	}
+	asked := placeQuestion{text, orNull(c.query.Get("period")), differs}
+	return placeValue{
+		valueHead:    chosen.head(),
+		Question:     asked,
+		Place:        chosen.candidate,
+		Method:       chosen.Method,
+		OtherMatches: slices.Delete(attempts, best, best+1),
+	}, nil
+}
+
+// tryEach tries the exact matches, and the others only if none of those has a figure.
+func (c *Call) tryEach(s world.Series, candidates []candidate) (attempts []attempt, err error) {
+	answered := false
 	for _, where := range candidates {
-		if where.Match == "prefix" && slices.ContainsFunc(attempts, func(a attempt) bool { return a.Served && a.Match != "prefix" }) {
-			continue
+		if answered && !where.isExact() {
+			break
 		}
 		try := c.tryArea
 		if isGroup(where) {
@@ -135,23 +149,22 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 			return nil, err
 		}
 		attempts = append(attempts, a)
+		answered = answered || (a.Served && a.isExact())
 	}
-	best := slices.IndexFunc(attempts, served)
-	if best < 0 {
-		return nil, notServed(attempts).WithCode("place_not_served")
-	}
-	chosen := attempts[best]
-	if text != chosen.Code && text != chosen.Place {
-		c.useName(chosen.candidate)
-	}
-	asked := placeQuestion{text, orNull(c.query.Get("period")), len(narrow(attempts, served)) > 1}
-	return placeValue{
-		valueHead:    chosen.head(),
-		Question:     asked,
-		Place:        chosen.candidate,
-		Method:       chosen.Method,
-		OtherMatches: slices.Delete(attempts, best, best+1),
-	}, nil
+	return attempts, nil
+}
+
+// bestAttempt returns the index of the first that was served, or -1. A total
+// gives way to a published figure for the same ground.
+func bestAttempt(attempts []attempt) int {
+	return slices.IndexFunc(attempts, func(a attempt) bool {
+		published := func(other attempt) bool { return other.ground == a.ground && !isGroup(other.candidate) }
+		return a.Served && (published(a) || !slices.ContainsFunc(attempts, published))
+	})
+}
+
+func groundOf(p *world.Partition, period string, codes ...string) string {
+	return fmt.Sprint(p.Geography, period, codes)
 }
 
 func notServed[T any](candidates []T) *Problem {
@@ -181,6 +194,7 @@ func (c *Call) tryArea(s world.Series, where candidate) (attempt, error) {
 			o := r.Observation()
 			return attempt{
 				candidate: where, Served: true, Method: "source-exact", source: sel,
+				ground: groundOf(p, period, where.Code),
 				Answer: &answer{period, asked == "", o.Status, o.Value, o.Category, o.Interval, ""},
 				Via:    dataLink(p, "/series", url.Values{"place": {where.Code}}),
 			}, nil

@@ -53,9 +53,6 @@ func (c *Call) valueAtPostcode(s world.Series, text string) (any, error) {
 	for _, p := range sources {
 		// A fixture may pin the postcode to an area that only the latest release has.
 		releases := []*world.Release{c.world.Home(p), c.world.Geography(p.Geography.Type).Latest()}
-		if c.world.Catalogue == world.Sample { // whose figures are made for the latest release
-			slices.Reverse(releases)
-		}
 		for _, r := range releases {
 			areas := found.areasIn(r)
 			if len(areas) == 0 {

@@ -41,11 +41,13 @@ func (a *Area) Holds(p orb.Point) bool {
 	return a.Bound.Contains(p) && (a.shape == nil || planar.MultiPolygonContains(a.shape, p))
 }
 
-// meets reports whether any of the area is in a box.
+// touch is [orb.Bound.Intersects] for boxes that are not empty, and several times as quick.
+func touch(a, b orb.Bound) bool {
+	return a.Min[0] <= b.Max[0] && b.Min[0] <= a.Max[0] && a.Min[1] <= b.Max[1] && b.Min[1] <= a.Max[1]
+}
+
+// meets reports whether any of the area is in a box that touches its bound.
 func (a *Area) meets(box orb.Bound) bool {
-	if !a.Bound.Intersects(box) {
-		return false
-	}
 	if a.shape == nil || a.Holds(box.Min) {
 		return true
 	}
@@ -85,7 +87,7 @@ type areaIndex struct {
 }
 
 // Areas with neighbouring codes lie close together, so a search can skip most runs of them.
-const areasPerBox = 64
+const areasPerBox = 32
 
 func newAreaIndex(areas []*Area) *areaIndex {
 	index := &areaIndex{areas: areas, synthetic: areas}
@@ -139,11 +141,11 @@ func (r *Release) Parent(a *Area) *Area {
 func (r *Release) Touching(box orb.Bound) (found []*Area) {
 	index := r.index()
 	for i, outer := range index.boxes {
-		if !outer.Intersects(box) {
+		if !touch(outer, box) {
 			continue
 		}
 		for _, a := range index.areas[i*areasPerBox : min((i+1)*areasPerBox, len(index.areas))] {
-			if a.meets(box) {
+			if touch(a.Bound, box) && a.meets(box) {
 				found = append(found, a)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 // A Country is one of the four, and the bands that draw it.
 type Country struct {
-	Code, GSS                   string
+	Code, GSS, Name             string
 	authorities, constituencies int
 	prefixes                    [2]string // of the codes of those two
 	south, step                 float64   // where its bands start, and their height
@@ -23,19 +23,29 @@ type Country struct {
 
 func countries() []*Country {
 	return []*Country{
-		{"GB-ENG", "E92000001", 296, 543, [2]string{"E06", "E14"}, 50, 0.25, [][2]float64{
+		{"GB-ENG", "E92000001", "England", 296, 543, [2]string{"E06", "E14"}, 50, 0.25, [][2]float64{
 			{-5.7, -4.8}, {-5.2, -3.5}, {-4.7, -1}, {-4.5, 0.8}, {-4.2, 1.4}, {-2.9, 1.4}, {-2.8, 0.9}, {-2.8, 1.2},
 			{-3, 1.6}, {-3, 1.7}, {-3, 1.75}, {-3, 1.3}, {-3, 0.35}, {-3, 0.2}, {-3.05, 0.1}, {-3, -0.1},
 			{-3.1, -0.2}, {-3.5, -0.5}, {-3.6, -1.1}, {-3.3, -1.3}, {-2.8, -1.5}, {-2.4, -1.6}, {-2.2, -1.7},
 		}},
-		{"GB-NIR", "N92000002", 11, 18, [2]string{"N09", "N05"}, 54.1, 0.375, [][2]float64{{-7.9, -5.6}, {-7.8, -5.5}, {-7.3, -6}}},
-		{"GB-SCT", "S92000003", 32, 57, [2]string{"S12", "S14"}, 54.75, 0.5, [][2]float64{
+		{"GB-NIR", "N92000002", "Northern Ireland", 11, 18, [2]string{"N09", "N05"}, 54.1, 0.375, [][2]float64{{-7.9, -5.6}, {-7.8, -5.5}, {-7.3, -6}}},
+		{"GB-SCT", "S92000003", "Scotland", 32, 57, [2]string{"S12", "S14"}, 54.75, 0.5, [][2]float64{
 			{-5.1, -3.3}, {-4.9, -2.4}, {-5.7, -2.5}, {-6, -2.5}, {-5.9, -2.1}, {-5.8, -1.8}, {-5.5, -3.8}, {-5.1, -3.1},
 		}},
-		{"GB-WLS", "W92000004", 22, 32, [2]string{"W06", "W07"}, 51.4, 0.35, [][2]float64{
+		{"GB-WLS", "W92000004", "Wales", 22, 32, [2]string{"W06", "W07"}, 51.4, 0.35, [][2]float64{
 			{-4.3, -3}, {-5.2, -3}, {-4.3, -3}, {-4.1, -3}, {-4.6, -3}, {-4.5, -3},
 		}},
 	}
+}
+
+// CountryByGSS returns the country with a code such as E92000001, or nil.
+func CountryByGSS(code string) *Country {
+	for _, c := range countries() {
+		if c.GSS == code {
+			return c
+		}
+	}
+	return nil
 }
 
 func (c *Country) hasWards() bool { return c.Code == "GB-ENG" || c.Code == "GB-WLS" }

@@ -9,12 +9,13 @@ import (
 
 // The methods by which crosswalks are made.
 const (
-	Containment      = "clean-containment"
-	OfficialLookup   = "official-lookup"
-	BestFit          = "best-fit"
-	AreaOverlap      = "area-overlap"
-	PostcodeOverlap  = "postcode-overlap"
-	ExtentContinuity = "extent-continuity"
+	Containment       = "clean-containment"
+	OfficialLookup    = "official-lookup"
+	BestFit           = "best-fit"
+	AreaOverlap       = "area-overlap"
+	PopulationOverlap = "population-overlap"
+	PostcodeOverlap   = "postcode-overlap"
+	ExtentContinuity  = "extent-continuity"
 )
 
 // The purposes that crosswalks serve.
@@ -30,10 +31,25 @@ type Crosswalk struct {
 	ID, Method string
 	From, To   *Release
 
+	crosswalkScope
 	given     map[string][]Link // by source code
 	onlyGiven bool
 	hasLookup bool // it is offered as a file
 	index     func() *edgeIndex
+}
+
+// A crosswalkScope says which rows a crosswalk has, where its method does not.
+type crosswalkScope struct {
+	census      *census // for weights by population, which cover only the census's countries
+	onlyChanges bool    // an area that keeps its code has no row
+	listsSplits bool    // an area has a target for each large part of it, and no weights
+}
+
+// A census is the count of people that a crosswalk's weights come from.
+type census struct {
+	name, date string
+	blocks     ReleaseRef
+	countries  []string
 }
 
 // An Edge leads from an area to one that a crosswalk or a path maps it to.
@@ -80,7 +96,7 @@ func (w *World) Crosswalk(id string) *Crosswalk {
 // Purpose returns Identity, Membership or Apportion.
 func (x *Crosswalk) Purpose() string {
 	switch {
-	case x.Method == AreaOverlap || x.Method == PostcodeOverlap:
+	case x.Method == AreaOverlap || x.Method == PopulationOverlap || x.Method == PostcodeOverlap:
 		return Apportion
 	case x.From.Geography == x.To.Geography:
 		return Identity
@@ -95,12 +111,26 @@ func (x *Crosswalk) Hash() string { return content.HashOf([]byte(x.ID)).String()
 func (x *Crosswalk) Sources() []*Area { return x.index().sources }
 
 // RecordCount is the length of [Crosswalk.Sources]. It spares working them out
-// where the synthetic map leaves no area without a target.
-func (x *Crosswalk) RecordCount() int {
-	if all := len(x.From.Areas()); x.Purpose() != Identity && x.given == nil && all == len(x.From.Synthetic()) {
-		return all
+// where the synthetic map gives a target to every area that the crosswalk covers.
+func (x *Crosswalk) RecordCount() (n int) {
+	areas := x.From.Areas()
+	if x.Purpose() == Identity || x.given != nil || len(areas) != len(x.From.Synthetic()) {
+		return len(x.Sources())
 	}
-	return len(x.Sources())
+	for _, a := range areas {
+		if x.covers(a) {
+			n++
+		}
+	}
+	return n
+}
+
+// covers reports whether an area is in a country that the crosswalk has rows for.
+func (x *Crosswalk) covers(a *Area) bool {
+	if x.census != nil {
+		return slices.Contains(x.census.countries, a.Country.Code)
+	}
+	return a.Given || x.To.Covers(a.Country.Code)
 }
 
 // TargetCount returns the number of areas that have a source.
@@ -111,6 +141,9 @@ func (x *Crosswalk) Into(target *Area) []Edge { return x.index().into[target] }
 
 // Targets returns the edges that start at an area of x.From.
 func (x *Crosswalk) Targets(a *Area) (edges []Edge) {
+	if x.census != nil && !x.covers(a) { // even a fixture's area is in only one of the national parts
+		return nil
+	}
 	if links, ok := x.given[a.Code]; ok || x.onlyGiven {
 		for _, link := range links {
 			if target := x.To.Find(link.Code); target != nil {
@@ -119,11 +152,15 @@ func (x *Crosswalk) Targets(a *Area) (edges []Edge) {
 		}
 		return edges
 	}
-	switch x.Purpose() {
-	case Apportion:
+	switch {
+	case !x.covers(a):
+		return nil
+	case x.Purpose() == Apportion:
 		return x.overlaps(a)
-	case Identity:
+	case x.Purpose() == Identity:
 		return x.successors(a)
+	case x.listsSplits:
+		return x.largeParts(a)
 	}
 	if x.From.nestsIn(x.To.Geography.ID) {
 		if parent := x.To.Find(a.Parent); parent != nil {
@@ -160,10 +197,28 @@ func (x *Crosswalk) overlaps(a *Area) (edges []Edge) {
 	return edges
 }
 
+// largeParts returns the targets that hold about as much of an area as any does.
+func (x *Crosswalk) largeParts(a *Area) (edges []Edge) {
+	const nearly = 0.75
+	parts, largest := x.overlaps(a), 0.0
+	for _, e := range parts {
+		largest = max(largest, e.Weight)
+	}
+	for _, e := range parts {
+		if e.Weight >= nearly*largest {
+			edges = append(edges, Edge{From: a, To: e.To})
+		}
+	}
+	return edges
+}
+
 // successors follows an area into a later release of its geography.
 func (x *Crosswalk) successors(a *Area) (edges []Edge) {
 	const sliver = 0.001
 	if same := x.To.Find(a.Code); same != nil {
+		if x.onlyChanges {
+			return nil
+		}
 		return []Edge{{From: a, To: same}}
 	}
 	for _, e := range x.overlaps(a) {

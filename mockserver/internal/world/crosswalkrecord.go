@@ -15,6 +15,16 @@ type Weighting struct {
 	Status        string `json:"status"`
 	Basis         string `json:"basis,omitempty"`
 	Normalisation string `json:"normalisation,omitempty"`
+
+	Population string     `json:"population,omitempty"` // the count that the weights come from
+	Date       string     `json:"date,omitempty"`       // of that count
+	Blocks     ReleaseRef `json:"blocks,omitzero"`      // the areas that it was made in
+}
+
+// A ReleaseRef names a boundary release.
+type ReleaseRef struct {
+	Geography       string `json:"geography"`
+	BoundaryRelease string `json:"boundaryRelease"`
 }
 
 // The qualities of crosswalks and paths.
@@ -29,9 +39,12 @@ func (x *Crosswalk) Summary() CrosswalkSummary {
 	quality, weighting := Derived, Weighting{Status: "not-applicable"}
 	switch x.Method {
 	case AreaOverlap:
-		weighting = Weighting{"provided", "area", "per-source"}
-	case PostcodeOverlap:
-		weighting = Weighting{"provided", "population", "per-source"}
+		weighting = Weighting{Status: "provided", Basis: "area", Normalisation: "per-source"}
+	case PopulationOverlap, PostcodeOverlap:
+		weighting = Weighting{Status: "provided", Basis: "population", Normalisation: "per-source"}
+		if c := x.census; c != nil {
+			weighting.Population, weighting.Date, weighting.Blocks = c.name, c.date, c.blocks
+		}
 	case OfficialLookup:
 		quality, weighting.Status = PublisherSupplied, "not-provided"
 	case Containment:

@@ -10,57 +10,30 @@ import (
 type crosswalkRow struct {
 	from, to, method string // the ends are geography/release
 	id               string // if it does not follow the service's pattern
+	suffix           string // what follows the ends in its id, if that is not the method
 	noLookup         bool   // every test that syncs the sample would build its files
+	crosswalkScope
 }
 
 func sampleCrosswalks() []crosswalkRow {
-	const authorities, wards, constituencies = "localAuthority/2025-05-uk-bgc-v2", "ward/2024-12-uk-bgc", "constituency/2024-07-uk-bgc"
-	return []crosswalkRow{
-		{constituencies, authorities, AreaOverlap, "constituency-2024-to-local-authority-2025", false},
-		{"lsoa/2021-12-ew-bgc-v5", wards, Containment, "lsoa-2021-to-ward-2024", true},
-		{wards, authorities, Containment, "ward-2024-to-local-authority-2025", false},
-		{wards, constituencies, AreaOverlap, "ward-2024-to-constituency-2024", true},
-		{authorities, constituencies, AreaOverlap, "local-authority-2025-to-constituency-2024", true},
-		{"localAuthority/2023-05-uk-bgc-v2", authorities, ExtentContinuity, "local-authority-2023-to-2025", true},
-	}
-}
-
-func serviceCrosswalks() []crosswalkRow {
 	const (
-		authority      = "localAuthority/"
-		lsoas          = "lsoa/2021-12-ew-bgc-v5"
-		msoas          = "msoa/2021-12-ew-bgc-v3"
-		constituencies = "constituency/2024-07-uk-bgc"
+		authorities = "localAuthority/2025-05-uk-bgc-v2"
+		wards       = "ward/2024-12-uk-bgc"
+		seats       = "constituency/2024-07-uk-bgc"
 	)
 	return []crosswalkRow{
-		{from: "constituency/2019-12-uk-bgc", to: constituencies, method: OfficialLookup, id: "constituency-2010-to-2024-official-lookup-v2"},
-		{from: "constituency/2021-12-uk-bgc", to: "constituency/2022-12-uk-bgc", method: ExtentContinuity},
-		{from: constituencies, to: authority + "2024-05-uk-bgc", method: AreaOverlap},
-		{from: authority + "2019-04-uk-bgc", to: authority + "2019-12-uk-bgc", method: ExtentContinuity},
-		{from: authority + "2023-05-uk-bgc-v2", to: authority + "2023-12-uk-bgc", method: ExtentContinuity},
-		{from: authority + "2023-12-uk-bgc", to: authority + "2024-05-uk-bgc", method: ExtentContinuity},
-		{from: authority + "2024-05-uk-bgc", to: authority + "2024-12-uk-bgc", method: ExtentContinuity},
-		{from: authority + "2024-12-uk-bgc", to: authority + "2025-05-uk-bgc-v2", method: OfficialLookup},
-		{from: authority + "2025-05-uk-bgc-v2", to: authority + "2025-12-uk-bgc", method: ExtentContinuity},
-		{from: authority + "2025-12-uk-bgc", to: authority + "2026-05-uk-bgc", method: ExtentContinuity},
-		{from: lsoas, to: constituencies, method: OfficialLookup},
-		{from: lsoas, to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
-		{from: lsoas, to: msoas, method: OfficialLookup},
-		{from: lsoas, to: "ward/2026-05-uk-bgc", method: OfficialLookup},
-		{from: msoas, to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
-		{from: "ward/2023-05-uk-bgc", to: authority + "2023-05-uk-bgc-v2", method: Containment},
-		{from: "ward/2023-05-uk-bgc", to: "ward/2023-12-uk-bgc", method: ExtentContinuity},
-		{from: "ward/2023-12-uk-bgc", to: constituencies, method: BestFit},
-		{from: "ward/2023-12-uk-bgc", to: constituencies, method: PostcodeOverlap},
-		{from: "ward/2026-05-uk-bgc", to: constituencies, method: BestFit},
-		{from: "ward/2026-05-uk-bgc", to: authority + "2026-05-uk-bgc", method: Containment},
-
-		// The service's source names the ids above. These only follow their pattern.
-		{from: authority + "2021-12-uk-bgc", to: authority + "2023-05-uk-bgc-v2", method: OfficialLookup},
-		{from: authority + "2025-05-uk-bgc-v2", to: "itl1/2025-01-uk-bgc", method: OfficialLookup},
-		{from: "ward/2023-12-uk-bgc", to: authority + "2023-12-uk-bgc", method: Containment},
-		{from: "ward/2024-12-uk-bgc", to: authority + "2024-12-uk-bgc", method: Containment},
-		{from: "ward/2025-05-uk-bgc-v2", to: authority + "2025-05-uk-bgc-v2", method: Containment},
+		{id: "constituency-2024-to-local-authority-2025", from: seats, to: authorities, method: AreaOverlap},
+		{id: "lsoa-2021-to-ward-2024", from: "lsoa/2021-12-ew-bgc-v5", to: wards, method: Containment, noLookup: true},
+		{id: "ward-2024-to-local-authority-2025", from: wards, to: authorities, method: Containment},
+		{id: "ward-2024-to-constituency-2024", from: wards, to: seats, method: AreaOverlap, noLookup: true},
+		{
+			id: "local-authority-2025-to-constituency-2024", from: authorities, to: seats,
+			method: AreaOverlap, noLookup: true,
+		},
+		{
+			id: "local-authority-2023-to-2025", from: "localAuthority/2023-05-uk-bgc-v2", to: authorities,
+			method: ExtentContinuity, noLookup: true,
+		},
 	}
 }
 
@@ -73,7 +46,9 @@ func (w *World) makeCrosswalks() (all []*Crosswalk) {
 	}
 	for _, row := range rows {
 		if from, to := w.ReleaseByRef(row.from), w.ReleaseByRef(row.to); from != nil && to != nil {
-			x := newCrosswalk(cmp.Or(row.id, crosswalkID(from, to, row.method)), row.method, from, to, w.givenLinks(from.Geography.ID, to.Geography.ID))
+			id := cmp.Or(row.id, crosswalkID(from, to, cmp.Or(row.suffix, row.method)))
+			x := newCrosswalk(id, row.method, from, to, w.givenLinks(from.Geography.ID, to.Geography.ID))
+			x.crosswalkScope = row.crosswalkScope
 			x.hasLookup = !row.noLookup || x.given != nil
 			all = append(all, x)
 		}
@@ -95,12 +70,12 @@ func (w *World) makeCrosswalks() (all []*Crosswalk) {
 }
 
 // crosswalkID follows the service's pattern, which names a geography only once.
-func crosswalkID(from, to *Release, method string) string {
+func crosswalkID(from, to *Release, suffix string) string {
 	target := to.slug()
 	if from.Geography == to.Geography {
 		target = to.ID
 	}
-	return from.slug() + "-to-" + target + "-" + method
+	return from.slug() + "-to-" + target + "-" + suffix
 }
 
 func (r *Release) slug() string { return kebab(r.Geography.ID) + "-" + r.ID }

@@ -91,7 +91,7 @@ func (e edition) areas(countries []string) (areas []*Area) {
 				code = c.parent.Code + e.digits[i:i+1]
 			}
 			areas = append(areas, &Area{
-				Geography: e.geography, Code: code, Name: e.name(c.parent, i, c.first+i),
+				Geography: e.geography, Code: code, Name: e.name(c.parent, i, c.first+i), Aliases: realNames[code],
 				Country: c.parent.Country, Bound: bound, Parent: c.parent.Code,
 			})
 		}

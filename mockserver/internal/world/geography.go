@@ -29,8 +29,9 @@ type Release struct {
 	Countries []string
 	Above     *Release // holds the parents of its areas; nil if they have none
 
-	index func() *areaIndex
-	lazy  lazy
+	index     func() *areaIndex
+	asBuiltIn func() bool // nothing has changed its areas
+	lazy      lazy
 }
 
 // boundaries are the recipe for a release.
@@ -50,6 +51,7 @@ func (w *World) derive() {
 		g := cmp.Or(byID[b.geography], &Geography{ID: b.geography})
 		r := &Release{Geography: g, ID: b.id, Countries: b.countries}
 		r.index = sync.OnceValue(func() *areaIndex { return newAreaIndex(b.areas()) })
+		r.asBuiltIn = w.unchangedFromFirst(r)
 		g.Releases = append(g.Releases, r)
 		byID[g.ID], releases[r.Ref()] = g, r
 	}
@@ -61,6 +63,15 @@ func (w *World) derive() {
 	if !w.FromFolder {
 		w.Lookups = w.makeLookups()
 	}
+}
+
+// unchangedFromFirst returns a test of whether a release has just the areas that the catalogue gave it.
+func (w *World) unchangedFromFirst(r *Release) func() bool {
+	if w.first == nil {
+		return func() bool { return true }
+	}
+	first := w.first.ReleaseByRef(r.Ref())
+	return func() bool { return first != nil && slices.Equal(r.Areas(), first.Areas()) }
 }
 
 // Geography returns the geography with an id, or nil.
@@ -101,7 +112,11 @@ func (g *Geography) Title() string {
 		return "constituencies"
 	case LocalAuthority:
 		return "local authorities"
-	case LSOA, "msoa":
+	case nation:
+		return "countries"
+	case upperTier:
+		return "counties and unitary authorities"
+	case LSOA, msoa:
 		return strings.ToUpper(g.ID) + "s"
 	case "itl1", "itl2", "itl3":
 		return strings.ToUpper(g.ID) + " areas"

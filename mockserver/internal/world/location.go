@@ -121,6 +121,9 @@ func serviceLocations(releases []*Release, regions *Geography) []*Location {
 		location("Greater Manchester", "combined-authority", codes("E08000001", "E08000010")),
 		location("Gloucestershire", "county", codes("E07000078", "E07000083")),
 		location("Gloucestershire (ceremonial county)", "ceremonial-county", codes("E07000078", "E07000083", "E06000025")),
+		location("Cambridge", "editorial-grouping", codes("E07000008", "E07000008")),
+		location("Glasgow", "editorial-grouping", codes("S12000049", "S12000049")),
+		location("Sheffield", "editorial-grouping", codes("E08000019", "E08000019", "E08000039")),
 		location("York", "editorial-grouping", codes("E06000014", "E06000014")),
 	}
 }

@@ -123,8 +123,10 @@ const (
 
 func (s Step) course() course {
 	switch purpose := s.Crosswalk.Purpose(); {
-	case s.Crosswalk.Method == BestFit:
+	case s.Crosswalk.Method == BestFit || s.Crosswalk.listsSplits || s.Crosswalk.onlyChanges:
 		return broken
+	case s.Crosswalk.Method == ExtentContinuity && s.Crosswalk.given == nil:
+		return same // without building its index
 	case purpose == Apportion:
 		return split
 	case purpose == Membership && s.Reverse:

@@ -8,21 +8,23 @@ import (
 // makeLookups offers the world's areas, crosswalks and named locations as files.
 func (w *World) makeLookups() map[string]*Lookup {
 	lookups := map[string]*Lookup{}
-	add := func(l *Lookup) {
+	add := func(l *Lookup, asBuiltIn func() bool) {
 		if w.Catalogue == Sample { // its files are few, and tests read them again and again
 			l.offerAll(l.Files)
+		} else if asBuiltIn != nil {
+			l.listFromRecord(asBuiltIn)
 		}
 		lookups[l.ID] = l
 	}
 	for _, r := range w.Releases() {
-		add(r.lookup())
+		add(r.lookup(), r.asBuiltIn)
 	}
 	for _, x := range w.Crosswalks {
 		if x.hasLookup {
-			add(x.lookup())
+			add(x.lookup(), func() bool { return x.given == nil && x.From.asBuiltIn() && x.To.asBuiltIn() })
 		}
 	}
-	add(w.locationLookup())
+	add(w.locationLookup(), nil)
 	return lookups
 }
 

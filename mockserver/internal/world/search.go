@@ -7,14 +7,24 @@ import (
 	"strings"
 )
 
+// NamedLocation stands for the geography of a named location.
+const NamedLocation = "named-location"
+
+// searchOrder is the order in which the service offers places that match equally well.
+var searchOrder = []string{
+	nation, englishRegion, NamedLocation, upperTier, LocalAuthority, Constituency, "communitySafetyPartnership",
+	"itl1", "itl2", "itl3", Ward, msoa, LSOA, dataZone, "superOutputArea",
+}
+
+// CompareGeographies puts geographies in the order of a search, with any unknown one last.
+func CompareGeographies(a, b string) int {
+	return cmp.Compare(uint(slices.Index(searchOrder, a)), uint(slices.Index(searchOrder, b)))
+}
+
 // LargestFirst returns the geographies in the order that a search offers their areas.
 func (w *World) LargestFirst() []*Geography {
-	order := []string{
-		LocalAuthority, Constituency, "communitySafetyPartnership", "itl1", "itl2", "itl3",
-		Ward, "msoa", LSOA, "dataZone", "superOutputArea",
-	}
-	rank := func(g *Geography) uint { return uint(slices.Index(order, g.ID)) } // any other comes last
-	return slices.SortedStableFunc(slices.Values(w.Geographies), func(a, b *Geography) int { return cmp.Compare(rank(a), rank(b)) })
+	order := func(a, b *Geography) int { return CompareGeographies(a.ID, b.ID) }
+	return slices.SortedStableFunc(slices.Values(w.Geographies), order)
 }
 
 var codeOrReference = regexp.MustCompile(`^([a-zA-Z0-9]+/[A-Za-z0-9-]+|[A-Za-z][0-9]{8})$`)
@@ -31,23 +41,23 @@ func (r *Release) Search(text string) []NameMatch {
 }
 
 // Search looks for text in every release, and then, if asked, for names that begin
-// with it. It returns each area once: larger kinds first, and current areas before old ones.
+// with it. It returns each area once, as the newest release that matches has it.
 func (w *World) Search(text string, prefixes bool) (found []NameMatch) {
 	seen := map[AreaRef]bool{}
 	collect := func(search func(*Release) []NameMatch) {
-		for _, g := range w.LargestFirst() {
-			for _, r := range g.Releases {
-				for _, m := range search(r) {
-					if ref := (AreaRef{g.ID, m.Code}); !seen[ref] {
-						seen[ref], found = true, append(found, m)
-					}
+		for _, r := range w.Releases() {
+			for _, m := range search(r) {
+				if ref := (AreaRef{Geography: m.Geography, Code: m.Code}); !seen[ref] {
+					seen[ref] = true
+					found = append(found, m)
 				}
 			}
 		}
 	}
 	collect(func(r *Release) []NameMatch { return r.Search(text) })
 	if prefixes && !codeOrReference.MatchString(text) {
-		collect(func(r *Release) []NameMatch { return r.beginning(Fold(text)) })
+		folded := Fold(text)
+		collect(func(r *Release) []NameMatch { return r.beginning(folded) })
 	}
 	return found
 }

@@ -15,9 +15,21 @@ import (
 // one. A code means the same rectangle in every release that has it.
 
 const (
-	msoa     = "msoa"
-	dataZone = "dataZone"
+	nation        = "country"
+	englishRegion = "region"
+	upperTier     = "countyAndUnitaryAuthority"
+	msoa          = "msoa"
+	dataZone      = "dataZone"
 )
+
+// realNames are the aliases of a few areas, so that a name can mean several kinds of place, as on the service.
+var realNames = map[string][]string{
+	"E06000014": {"York"},
+	"E07000008": {"Cambridge"},
+	"E08000003": {"Manchester"},
+	"E08000019": {"Sheffield"},
+	"E14001149": {"Cambridge"},
+}
 
 type region struct {
 	code                     string
@@ -116,6 +128,7 @@ func newServiceMap() *serviceMap {
 		for j, bound := range grid(whole.Bound, len(codes)) {
 			a := &Area{Geography: LocalAuthority, Code: codes[j], Country: whole.Country, Bound: bound}
 			a.Name, a.Aliases = authorityName(towns)
+			a.Aliases = append(a.Aliases, realNames[a.Code]...)
 			before, month := predecessors(a.Code)
 			if before == nil {
 				m.districts = append(m.districts, district{a, a, ""})

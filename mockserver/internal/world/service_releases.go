@@ -55,9 +55,17 @@ func serviceBoundaries() (all []boundaries) {
 
 	// Each geography's releases are added oldest first.
 	const la2019, la2021, la2023 = "2019-04-uk-bgc", "2021-12-uk-bgc", "2023-05-uk-bgc-v2"
-	for _, id := range []string{la2019, "2019-12-uk-bgc", la2021, la2023, "2023-12-uk-bgc", "2024-05-uk-bgc", "2024-12-uk-bgc", "2025-05-uk-bgc-v2", "2025-12-uk-bgc", "2026-05-uk-bgc"} {
+	for _, id := range []string{
+		la2019, "2019-12-uk-bgc", "2020-12-uk-bgc", la2021, "2022-12-uk-bgc-v2", la2023, "2023-12-uk-bgc",
+		"2024-05-uk-bgc", "2024-12-uk-bgc", "2025-05-uk-bgc-v2", "2025-12-uk-bgc", "2026-05-uk-bgc",
+	} {
 		add(LocalAuthority, id, WholeUK, "", func() []*Area { return m().authorities(id) })
 	}
+	for _, year := range years(2020, 2025) {
+		add(nation, year+"-12-uk-bgc", WholeUK, "", func() []*Area { return m().countries() })
+	}
+	add(englishRegion, "2025-12-en-bgc", []string{"GB-ENG"}, "", func() []*Area { return m().englishRegions() })
+	add(upperTier, "2025-12-uk-bgc", WholeUK, "", func() []*Area { return m().upperTier("2025-12") })
 
 	wards := &edition{geography: Ward, prefixes: perCountry[string]{"E05", "N08", "S13", "W05"}, name: wardName}
 	for _, r := range []struct {
@@ -66,7 +74,7 @@ func serviceBoundaries() (all []boundaries) {
 	}{
 		{"2016-12-gb-bgc", la2019, 7461}, {"2017-12-gb-bgc", la2019, 7462}, {"2018-12-uk-bgc", la2019, 7445},
 		{"2019-12-gb-bgc", "2019-12-uk-bgc", 7218}, {"2019-12-uk-bgc", "2019-12-uk-bgc", 7218}, {"2020-12-uk-bgc", "2019-12-uk-bgc", 7218},
-		{"2021-12-uk-bgc", la2021, 7025}, {"2022-12-uk-bgc", la2021, 6813},
+		{"2021-12-uk-bgc", la2021, 7025}, {"2022-12-uk-bgc", "2022-12-uk-bgc-v2", 6813},
 		{"2023-05-uk-bgc", la2023, 6772}, {"2023-12-uk-bgc", "2023-12-uk-bgc", 6772},
 		{"2024-05-uk-bgc", "2024-05-uk-bgc", 6727}, {"2024-12-uk-bgc", "2024-12-uk-bgc", 6727},
 		{"2025-05-uk-bgc-v2", "2025-05-uk-bgc-v2", 6736}, {"2025-12-uk-bgc", "2025-12-uk-bgc", 6736},
@@ -104,7 +112,7 @@ func serviceBoundaries() (all []boundaries) {
 	inDistricts("2011-ni", ulster, la2019, outputAreas.next(districts, perCountry[int]{1: 890}))
 
 	seats := &edition{geography: Constituency, prefixes: perCountry[string]{"E14", "N06", "S14", "W07"}, name: seatName, after: perCountry[int]{529, 0, 0, 40}}
-	for _, id := range []string{"2019-12-uk-bgc", "2021-12-uk-bgc", "2022-12-uk-bgc"} {
+	for _, id := range []string{"2019-12-uk-bgc", "2020-12-uk-bgc", "2021-12-uk-bgc", "2022-12-uk-bgc"} {
 		within(id, WholeUK, "", seats.next(regions, perCountry[int]{533, 18, 59, 40}))
 	}
 	seats = &edition{geography: Constituency, prefixes: perCountry[string]{"E14", "N05", "S14", "W07"}, name: seatName, after: perCountry[int]{1062, 0, 59, 80}}

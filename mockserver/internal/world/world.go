@@ -27,6 +27,7 @@ type World struct {
 	MapFiles map[MapFileKey]*content.Body
 	datasets map[string]Dataset // by id; any other is credited to the mock
 
+	first      *World       // as the catalogue made it; nil while it is being made
 	boundaries []boundaries // derive makes the fields below from these
 	given      given        // by fixtures, beyond the areas in the boundaries
 
@@ -58,6 +59,10 @@ func New(c Catalogue) *World {
 	if err := w.Add(measures); err != nil {
 		panic(err) // the built-in ids are distinct
 	}
+	if c == Service {
+		w.listExportsFromRecord()
+	}
+	w.first = w
 	return w
 }
 

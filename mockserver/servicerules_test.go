@@ -1,0 +1,137 @@
+//go:build !race
+
+package mockserver_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// These are answers of the service that a client would not expect, as read from its source.
+
+func TestAValueIsASumIfThePlaceCouldBeOfAnotherGeography(t *testing.T) {
+	t.Parallel()
+	const (
+		population = "data/population/value?place="
+		councilTax = "data/band-d-council-tax/value?geography=localAuthority&place="
+		votes      = "data/valid-votes/value?datasetId=general-election&place="
+	)
+	m := open(t, unlimited, serviceCatalogue)
+	m.checkOutcomes(map[string]string{
+		population + "E08000003&geography=localAuthority":                "400", // it is also an upper-tier authority
+		population + "localAuthority/E08000003&geography=localAuthority": "200",
+		population + "E07000008&geography=localAuthority":                "200",
+		population + "Cambridge&geography=constituency":                  "422 conversion_not_available",
+		population + "constituency/E14001149&geography=constituency":     "200",
+		population + "England&geography=localAuthority":                  "400", // both a country and a location
+		population + "E92000001&geography=localAuthority":                "200",
+		councilTax + "Manchester":                                        "422 aggregation_not_supported",
+		councilTax + "localAuthority/E08000003":                          "200",
+		votes + "Cambridge":                                              "400",
+		votes + "constituency/E14001149":                                 "200",
+	})
+	m.checkShapes(map[string]map[string]string{
+		population + "E08000003": {"place.geography": "localAuthority", "otherMatches.*.served": "[false]"},
+		population + "York": { // the location has the same ground
+			"method": "source-exact", "place.matchedLabel": "York", "question.placeDefaulted": "false",
+		},
+		population + "Cambridge": {"place.code": "E07000008", "question.placeDefaulted": "true"},
+	})
+}
+
+func TestOnlyTheLinkSaysThatACountrysSumIsPartial(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	sum := m.ok("data/households-in-temporary-accommodation/value?place=England")
+	assert.Equal(t, "aggregate country/E92000001", sum.text("data.method")+" "+sum.text("data.place.place"))
+	assert.Nil(t, sum.at("data.aggregation"))
+	detail := m.ok(sum.text("data.via"))
+	assert.Equal(t, "partial", detail.at("data.aggregation.coverage.status"))
+	assert.Equal(t, sum.at("data.answer.value"), detail.at("data.record.value"))
+}
+
+func TestOnlyAListOfPartsGivesATotal(t *testing.T) {
+	t.Parallel()
+	const (
+		london = "data/enterprises/value?from=localAuthority/2025-12-uk-bgc&place=E12000007"
+		wards  = "data/population/value?geography=ward&from=ward/2023-12-uk-bgc&place=E14001149&crosswalk="
+	)
+	m := open(t, unlimited, serviceCatalogue)
+	m.checkOutcomes(map[string]string{
+		"data/enterprises/value?place=E12000007&crosswalk=" + toRegions:       "400",
+		wards + "ward-2023-12-uk-bgc-to-constituency-2024-07-uk-bgc-best-fit": "422 conversion_not_available",
+	})
+	assert.Equal(t, "published-membership-lookup", m.ok(london+"&crosswalk="+toRegions).at("data.aggregation.membership"))
+}
+
+func TestSomeRoutesKnowOnlyCodesOrSeriesIDs(t *testing.T) {
+	t.Parallel()
+	const (
+		references = "data/population/compare?baselinePlace=localAuthority/E08000003&comparisonPlace=localAuthority/E06000014"
+		similar    = "areas/localAuthority/E08000003/similar?period=2021&measures="
+	)
+	m := open(t, unlimited, serviceCatalogue)
+	m.checkOutcomes(map[string]string{
+		references:                               "400",
+		references + "&geography=localAuthority": "404",
+		"data/population/compare?baselinePlace=E08000003&comparisonPlace=E06000014": "200",
+		"data/population/compare?baselinePlace=Cambridge&comparisonPlace=York":      "200",
+		"data/population/compare?baselinePlace=York&comparisonPlace=Cambridge":      "200",
+		"data/recorded-crimes/export?dimensions[offence]=burglary":                  "400 unknown_query_parameter",
+		"data/turnout/export?datasetId=general-election":                            "400 unknown_query_parameter",
+		similar + "usual-residents":                                                 "404",
+		similar + "ethnicity-indian":                                                "200",
+	})
+	const ids = "data.analysisGeographies.*.measureId"
+	assert.Contains(t, m.ok("analysis-geographies").list(ids), "usual-residents-total")
+	assert.Equal(t, "[usual-residents]", m.ok("analysis-geographies?measure=usual-residents").text(ids))
+}
+
+func TestALocationListsItsOldCodesWithoutGaps(t *testing.T) {
+	t.Parallel()
+	open(t, unlimited, serviceCatalogue).checkShapes(map[string]map[string]string{
+		"places?q=Sheffield": {"candidates.0.memberCodes": "[E08000019 E08000039]"},
+		"locations/sheffield/members?release=2026-05-uk-bgc": {
+			"members.*.code": "[E08000039]", "unresolvedMemberCodes": "[E08000019]",
+			"coverage.complete": "false", "coverage.coversLocation": "true", "coverage.unexplained": "[]",
+		},
+		"boundary-releases:compare?geography=localAuthority&from=2025-12-uk-bgc&to=2026-05-uk-bgc": {
+			"publishedRelationships": "[]",
+			"continuity.crosswalks":  "[local-authority-2025-12-uk-bgc-to-2026-05-uk-bgc-extent-continuity]",
+		},
+	})
+}
+
+func TestServiceCrosswalksCoverWhatTheRealOnesDo(t *testing.T) {
+	t.Parallel()
+	const seats = "constituency-2024-07-uk-bgc-to-local-authority-2024-05-uk-bgc-"
+	m := open(t, unlimited, serviceCatalogue)
+	all := m.ok("crosswalks").list("data")
+	for id, want := range map[string]string{
+		seats + "area-overlap":                        "area-overlap 650",
+		seats + "population-overlap":                  "population-overlap 575",
+		seats + "population-overlap-scotland":         "population-overlap 57",
+		seats + "population-overlap-northern-ireland": "population-overlap 18",
+		toRegions: "official-lookup 296",
+		"local-authority-2025-12-uk-bgc-to-country-2025-12-uk-bgc-official-lookup": "official-lookup 361",
+		"ward-to-local-authority-2025-05-uk-bgc-v2-clean-containment":              "clean-containment 8405",
+		"lsoa-2021-12-ew-bgc-v5-to-msoa-2021-12-ew-bgc-v3-official-lookup":         "clean-containment 35672",
+		"local-authority-2019-12-uk-bgc-to-2020-12-uk-bgc-extent-continuity":       "extent-continuity 378",
+	} {
+		x := findBy(all, "id", id)
+		assert.Equal(t, want, text(walk(x, "method"))+" "+text(walk(x, "recordCount")), id)
+	}
+
+	const wards = "crosswalks/ward-2025-05-uk-bgc-v2-to-constituency-2024-07-uk-bgc-"
+	split := func(method string) (n int) {
+		for _, targets := range m.ok(wards + method + "/records?limit=500").list("data.*.targets") {
+			assert.Nil(t, walk(targets, "0.weight"))
+			n += len(targets.([]any)) - 1
+		}
+		return n
+	}
+	assert.Positive(t, split("official-lookup"))
+	assert.Zero(t, split("best-fit"))
+	assert.Len(t, m.pages("areas?geography=countyAndUnitaryAuthority", "data"), 218)
+}
