@@ -61,7 +61,7 @@ type callState struct {
 	identity [sha256.Size]byte
 	// From the cache: it only tests whether the server is back, and is not retried.
 	probe bool
-	// From the retry layer: when it would have tried again, but for the deadline.
+	// From the retry layer: when it would have tried again, but for the deadline or being a probe.
 	retryAt time.Time
 	// From the pacer's layer.
 	place    pacer.Place
@@ -87,15 +87,29 @@ type callKey struct{}
 
 func newCallState(req *http.Request, r *reporter) *callState {
 	c := &callState{
-		Options: callopt.From(req.Context()), method: cmp.Or(req.Method, http.MethodGet),
-		origin: origin.Of(req.URL), start: time.Now(), reporter: r,
+		Options:  callopt.From(req.Context()),
+		method:   cmp.Or(req.Method, http.MethodGet),
+		origin:   origin.Of(req.URL),
+		start:    time.Now(),
+		reporter: r,
 	}
 	c.deadline, _ = req.Context().Deadline()
-	if !c.SendBy.IsZero() && !c.misses(c.SendBy) {
-		c.deadline = c.SendBy
+	c.place.Background = c.Background()
+	c.place.Deadline = c.deadline
+	if !c.SendBy.IsZero() {
+		c.limitWaits(c.SendBy)
 	}
-	c.place.Background, c.place.Deadline = c.Background(), c.deadline
 	return c
+}
+
+// limitWaits ends the call's waits by then, unless they end sooner already. It
+// must come before the first attempt.
+func (c *callState) limitWaits(until time.Time) {
+	if !c.misses(until) {
+		c.SendBy = until
+		c.deadline = until
+		c.place.Deadline = until
+	}
 }
 
 // callOf returns the state of a request that has entered a [Transport].

@@ -43,13 +43,14 @@ func (t *credentialsTransport) RoundTrip(req *http.Request) (*http.Response, err
 	if redirectedAway(req) {
 		req = editHeader(req, stripCredentials)
 	}
-	if c.origin != t.home && req.Response == nil && t.wanted(req) {
+	if c.origin != t.home && req.Response == nil && t.wanted(req, c.Options) {
 		t.warnedUnused.Do(func() {
-			c.log(req.Context(), slog.LevelWarn, "the credential is not sent, as this is not the origin of WithBaseURL", slog.String("base", t.home.String()))
+			c.log(req.Context(), slog.LevelWarn, "the credential is not sent, as this is not the origin of WithBaseURL",
+				slog.String("base", t.home.String()))
 		})
 	}
-	c.identity = t.identity(req)
-	authorised, err := t.authorise(req)
+	c.identity = t.identityWith(req, c.Options)
+	authorised, err := t.authoriseWith(req, c.Options)
 	if err != nil {
 		closeBody(req)
 		return nil, err
@@ -68,18 +69,22 @@ func (t *credentialsTransport) RoundTrip(req *http.Request) (*http.Response, err
 }
 
 // wanted reports whether a request lacks a credential that we have.
-func (t *credentialsTransport) wanted(req *http.Request) bool {
-	return (t.apiKey != "" || t.token != nil) && httpcache.Credential(req.Header) == "" && !callopt.From(req.Context()).Anonymous
+func (t *credentialsTransport) wanted(req *http.Request, opts callopt.Options) bool {
+	return (t.apiKey != "" || t.token != nil) && httpcache.Credential(req.Header) == "" && !opts.Anonymous
 }
 
-func (t *credentialsTransport) applies(req *http.Request) bool {
-	return t.wanted(req) && origin.Of(req.URL) == t.home
+func (t *credentialsTransport) applies(req *http.Request, opts callopt.Options) bool {
+	return t.wanted(req, opts) && origin.Of(req.URL) == t.home
 }
 
-// authorise returns the request with our credential, if that applies.
 func (t *credentialsTransport) authorise(req *http.Request) (*http.Request, error) {
+	return t.authoriseWith(req, callopt.From(req.Context()))
+}
+
+// authoriseWith returns the request with our credential, if that applies.
+func (t *credentialsTransport) authoriseWith(req *http.Request, opts callopt.Options) (*http.Request, error) {
 	switch {
-	case !t.applies(req):
+	case !t.applies(req, opts):
 		return req, nil
 	case t.token != nil:
 		return withToken(req, t.token)
@@ -87,11 +92,15 @@ func (t *credentialsTransport) authorise(req *http.Request) (*http.Request, erro
 	return editHeader(req, func(h http.Header) { h.Set(apiKeyHeader, t.apiKey) }), nil
 }
 
-// identity tells apart the callers that a server counts apart. It is given a
-// request that has yet to be authorised.
-func (t *credentialsTransport) identity(req *http.Request) (id [sha256.Size]byte) {
+// identity is identityWith for a request that has yet to enter the transport.
+func (t *credentialsTransport) identity(req *http.Request) [sha256.Size]byte {
+	return t.identityWith(req, callopt.From(req.Context()))
+}
+
+// identityWith names whose budget pays for a request that is not yet authorised.
+func (t *credentialsTransport) identityWith(req *http.Request, opts callopt.Options) (id [sha256.Size]byte) {
 	h := req.Header
-	if t.applies(req) {
+	if t.applies(req, opts) {
 		if t.token != nil {
 			return bearerIdentity
 		}
@@ -120,9 +129,7 @@ func stripCredentials(h http.Header) {
 
 // withToken returns a copy of the request with a bearer token.
 func withToken(req *http.Request, fetch func(context.Context) (string, error)) (*http.Request, error) {
-	// The function's own requests are not this one: its POST is a write.
-	ctx := callopt.With(req.Context(), callopt.Options{Priority: callopt.From(req.Context()).Priority})
-	token, err := fetch(ctx)
+	token, err := fetch(req.Context())
 	if err != nil {
 		return nil, fmt.Errorf("getting a bearer token: %w", err)
 	}

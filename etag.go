@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/flight"
 	"github.com/atlasgo/atlas-go/internal/httpcache"
@@ -24,7 +25,8 @@ type cacheTransport struct {
 	store        httpcache.Store // or nil
 	staleIfError time.Duration
 
-	flights       flight.Group[*exchange]
+	flights       flight.Group
+	writes        *httpcache.Writes
 	releases      *httpcache.Releases
 	outages       *httpcache.Outages
 	warnedChanged sync.Once
@@ -32,8 +34,12 @@ type cacheTransport struct {
 
 func newCacheTransport(cfg *config, next http.RoundTripper) *cacheTransport {
 	return &cacheTransport{
-		next: next, store: cfg.cache, staleIfError: cfg.staleIfError,
-		releases: httpcache.NewReleases(cfg.cache, cfg.renew), outages: httpcache.NewOutages(),
+		next:         next,
+		store:        cfg.cache,
+		staleIfError: cfg.staleIfError,
+		writes:       httpcache.NewWrites(cfg.cache),
+		releases:     httpcache.NewReleases(cfg.cache, cfg.renew),
+		outages:      httpcache.NewOutages(),
 	}
 }
 
@@ -45,62 +51,136 @@ var (
 
 func (t *cacheTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	c, directives := callOf(req.Context()), httpcache.ParseDirectives(req.Header)
+	directives.SharedCache = c.SharedCache
 	if c.Download || directives.NoStore || !httpcache.Cacheable(req) {
+		if directives.OnlyIfCached {
+			return notCached(req), nil
+		}
 		return t.bypass(req, c)
 	}
-	key := flight.Key{Resource: httpcache.Key(req)}
+	variant := ""
 	for {
-		resp, err := t.get(req, c, key, directives)
+		resp, err := t.lookUp(req, directives, variant).answer(req)
 		switch {
-		case errors.Is(err, errStartOver):
-		case errors.Is(err, errOtherVariant) && key.Variant == "":
-			key.Variant = httpcache.Digest(httpcache.Identity(req.Header))
+		case errors.Is(err, errStartOver), errors.Is(err, flight.ErrBroken):
+		case errors.Is(err, errOtherVariant) && variant == "":
+			variant = httpcache.Digest(httpcache.Identity(req.Header))
 		case errors.Is(err, errOtherVariant), errors.Is(err, flight.ErrUnshared):
-			key.Variant = rand.Text() // which nobody joins
+			variant = rand.Text() // which nobody joins
 		default:
 			return resp, err
 		}
 	}
 }
 
-func (t *cacheTransport) get(req *http.Request, c *callState, key flight.Key, directives httpcache.Directives) (*http.Response, error) {
-	slot := httpcache.Find(t.store, key.Resource, req.Header)
-	var state httpcache.Freshness
-	if slot.Found() {
-		state = t.releases.Check(c.origin, slot.Entry, directives)
+// bypass sends a request that the cache cannot answer.
+func (t *cacheTransport) bypass(req *http.Request, c *callState) (*http.Response, error) {
+	asked := httpcache.NewRequest(req)
+	resp, err := t.send(req, httpcache.Resource(req.URL))
+	if err != nil {
+		return nil, err
 	}
-	if state.Fresh {
-		return fromCache(req, slot.Entry, CacheHit), nil
+	if !isSafe(req, c.Options) && resp.StatusCode < 400 {
+		t.writes.RecordAnswered(asked, resp.Header)
 	}
-	if directives.OnlyIfCached {
-		return marked(httpcache.Entry{Status: http.StatusGatewayTimeout, Header: http.Header{}}.Response(req), CacheMiss), nil
-	}
+	return marked(resp, CacheBypass), nil
+}
 
-	fallback := slot.Found() && slot.Entry.UsableOnError(state.Age, directives, t.staleIfError)
-	if state.Renewable && (!fallback || !t.outages.Down(c.origin)) {
-		// One answer renews every entry, so one caller asks and the rest wait.
-		done, waited := t.releases.Confirm(req.Context(), c.origin, c.Background())
-		defer done()
-		c.trace.waited(waitDuplicate, waited)
-		if t.releases.Check(c.origin, slot.Entry, directives).Fresh {
-			return fromCache(req, slot.Entry, CacheHit), nil
-		}
-	}
-	down := fallback && t.outages.Down(c.origin)
-	c.probe = down && t.outages.Probe(c.origin)
-	if down && !c.probe {
-		return fromCache(req, slot.Entry, CacheStale), nil
-	}
+// forget makes what is stored, or on its way, for a request's URL out of date.
+func (t *cacheTransport) forget(req *http.Request) { t.writes.Record(req) }
 
-	resp, err := t.share(req, key, &exchange{t: t, call: c, slot: slot, asked: httpcache.NewRequest(req)})
-	if fallback && unanswered(c, resp, failure.WithoutCause(req.Context(), err)) {
-		c.log(req.Context(), slog.LevelInfo, "serving a stale answer", outcomeAttr(resp, err))
-		if resp != nil {
-			resp.Body.Close()
-		}
-		return fromCache(req, slot.Entry, CacheStale), nil
+// send asks the server, and learns its release and whether it is up.
+func (t *cacheTransport) send(req *http.Request, resource string) (*http.Response, error) {
+	const hung = time.Second // a shorter timeout is not an outage
+	c := callOf(req.Context())
+	resp, err := t.next.RoundTrip(req)
+	switch {
+	case err == nil && !failure.TransientStatus(resp.StatusCode):
+		t.outages.Answered(c.origin, resource)
+		t.releases.Observe(c.origin, resp.Header, c.last.sent)
+	case err == nil,
+		errors.Is(err, ErrUnreachable) && req.Context().Err() == nil,
+		errors.Is(err, context.DeadlineExceeded) && c.last.err != nil && time.Since(c.last.sent) >= hung:
+		t.outages.Failed(c.origin, resource)
 	}
 	return resp, err
+}
+
+// A cacheLookup is one call's GET, with what the cache holds for it. If the call
+// leads a flight, this is its [flight.Source].
+type cacheLookup struct {
+	*cacheTransport
+	call       *callState
+	directives httpcache.Directives
+
+	resource string
+	version  httpcache.Version
+	key      flight.Key
+	slot     httpcache.Slot
+}
+
+func (t *cacheTransport) lookUp(req *http.Request, directives httpcache.Directives, variant string) *cacheLookup {
+	c := callOf(req.Context())
+	l := &cacheLookup{cacheTransport: t, call: c, directives: directives, resource: httpcache.Resource(req.URL)}
+	l.version = t.writes.Version(l.resource)
+	l.key = flight.Key{Entry: l.version.Key(req), Variant: variant, SharedCache: c.SharedCache}
+	store := t.store
+	if store != nil && c.Memory != nil {
+		store = boundedStore{Store: store, memory: c.Memory}
+	}
+	l.slot = httpcache.Find(store, l.key.Entry, req.Header)
+	if directives.KeptFromSharedCache(req.Header, l.slot.Entry.Header) {
+		l.slot.Entry = httpcache.Entry{}
+	}
+	return l
+}
+
+// A boundedStore loads a value only when its call has room for it.
+type boundedStore struct {
+	httpcache.Store
+	memory callopt.Memory
+}
+
+func (s boundedStore) Get(key string) ([]byte, bool) {
+	value := s.memory.Load(func() []byte {
+		value, _ := s.Store.Get(key)
+		return value
+	})
+	return value, value != nil
+}
+
+// answer gives the entry if it is fresh, or else the server's answer, or else
+// the entry if it may stand in for that.
+func (l *cacheLookup) answer(req *http.Request) (*http.Response, error) {
+	c, entry := l.call, l.slot.Entry
+	state := l.releases.Check(c.origin, entry, l.directives)
+	switch {
+	case l.slot.Found() && state.Fresh:
+		return fromCache(req, entry, CacheHit), nil
+	case l.directives.OnlyIfCached:
+		return notCached(req), nil
+	case !l.slot.Found() || !entry.UsableOnError(state.Age, l.directives, l.staleIfError):
+		return l.ask(req, state.Renewable, nil)
+	}
+
+	advice, goesDown := l.outages.Advise(c.origin, l.resource)
+	switch advice {
+	case httpcache.ServeStale:
+		return fromCache(req, entry, CacheStale), nil
+	case httpcache.Probe:
+		c.probe = true
+		c.limitWaits(time.Now().Add(httpcache.ProbeEvery))
+	case httpcache.Ask:
+	}
+	resp, err := l.ask(req, state.Renewable && !c.probe, goesDown)
+	if !errors.Is(err, flight.ErrGaveUp) && !unanswered(c, resp, failure.WithoutCause(req.Context(), err)) {
+		return resp, err
+	}
+	c.log(req.Context(), slog.LevelInfo, "serving a stale answer", outcomeAttr(resp, err))
+	if resp != nil {
+		resp.Body.Close()
+	}
+	return fromCache(req, entry, CacheStale), nil
 }
 
 // unanswered reports whether a call ended in a failure or at the rate limit.
@@ -112,138 +192,117 @@ func unanswered(c *callState, resp *http.Response, err error) bool {
 	return failure.TransientStatus(resp.StatusCode) || resp.StatusCode == http.StatusTooManyRequests || c.last.refused
 }
 
-// bypass sends a request that the cache cannot answer.
-func (t *cacheTransport) bypass(req *http.Request, c *callState) (*http.Response, error) {
-	resp, err := t.send(req, c)
-	if err != nil {
-		return nil, err
-	}
-	if !isSafe(req, c.Options) && resp.StatusCode < 400 {
-		t.forget(req)
-	}
-	return marked(resp, CacheBypass), nil
-}
-
-// forget drops what is stored, or on its way, for a request's URL.
-func (t *cacheTransport) forget(req *http.Request) {
-	key := httpcache.Key(req)
-	t.flights.Invalidate(key)
-	if t.store != nil {
-		t.store.Delete(key)
-	}
-}
-
-// send asks the server, and learns its release and whether it is up.
-func (t *cacheTransport) send(req *http.Request, c *callState) (*http.Response, error) {
-	const hung = time.Second // a deadline that passes sooner says more of the caller
-	resp, err := t.next.RoundTrip(req)
-	switch {
-	case err == nil:
-		failing := failure.TransientStatus(resp.StatusCode)
-		t.outages.Observe(c.origin, failing)
-		if !failing {
-			t.releases.Observe(c.origin, resp.Header, c.last.sent)
+// ask sends the request, or waits for another that can answer it. It gives
+// [flight.ErrGaveUp] if giveUp is closed before a header comes.
+func (l *cacheLookup) ask(req *http.Request, renewable bool, giveUp <-chan struct{}) (*http.Response, error) {
+	ctx, c := req.Context(), l.call
+	if renewable {
+		// One answer renews every entry, so one caller asks and the rest wait.
+		done, waited := l.releases.Confirm(ctx, giveUp, c.origin, c.Background())
+		defer done()
+		c.trace.waited(waitDuplicate, waited)
+		if l.releases.Check(c.origin, l.slot.Entry, l.directives).Fresh {
+			return fromCache(req, l.slot.Entry, CacheHit), nil
 		}
-	case errors.Is(err, ErrUnreachable) && req.Context().Err() == nil,
-		errors.Is(err, context.DeadlineExceeded) && c.last.err != nil && time.Since(c.last.sent) >= hung:
-		t.outages.Observe(c.origin, true)
 	}
-	return resp, err
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-giveUp:
+		return nil, flight.ErrGaveUp
+	default:
+	}
+	// A request that is under way is too old for a refresh, and too patient for a probe.
+	f, leads := l.flights.Join(l.key, l, !l.directives.Accepts(0) || c.probe)
+	if leads {
+		return f.Lead(req, giveUp)
+	}
+	return l.await(req, f, giveUp)
 }
 
-// share makes the exchange, or waits for an identical one that is under way.
-func (t *cacheTransport) share(req *http.Request, key flight.Key, own *exchange) (*http.Response, error) {
-	ctx, c := req.Context(), own.call
-	if ctx.Err() != nil { // in a wait for another call
-		return nil, context.Cause(ctx)
-	}
-	f, leads := t.flights.Join(key, own)
-	if leads {
-		return f.Lead(req)
-	}
-	leader := f.Source
+// await returns a copy of the answer to another call's request.
+func (l *cacheLookup) await(req *http.Request, f *flight.Flight, giveUp <-chan struct{}) (*http.Response, error) {
+	ctx, c := req.Context(), l.call
 	defer f.Leave(ctx)
 	defer func(start time.Time) { c.trace.waited(waitDuplicate, time.Since(start)) }(time.Now())
 	if !c.Background() {
-		leader.call.place.Promote()
+		f.Promote()
 	}
-	if err := f.Header(ctx); err != nil {
+	result, err := f.Result(ctx, giveUp)
+	if err != nil {
 		return nil, err
 	}
-	if leader.personal {
+	denied, _ := errors.AsType[*pacer.Denied](result.Err)
+	switch {
+	case !result.Share:
+		return nil, flight.ErrUnshared
+	case denied != nil && denied.Cause != nil, !result.RetryAt.IsZero() && !c.misses(result.RetryAt):
+		return nil, errStartOver // the leader gave up sooner than this call need
+	case result.Err != nil:
+		return nil, result.Err
+	case !result.Entry.Matches(req.Header):
+		return nil, errOtherVariant
+	case !l.directives.Accepts(time.Since(result.Entry.Born)):
 		return nil, flight.ErrUnshared
 	}
-
-	whole, err := f.Whole(ctx)
-	denied, _ := errors.AsType[*pacer.Denied](err)
-	retryAt := leader.call.retryAt
-	switch {
-	case denied != nil && denied.Cause != nil, !retryAt.IsZero() && !c.misses(retryAt): // it gave up at its own deadline
-		return nil, errStartOver
-	case errors.Is(err, flight.ErrBroken):
-		return nil, errStartOver
-	case err != nil:
+	resp, err := f.Copy(req)
+	if err != nil {
 		return nil, err
 	}
-	entry, ok := httpcache.Decode(whole)
-	if !ok || !entry.Matches(req.Header) {
-		return nil, errOtherVariant
-	}
-	c.last.refused = leader.call.last.refused
-	if wait := leader.call.last.retryAfter; wait > 0 { // the stored form leaves it out
-		entry.Header.Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
-	}
-	return marked(entry.Response(req), CacheShared), nil
+	c.last.refused = result.Refused
+	return marked(resp, CacheShared), nil
 }
 
-// An exchange is a GET that goes to the server. It is a [flight.Source].
-type exchange struct {
-	t     *cacheTransport
-	call  *callState
-	slot  httpcache.Slot
-	asked httpcache.Request
-
-	// Set by Fetch.
-	resp     *http.Response
-	storable bool
-	personal bool // no other caller may have the answer, whatever its headers
-}
-
-func (x *exchange) Fetch(req *http.Request) (resp *http.Response, keep bool, err error) {
-	t, c := x.t, x.call
-	x.resp, err = x.revalidate(req, x.slot.Entry)
+// Fetch sends the request, and decides who else may have its answer.
+func (l *cacheLookup) Fetch(req *http.Request) (*http.Response, flight.Result) {
+	c, asked := l.call, httpcache.NewRequest(req)
+	resp, err := l.revalidate(req, &asked, l.slot.Entry)
+	result := flight.Result{Err: err, Refused: c.last.refused, RetryAt: c.retryAt}
 	if err != nil {
 		// Any other error may be about a credential that the base transport adds.
 		_, denied := errors.AsType[*pacer.Denied](err)
-		x.personal = !denied && !failure.OfNetwork(err)
-		return nil, false, err
+		result.Share = denied || failure.OfNetwork(err)
+		return nil, result
 	}
-	ours := x.asked.AnsweredBy(x.resp)
-	if !ours && c.identity != bearerIdentity && t.store != nil {
-		t.warnedChanged.Do(func() {
-			c.log(req.Context(), slog.LevelWarn, "the base transport changes requests, so their private answers are not cached; add credentials above this transport")
-		})
+	if !asked.AnsweredBy(resp) {
+		l.warnOfChangedRequest(req.Context())
+		return resp, result
 	}
+
 	// A failure replaces nothing, as the entry may yet be revalidated or served stale.
-	replaces := ours && !c.last.refused && (!x.slot.Found() || !unanswered(c, x.resp, nil))
-	noStore := httpcache.ParseDirectives(x.resp.Header).NoStore
-	x.storable = replaces && !noStore && t.store != nil && httpcache.Storable(x.resp)
-	x.personal = !ours || x.resp.Header["Set-Cookie"] != nil
-	if replaces && !x.storable && x.slot.Found() {
-		t.store.Delete(x.slot.Key)
+	failed := resp.StatusCode >= 500 || unanswered(c, resp, nil)
+	replaces := l.store != nil && !result.Refused && (!failed || !l.slot.Found())
+	if !l.directives.KeptFromSharedCache(asked.Header, resp.Header) {
+		result.Store = replaces && httpcache.Storable(resp, l.directives)
+		result.Share = resp.Header["Set-Cookie"] == nil && (failed || l.directives.Reusable(resp.Header))
 	}
-	joinable := !x.personal && c.retryAt.IsZero() && !noStore
-	return x.resp, x.storable || joinable, nil
+	if replaces && !result.Store && l.slot.Found() {
+		l.store.Delete(l.slot.Key)
+	}
+	if result.Store || result.Share {
+		result.Entry = l.slot.NewEntry(asked.Header, resp, c.last.sent)
+	}
+	return resp, result
+}
+
+func (l *cacheLookup) warnOfChangedRequest(ctx context.Context) {
+	if l.call.identity == bearerIdentity || l.store == nil { // a renewed token is our own change
+		return
+	}
+	l.warnedChanged.Do(func() {
+		l.call.log(ctx, slog.LevelWarn, "the base transport changes requests, so their private answers are not cached; "+
+			"add credentials above this transport")
+	})
 }
 
 // revalidate asks the server, on the condition that the stale entry, if there
 // is one, has changed. It makes a 304 into the full response.
-func (x *exchange) revalidate(req *http.Request, stale httpcache.Entry) (*http.Response, error) {
+func (l *cacheLookup) revalidate(req *http.Request, asked *httpcache.Request, stale httpcache.Entry) (*http.Response, error) {
 	conditional := req
 	if stale.HasValidator() {
 		conditional = editHeader(req, stale.AddValidators)
 	}
-	resp, err := x.t.send(conditional, x.call)
+	resp, err := l.send(conditional, l.resource)
 	if err != nil {
 		return nil, err
 	}
@@ -252,24 +311,30 @@ func (x *exchange) revalidate(req *http.Request, stale httpcache.Entry) (*http.R
 	}
 	drain(resp.Body)
 	renewed, ok := stale.Renew(resp.Header)
-	if !ok || !x.asked.AnsweredBy(resp) {
-		return x.revalidate(req, httpcache.Entry{})
+	if !ok || !asked.AnsweredBy(resp) {
+		return l.revalidate(req, asked, httpcache.Entry{})
 	}
-	x.call.reporter.revalidated.Add(1)
+	l.call.reporter.revalidated.Add(1)
 	return marked(renewed.Response(resp.Request), CacheRevalidated), nil
 }
 
-func (x *exchange) Head(room int) []byte {
-	return x.slot.NewEntry(x.asked.Header, x.resp, x.call.last.sent).EncodeHead(room)
-}
-
-func (x *exchange) Store(whole []byte) {
-	if x.storable {
-		x.t.store.Set(x.slot.Key, whole)
+func (l *cacheLookup) Store(entry []byte) {
+	l.store.Set(l.slot.Key, entry)
+	// It is out of reach after a write, but the store could keep it longer than the new version.
+	if l.writes.Version(l.resource) != l.version {
+		l.store.Delete(l.slot.Key)
 	}
 }
 
-func (x *exchange) Explain(cause error) error { return x.call.place.Explain(cause) }
+func (l *cacheLookup) Grow(size int) bool        { return l.call.Memory == nil || l.call.Memory.Grow(size) }
+func (l *cacheLookup) Promote()                  { l.call.place.Promote() }
+func (l *cacheLookup) Explain(cause error) error { return l.call.place.Explain(cause) }
+
+// notCached is the answer to only-if-cached when the cache has none.
+func notCached(req *http.Request) *http.Response {
+	closeBody(req)
+	return marked(httpcache.Entry{Status: http.StatusGatewayTimeout, Header: http.Header{}}.Response(req), CacheMiss)
+}
 
 // fromCache answers with an entry that the server was not asked about.
 func fromCache(req *http.Request, e httpcache.Entry, status CacheStatus) *http.Response {

@@ -3,6 +3,7 @@ package atlas
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atlasgo/atlas-go/internal/callopt"
 	"github.com/atlasgo/atlas-go/internal/failure"
 	"github.com/atlasgo/atlas-go/internal/httpcache"
 	"github.com/atlasgo/atlas-go/internal/stall"
@@ -35,7 +37,10 @@ type CallInfo struct {
 type CallTrace struct {
 	Waited    func(Wait)    // after each wait
 	Attempted func(Attempt) // after each request
-	Done      func(Outcome) // last, once the header has come or the call has failed
+
+	// Done runs last, once the header has come or the call has failed. For a
+	// [Client] it waits for the body of a success, and reports one that breaks off.
+	Done func(Outcome)
 }
 
 // Wait is a time for which a call was held.
@@ -64,7 +69,7 @@ type Outcome struct {
 	Status int         // 0 with Err
 	Header http.Header // of the response; not to be changed or kept
 	Err    error       // its text can hold the URL's path
-	Failed bool        // as Stats.Failed counts it
+	Failed bool        // it is a refusal, a 5xx or an error other than a cancellation
 	Cache  CacheStatus
 
 	// Sums over the call.
@@ -114,7 +119,10 @@ func (t *trace) attempted(a attemptResult) {
 	defer t.mu.Unlock()
 	t.sums.Attempts++
 	t.sums.Cost += a.cost
-	attempt := Attempt{Number: t.sums.Attempts, Start: a.sent, Duration: time.Since(a.sent), Status: a.status, Err: a.err, Cost: a.cost}
+	attempt := Attempt{
+		Number: t.sums.Attempts, Start: a.sent, Duration: time.Since(a.sent),
+		Status: a.status, Err: a.err, Cost: a.cost,
+	}
 	if failure.OfNetwork(a.err) && failure.TransientError(a.err) {
 		attempt.Err = unreachableError{a.err}
 	}
@@ -131,7 +139,9 @@ func (t *trace) done(o Outcome) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	o.Attempts, o.Cost, o.Waited = t.sums.Attempts, t.sums.Cost, t.sums.Waited
+	o.Attempts = t.sums.Attempts
+	o.Cost = t.sums.Cost
+	o.Waited = t.sums.Waited
 	for _, h := range slices.Backward(t.hooks) {
 		if h.Done != nil {
 			h.Done(o)
@@ -175,8 +185,13 @@ type reporter struct {
 	sent, spent, cached, stale, revalidated, refused, retried, failed, waited atomic.Int64
 }
 
-// begin returns the context in which the layers run.
+// begin returns the context in which the layers run. Observers, loggers, token
+// functions and base transports get it too, and may make calls of their own with
+// it. So of this call's options it keeps only the priority.
 func (c *callState) begin(ctx context.Context) context.Context {
+	if inherited := (callopt.Options{Priority: c.Priority}); c.Options != inherited {
+		ctx = callopt.With(ctx, inherited)
+	}
 	if len(c.reporter.observers) > 0 {
 		info := CallInfo{Method: c.method, Origin: c.origin.String(), Route: c.Route, Priority: Foreground}
 		if c.Background() {
@@ -208,7 +223,8 @@ func (c *callState) attempted(a attemptResult) {
 	if a.refused || failure.NotConnected(a.err) {
 		a.cost = 0
 	}
-	c.attempts, c.last = c.attempts+1, a
+	c.attempts++
+	c.last = a
 	c.reporter.sent.Add(1)
 	c.reporter.spent.Add(int64(a.cost))
 	c.trace.attempted(a)
@@ -226,22 +242,65 @@ func (c *callState) retrying(ctx context.Context, resp *http.Response, err error
 
 // end reports what the caller gets.
 func (c *callState) end(req *http.Request, resp *http.Response, err error) {
-	o := Outcome{Err: err, Failed: !errors.Is(failure.WithoutCause(req.Context(), err), context.Canceled)}
-	if err == nil {
-		o.Status, o.Header, o.Cache = resp.StatusCode, resp.Header, CacheStatus(resp.Header[CacheStatusHeader][0])
-		// The 504 for only-if-cached is the answer to a question.
-		o.Failed = o.Cache != CacheStale && c.last.refused || o.Status >= 500 && !httpcache.ParseDirectives(req.Header).OnlyIfCached
+	if err != nil {
+		o := errorOutcome(req.Context(), err)
+		c.reporter.count(o)
+		c.trace.done(o)
+		return
 	}
-	if o.Failed {
-		c.reporter.failed.Add(1)
-	}
-	if o.Cache == CacheStale {
-		c.reporter.stale.Add(1)
-	}
-	if o.Cache == CacheHit || o.Cache == CacheShared || o.Cache == CacheStale {
-		c.reporter.cached.Add(1)
+	o := Outcome{Status: resp.StatusCode, Header: resp.Header, Cache: CacheStatus(resp.Header[CacheStatusHeader][0])}
+	// The 504 for only-if-cached is no failure.
+	o.Failed = o.Cache != CacheStale && c.last.refused ||
+		o.Status >= 500 && !httpcache.ParseDirectives(req.Header).OnlyIfCached
+	c.reporter.count(o)
+	if c.ObserveBody && c.trace != nil && o.Status < 300 {
+		resp.Body = &observedBody{ReadCloser: resp.Body, ctx: req.Context(), trace: c.trace, outcome: o}
+		return
 	}
 	c.trace.done(o)
+}
+
+func errorOutcome(ctx context.Context, err error) Outcome {
+	return Outcome{Err: err, Failed: !errors.Is(failure.WithoutCause(ctx, err), context.Canceled)}
+}
+
+// An observedBody ends its call's trace when it breaks off or is closed.
+type observedBody struct {
+	io.ReadCloser
+	ctx     context.Context
+	trace   *trace
+	outcome Outcome // if it does not break off
+}
+
+func (b *observedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		broken := errorOutcome(b.ctx, err)
+		broken.Cache = b.outcome.Cache
+		b.trace.done(broken)
+	}
+	return n, err
+}
+
+func (b *observedBody) Close() error {
+	b.trace.done(b.outcome)
+	return b.ReadCloser.Close()
+}
+
+// gaveUp counts a [Client]'s call that ends because its body broke off.
+func (r *reporter) gaveUp(ctx context.Context, cause error) { r.count(errorOutcome(ctx, cause)) }
+
+// count adds a call to the statistics.
+func (r *reporter) count(o Outcome) {
+	if o.Failed {
+		r.failed.Add(1)
+	}
+	if o.Cache == CacheStale {
+		r.stale.Add(1)
+	}
+	if o.Cache == CacheHit || o.Cache == CacheShared || o.Cache == CacheStale {
+		r.cached.Add(1)
+	}
 }
 
 // log names the call by its route, as its path can hold what a user typed.

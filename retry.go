@@ -100,7 +100,8 @@ func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 // checkRetry decides whether to make another attempt, and says why in the log.
 func (r *retrier) checkRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
 	if r.location != nil {
-		resp.Header["Location"], r.location = r.location, nil
+		resp.Header["Location"] = r.location
+		r.location = nil
 	}
 	err, last := failure.WithoutURL(err), r.call.last
 	if !last.refused && !failed(resp, err) || isUnsent(err) || ctx.Err() != nil {
@@ -108,16 +109,25 @@ func (r *retrier) checkRetry(ctx context.Context, resp *http.Response, err error
 	}
 
 	wait, objection := r.nextWait(last, err)
-	if next := time.Now().Add(wait); objection == "" && r.call.misses(next) {
-		objection, r.call.retryAt = "the wait would pass the deadline", next
+	switch next := time.Now().Add(wait); {
+	case objection != "":
+	case r.call.probe:
+		objection = "the server is down, and there is a stale answer"
+		r.call.retryAt = next
+	case r.call.misses(next):
+		objection = "the wait would pass the deadline"
+		r.call.retryAt = next
 	}
 	if objection != "" {
-		r.call.log(ctx, slog.LevelInfo, "not retried", outcomeAttr(resp, err), slog.String("because", objection), slog.Duration("wait", wait))
+		r.call.log(ctx, slog.LevelInfo, "not retried",
+			outcomeAttr(resp, err), slog.String("because", objection), slog.Duration("wait", wait))
 		return false, nil
 	}
 	r.call.retrying(ctx, resp, err, wait)
 
-	r.sleep, r.failedResp, r.failedErr = wait, nil, nil
+	r.sleep = wait
+	r.failedResp = nil
+	r.failedErr = nil
 	if last.paused {
 		// The pacer holds it along with all the others. It then goes first,
 		// or they would spend what the wait has saved up for it.
@@ -126,20 +136,20 @@ func (r *retrier) checkRetry(ctx context.Context, resp *http.Response, err error
 	}
 	if resp != nil {
 		kept := *resp
-		kept.Body, resp.Body = io.NopCloser(bytes.NewReader(drain(resp.Body))), http.NoBody
+		kept.Body = io.NopCloser(bytes.NewReader(drain(resp.Body)))
+		resp.Body = http.NoBody
 		resp = &kept
 	}
 	if !last.refused {
-		r.failedResp, r.failedErr = resp, err
+		r.failedResp = resp
+		r.failedErr = err
 	}
 	return true, nil
 }
 
-// nextWait returns the wait before another attempt, and what stands against one.
+// nextWait returns the wait before another attempt, and any reason not to make one.
 func (r *retrier) nextWait(last attemptResult, err error) (wait time.Duration, objection string) {
 	switch {
-	case r.call.probe:
-		return last.retryAfter, "the server is down, and there is a stale answer"
 	case hasBody(r.req) && r.req.GetBody == nil:
 		return last.retryAfter, "its body cannot be sent again"
 	case !last.limited && !r.idempotent():
@@ -167,9 +177,11 @@ func (r *retrier) nextWait(last attemptResult, err error) (wait time.Duration, o
 }
 
 func (r *retrier) idempotent() bool {
-	h := r.req.Header
-	return isSafe(r.req, r.call.Options) || r.req.Method == http.MethodPut || r.req.Method == http.MethodDelete ||
-		h["Idempotency-Key"] != nil || h["X-Idempotency-Key"] != nil
+	// As in net/http, a key with no value counts, though it is not sent.
+	_, key := r.req.Header["Idempotency-Key"]
+	_, xKey := r.req.Header["X-Idempotency-Key"]
+	method := r.req.Method
+	return key || xKey || method == http.MethodPut || method == http.MethodDelete || isSafe(r.req, r.call.Options)
 }
 
 func (r *retrier) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return r.sleep }
@@ -231,7 +243,7 @@ func backoff(n int) time.Duration {
 	return most/2 + rand.N(most/2)
 }
 
-// drain closes a body, first reading a short one so that its connection lives.
+// drain closes a body, first reading a short one so that its connection can be used again.
 func drain(body io.ReadCloser) []byte { return readWithin(body, 64<<10, 250*time.Millisecond) }
 
 // readWithin closes a body, and returns as much of it as came within the limits.

@@ -44,7 +44,7 @@ func NewTransport(opts ...Option) (*Transport, error) {
 // the retries so that every attempt pays, and beneath the cache so that only
 // live answers teach it. Credentials are on top so that the cache sees them.
 func newTransport(cfg *config) *Transport {
-	var next http.RoundTripper = &stall.Transport{Next: cfg.base, Timeout: cfg.stallTimeout}
+	var next http.RoundTripper = &stall.Transport{Next: cfg.base, Timeout: cfg.stallTimeoutOf}
 	if cfg.token != nil {
 		next = &tokenTransport{next: next, fetch: cfg.token}
 	}
@@ -52,7 +52,21 @@ func newTransport(cfg *config) *Transport {
 	retrying := &retryTransport{next: limiter, retries: cfg.retries, maxWait: cfg.maxWait}
 	caching := newCacheTransport(cfg, retrying)
 	credentials := newCredentialsTransport(cfg, caching)
-	return &Transport{cfg, &reporter{logger: cfg.logger, observers: cfg.observers}, credentials, caching, limiter}
+	return &Transport{
+		config:      cfg,
+		reporter:    &reporter{logger: cfg.logger, observers: cfg.observers},
+		credentials: credentials,
+		caching:     caching,
+		limiter:     limiter,
+	}
+}
+
+// stallTimeoutOf lets a slow route lengthen the timeout, if there is one.
+func (c *config) stallTimeoutOf(req *http.Request) time.Duration {
+	if c.stallTimeout == 0 {
+		return 0
+	}
+	return max(c.stallTimeout, callOf(req.Context()).StallTimeout)
 }
 
 // defaultBase has the settings of [http.DefaultTransport], but for a quicker

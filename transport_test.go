@@ -131,3 +131,17 @@ func TestTheDefaultBaseHasTheLimitsOfTheDefaultTransport(t *testing.T) {
 	assert.Equal(t, want.IdleConnTimeout, got.IdleConnTimeout)
 	assert.Equal(t, want.MaxIdleConns, got.MaxIdleConns)
 }
+
+func TestACallMayOnlyLengthenTheStallTimeout(t *testing.T) {
+	for _, c := range []struct{ option, own, want time.Duration }{
+		{option: time.Second, own: time.Minute, want: time.Minute},
+		{option: time.Minute, own: time.Second, want: time.Minute},
+		{option: 0, own: time.Second, want: 0},
+	} {
+		layer := nextLayer(func(req *http.Request, _ *callState, _ http.ResponseWriter) {
+			assert.Equal(t, c.want, layerConfig(t, WithStallTimeout(c.option)).stallTimeoutOf(req))
+		})
+		ctx := callopt.With(t.Context(), callopt.Options{StallTimeout: c.own})
+		through(ctx, t, layer, http.MethodGet, "http://home.invalid/x", "")
+	}
+}

@@ -50,7 +50,8 @@ type Memory interface {
 	// call get again. If it gives up, it ends the call's context and returns nil.
 	Load(get func() []byte) []byte
 	// Grow reports whether the buffer for the answer may grow to size bytes in
-	// all. It never waits. Any goroutine may call it, even after the call has ended.
+	// all, and is given 0 when the buffer is dropped. It never waits. Any goroutine
+	// may call it, even after the call has ended.
 	Grow(size int) bool
 }
 

@@ -87,7 +87,7 @@ func TestEachUserOfAnUnknownCredentialHasAnEntry(t *testing.T) {
 }
 
 func TestARequestIsSharedByAllOnlyIfItsAnswerIsPublic(t *testing.T) {
-	for directives, requests := range map[string]int{"public, max-age=60": 1, "max-age=60": 3, "no-store": 3, "public, private": 3} {
+	for directives, requests := range map[string]int{"public, max-age=60": 1, "max-age=60": 3, "no-store": 30, "public, private": 3} {
 		synctest.Test(t, func(t *testing.T) {
 			s := fakeProfiles("Cache-Control: " + directives)
 			transport := newTransport(t, s)

@@ -2,7 +2,8 @@
 //
 // Unlike with singleflight, the first caller (the leader) reads the body as it
 // arrives, any caller may leave, and the request is cancelled when all have.
-// The other callers (the waiters) get the answer once it is whole.
+// The other callers (the waiters) see only the request's [Result], and get
+// copies of the answer once it is whole.
 package flight
 
 import (
@@ -11,8 +12,9 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/atlasgo/atlas-go/internal/httpcache"
 )
 
 const (
@@ -26,111 +28,144 @@ const (
 	maxInline = 32 << 10
 )
 
-// Why a waiter gets no body.
+// Why a caller gets no answer.
 var (
+	ErrGaveUp   = errors.New("the caller stopped waiting for the header")
 	ErrBroken   = errors.New("the shared body broke off")
-	ErrUnshared = errors.New("the body is too long or too slow to share")
+	ErrUnshared = errors.New("the answer cannot be shared")
 )
 
 // A Source makes a flight's request.
 type Source interface {
-	// Fetch sends the request. If it gives keep, the body is buffered even when
-	// nobody waits for it yet, and later callers may still join.
-	Fetch(*http.Request) (resp *http.Response, keep bool, err error)
-	// Head returns the bytes that the body is to follow, with room for that
-	// many more.
-	Head(room int) []byte
-	// Store takes the head and the whole body, before any caller has them.
-	Store(whole []byte)
-	// Explain returns the error for a caller whose context ends during Fetch.
+	// Fetch sends the request. It gives a response unless the result has an error.
+	Fetch(*http.Request) (*http.Response, Result)
+	// Grow reports whether the body's buffer may grow to size bytes.
+	Grow(size int) bool
+	// Store takes the whole entry in its stored form, before any caller has all the body.
+	Store(entry []byte)
+
+	// Any caller may use these two, during Fetch.
+
+	// Promote moves the request to the foreground.
+	Promote()
+	// Explain returns the error for a caller whose context has ended.
 	Explain(cause error) error
+}
+
+// Result is how a flight's request ended. It never changes once it is published.
+type Result struct {
+	Err   error
+	Entry httpcache.Entry // the answer without its body, with Store or Share
+	Store bool            // the answer is to be stored
+	Share bool            // other callers may have the answer or the error
+
+	Refused bool      // the answer is a refusal
+	RetryAt time.Time // when a more patient call would have tried again, or zero
 }
 
 // Key names a flight.
 type Key struct {
-	Resource string
-	Variant  string // keeps apart callers who cannot share the resource's answer
+	Entry       string
+	Variant     string // keeps apart callers who cannot share the entry's answer
+	SharedCache bool   // whose rules differ
 }
 
 // A Group holds the flights that callers can join. The zero value is ready.
-type Group[S Source] struct {
+type Group struct {
 	mu      sync.Mutex
-	flights map[Key]*Flight[S]
+	flights map[Key]*Flight
 }
 
 // A Flight is one shared request.
-type Flight[S Source] struct {
-	// Source is the leader's. What its Fetch wrote may be read after Header.
-	Source S
+type Flight struct {
+	source Source
+	group  *Group
+	key    Key
+	cancel context.CancelCauseFunc // or nil
 
-	group   *Group[S]
-	key     Key
-	callers int                     // under group.mu
-	cancel  context.CancelCauseFunc // or nil
-	invalid atomic.Bool
+	// Under group.mu.
+	callers int
+	newer   *Flight // that took its place in the group, or nil
 
 	headerDone chan struct{} // closed once the next fields are set
-	resp       *http.Response
-	err        error
+	result     Result
+	resp       *http.Response // the leader's
 	panicked   any
 
-	bodyDone chan struct{} // made by the first waiter; closed once the next fields are set
-	whole    []byte
-	broke    bool
+	bodyDone chan struct{}  // made by the first waiter; closed once the next fields are set
+	live     *http.Response // what the waiters copy
+	body     []byte
+	bodyErr  error
 
 	spool  spool
 	reader leaderBody
 }
 
-// Join adds a caller to the flight for a key. If there is none it makes one from
-// the source, and the caller must then call Lead. Any other must call Leave.
-func (g *Group[S]) Join(key Key, source S) (f *Flight[S], leads bool) {
+// Join adds a caller to the flight for a key. If there is none, or the caller
+// must have a new request, it makes one from the source, and the caller must
+// then call Lead. Any other must call Leave.
+func (g *Group) Join(key Key, source Source, mustLead bool) (f *Flight, leads bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if f := g.flights[key]; f != nil {
-		f.callers++
-		if f.bodyDone == nil {
-			f.bodyDone = make(chan struct{})
+	current := g.flights[key]
+	if current != nil && !mustLead {
+		current.callers++
+		if current.bodyDone == nil {
+			current.bodyDone = make(chan struct{})
 		}
-		return f, false
+		return current, false
+	}
+	f = &Flight{source: source, group: g, key: key, callers: 1, headerDone: make(chan struct{})}
+	if current != nil {
+		current.newer = f
 	}
 	if g.flights == nil {
-		g.flights = make(map[Key]*Flight[S])
+		g.flights = make(map[Key]*Flight)
 	}
-	f = &Flight[S]{Source: source, group: g, key: key, callers: 1, headerDone: make(chan struct{})}
 	g.flights[key] = f
 	return f, true
 }
 
-// Invalidate keeps the answers on their way for a resource from later callers
-// and from being stored.
-func (g *Group[S]) Invalidate(resource string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for key, f := range g.flights {
-		if key.Resource == resource {
-			f.invalid.Store(true)
-			delete(g.flights, key)
-		}
-	}
-}
-
 // stopJoining reports whether anyone has joined.
-func (f *Flight[S]) stopJoining() (joined bool) {
+func (f *Flight) stopJoining() (joined bool) {
 	f.group.mu.Lock()
 	defer f.group.mu.Unlock()
 	f.remove()
 	return f.bodyDone != nil
 }
 
-func (f *Flight[S]) remove() {
+func (f *Flight) remove() {
 	if f.group.flights[f.key] == f {
 		delete(f.group.flights, f.key)
 	}
 }
 
+// overtaken reports whether a later request has brought an answer to store.
+func (f *Flight) overtaken() bool {
+	f.group.mu.Lock()
+	defer f.group.mu.Unlock()
+	for newer := f.newer; newer != nil; newer = newer.newer {
+		if isClosed(newer.headerDone) && newer.result.Store {
+			return true
+		}
+	}
+	return false
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// Promote moves the request to the foreground.
+func (f *Flight) Promote() { f.source.Promote() }
+
 // Leave drops a caller, and with the last one the request.
-func (f *Flight[S]) Leave(ctx context.Context) {
+func (f *Flight) Leave(ctx context.Context) {
 	f.group.mu.Lock()
 	f.callers--
 	last := f.callers == 0
@@ -146,10 +181,8 @@ func (f *Flight[S]) Leave(ctx context.Context) {
 		return
 	}
 	f.cancel(ctx.Err())
-	select {
-	case <-f.headerDone:
+	if isClosed(f.headerDone) {
 		return
-	default:
 	}
 	select { // so that what the request did is reported before its call ends
 	case <-f.headerDone:
@@ -158,34 +191,43 @@ func (f *Flight[S]) Leave(ctx context.Context) {
 }
 
 // Lead sends the request, and returns its response as soon as the header comes.
-func (f *Flight[S]) Lead(req *http.Request) (*http.Response, error) {
+// It stops waiting if giveUp, which may be nil, is closed.
+func (f *Flight) Lead(req *http.Request, giveUp <-chan struct{}) (*http.Response, error) {
 	ctx := req.Context()
-	if ctx.Done() == nil {
+	if ctx.Done() == nil && giveUp == nil {
 		f.runInline(req)
 	} else {
 		f.runDetached(req)
-		if err := f.Header(ctx); err != nil {
+		if _, err := f.Result(ctx, giveUp); err != nil {
 			_ = f.spool.close() // so that a body which comes after all is closed too
 			f.Leave(ctx)
 			return nil, err
 		}
 	}
-	if f.err != nil {
+	if f.result.Err != nil {
 		f.Leave(ctx)
 		if f.panicked != nil {
 			panic(f.panicked) // where the caller can recover
 		}
-		return nil, f.err
+		return nil, f.result.Err
 	}
-	if f.cancel == nil && f.spool.passedThrough() { // nobody else has a part in it
-		return f.resp, nil
+	switch {
+	case isWhole(f.resp):
+		f.Leave(ctx)
+	case f.cancel != nil || !f.spool.passedThrough():
+		f.reader.attach(ctx, f)
 	}
-	f.reader.attach(ctx, &f.spool, f.resp, f)
 	return f.resp, nil
 }
 
+// isWhole reports whether a response's body is in memory already, as after a 304.
+func isWhole(resp *http.Response) bool {
+	_, whole := resp.Body.(*httpcache.Body)
+	return whole
+}
+
 // runDetached lets the request outlive its leader, who may then reuse req.
-func (f *Flight[S]) runDetached(req *http.Request) {
+func (f *Flight) runDetached(req *http.Request) {
 	var ctx context.Context
 	ctx, f.cancel = context.WithCancelCause(context.WithoutCancel(req.Context()))
 	req = req.Clone(ctx)
@@ -210,7 +252,7 @@ func growStack() {
 
 // runInline saves a goroutine for a leader who cannot be cancelled, and so will
 // wait as long as anyone.
-func (f *Flight[S]) runInline(req *http.Request) {
+func (f *Flight) runInline(req *http.Request) {
 	if !f.fetch(req) {
 		return
 	}
@@ -222,74 +264,104 @@ func (f *Flight[S]) runInline(req *http.Request) {
 }
 
 // fetch gets the header, and reports whether there is a body to buffer.
-func (f *Flight[S]) fetch(req *http.Request) (buffer bool) {
+func (f *Flight) fetch(req *http.Request) (buffer bool) {
 	defer close(f.headerDone)
 	defer func() {
 		f.panicked = recover()
 		if f.panicked != nil {
-			f.err = errors.New("atlas: the request that this call shared panicked")
+			f.result = Result{Err: errors.New("atlas: the request panicked")}
 			f.stopJoining()
 		}
 	}()
-	live, keep, err := f.Source.Fetch(req)
-	buffer = keep || f.stopJoining()
-	if err != nil {
-		f.err = err
+	f.live, f.result = f.source.Fetch(req)
+	r := &f.result
+	if r.Err != nil || !r.Share || !r.RetryAt.IsZero() {
+		f.stopJoining()
+	}
+	if r.Err != nil {
 		return false
 	}
-	f.resp = live
-	if !buffer {
-		f.spool.passThrough(live)
+	if !r.Store && !r.Share {
+		f.resp = f.live
+		f.spool.passThrough(f.live)
 		return false
 	}
-	f.spool.start(live, f.Source.Head)
-	resp := *live // reading the body writes to the live one's trailer
-	resp.Trailer = live.Trailer.Clone()
+
+	resp := *f.live // reading the body writes to the live one's trailer
+	resp.Trailer = resp.Trailer.Clone()
 	f.resp = &resp
+	r.Entry.Header = r.Entry.Header.Clone() // the leader may change its own
+	if whole, ok := resp.Body.(*httpcache.Body); ok {
+		body := whole.Bytes()
+		if r.Store && f.source.Grow(len(body)) {
+			f.store(append(r.Entry.EncodeHead(len(body)), body...))
+		}
+		f.publishBody(body, nil)
+		return false
+	}
+	f.spool.start(f.live, r.Entry.EncodeHead, f.source)
 	return true
 }
 
 // readBody buffers the body, whether or not the leader reads it.
-func (f *Flight[S]) readBody() {
-	whole, err := f.spool.fill()
-	if whole != nil && !f.invalid.Load() {
-		f.Source.Store(whole)
-	}
-	f.whole, f.broke = whole, whole == nil && err != nil
-	if f.stopJoining() {
-		close(f.bodyDone)
+func (f *Flight) readBody() {
+	entry, body, err := f.spool.fill()
+	switch {
+	case entry != nil:
+		f.store(entry)
+		f.publishBody(body, nil)
+	case err != nil:
+		f.publishBody(nil, ErrBroken)
+	default:
+		f.publishBody(nil, ErrUnshared)
 	}
 	f.spool.end(err) // last, so that a leader who has read it all finds it stored
 }
 
-// Header waits until Fetch has returned. Its error is about ctx alone.
-func (f *Flight[S]) Header(ctx context.Context) error {
-	select {
-	case <-f.headerDone:
-		return nil
-	case <-ctx.Done():
-		return f.Source.Explain(context.Cause(ctx))
+func (f *Flight) store(entry []byte) {
+	if f.result.Store && !f.overtaken() {
+		f.source.Store(entry)
 	}
 }
 
-// Whole returns the head and the body to a waiter, after Header. The error is
-// that of Fetch or of ctx, [ErrBroken] or [ErrUnshared].
-func (f *Flight[S]) Whole(ctx context.Context) ([]byte, error) {
-	if f.err != nil {
-		return nil, f.err
+func (f *Flight) publishBody(body []byte, err error) {
+	f.body = body
+	f.bodyErr = err
+	if f.stopJoining() {
+		close(f.bodyDone)
 	}
+}
+
+// Result waits until Fetch has returned. Its error is about ctx, or is
+// [ErrGaveUp] if giveUp, which may be nil, is closed first.
+func (f *Flight) Result(ctx context.Context, giveUp <-chan struct{}) (Result, error) {
+	select {
+	case <-f.headerDone:
+		return f.result, nil
+	case <-giveUp:
+		return Result{}, ErrGaveUp
+	case <-ctx.Done():
+		return Result{}, f.source.Explain(context.Cause(ctx))
+	}
+}
+
+// Copy gives a waiter a response of its own, after a Result with an answer to
+// share. The error is about the request's context, [ErrBroken] or [ErrUnshared].
+func (f *Flight) Copy(req *http.Request) (*http.Response, error) {
 	select {
 	case <-f.bodyDone:
 	case <-time.After(bodyTimeout):
 		return nil, ErrUnshared
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	case <-req.Context().Done():
+		return nil, context.Cause(req.Context())
 	}
-	switch {
-	case f.broke:
-		return nil, ErrBroken
-	case f.whole == nil:
-		return nil, ErrUnshared
+	if f.bodyErr != nil {
+		return nil, f.bodyErr
 	}
-	return f.whole, nil
+	resp := *f.live
+	resp.Header = f.result.Entry.Header.Clone()
+	resp.Trailer = resp.Trailer.Clone()
+	resp.Body = httpcache.NewBody(f.body)
+	resp.Request = req
+	return &resp, nil
 }

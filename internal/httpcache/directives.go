@@ -1,6 +1,6 @@
-// Package httpcache holds the rules of RFC 9111 for a private cache, the
-// stored form of a response, the store in memory, and what is known of each
-// server: its release, and whether it is down. It sends nothing.
+// Package httpcache holds the rules of RFC 9111, the stored form of a response,
+// the store in memory, and what is known of each server: its release, its
+// writes, and whether it is down. It sends nothing.
 package httpcache
 
 import (
@@ -18,14 +18,18 @@ const longest = 1 << 31 * time.Second
 
 // Directives is a Cache-Control field, of a request or a response.
 type Directives struct {
-	NoStore, NoCache, OnlyIfCached           bool
-	mustRevalidate, public, private          bool
-	maxAge, minFresh, maxStale, staleIfError time.Duration
+	NoStore, NoCache, OnlyIfCached                   bool
+	mustRevalidate, proxyRevalidate, public, private bool
+
+	maxAge, sharedMaxAge, minFresh, maxStale, staleIfError time.Duration
+
+	// SharedCache is set by the caller, for a request that a proxy passes on.
+	SharedCache bool
 }
 
 // ParseDirectives reads the Cache-Control of h.
 func ParseDirectives(h http.Header) Directives {
-	d := Directives{maxAge: absent, minFresh: absent, maxStale: absent, staleIfError: absent}
+	d := Directives{maxAge: absent, sharedMaxAge: absent, minFresh: absent, maxStale: absent, staleIfError: absent}
 	lines := h["Cache-Control"]
 	if lines == nil && strings.EqualFold(first(h, "Pragma"), "no-cache") {
 		d.NoCache = true
@@ -44,6 +48,10 @@ func ParseDirectives(h http.Header) Directives {
 				d.OnlyIfCached = true
 			case "must-revalidate":
 				d.mustRevalidate = true
+			case "proxy-revalidate":
+				d.proxyRevalidate = true
+			case "s-maxage":
+				d.sharedMaxAge = shorter(d.sharedMaxAge, deltaSeconds(value))
 			case "public":
 				d.public = true
 			case "private":
@@ -51,9 +59,7 @@ func ParseDirectives(h http.Header) Directives {
 			case "stale-if-error":
 				d.staleIfError = deltaSeconds(value)
 			case "max-age":
-				if age := deltaSeconds(value); d.maxAge == absent || age < d.maxAge {
-					d.maxAge = age
-				}
+				d.maxAge = shorter(d.maxAge, deltaSeconds(value))
 			case "min-fresh":
 				d.minFresh = deltaSeconds(value)
 			case "max-stale":
@@ -67,8 +73,54 @@ func ParseDirectives(h http.Header) Directives {
 	return d
 }
 
-// shared reports whether a response is the same for everyone who asks.
-func (d Directives) shared() bool { return d.public && !d.private }
+// shorter settles a directive that is given twice.
+func shorter(earlier, later time.Duration) time.Duration {
+	if earlier == absent {
+		return later
+	}
+	return min(earlier, later)
+}
+
+// ofResponse reads a response's directives as they apply to the request.
+func (d Directives) ofResponse(h http.Header) Directives {
+	response := ParseDirectives(h)
+	if d.SharedCache && response.sharedMaxAge != absent {
+		response.maxAge = response.sharedMaxAge
+		response.mustRevalidate = true
+	}
+	if d.SharedCache && response.proxyRevalidate {
+		response.mustRevalidate = true
+	}
+	return response
+}
+
+// Accepts reports whether a request allows an answer of that age that was not
+// made or confirmed for it.
+func (d Directives) Accepts(age time.Duration) bool {
+	return !d.NoCache && (d.maxAge == absent || age < d.maxAge)
+}
+
+// Reusable reports whether a response that has just come may also answer other
+// requests like this one.
+func (d Directives) Reusable(h http.Header) bool {
+	response := d.ofResponse(h)
+	staleAtOnce := response.maxAge == 0 && (response.mustRevalidate || d.SharedCache)
+	return !response.NoStore && !response.NoCache && !staleAtOnce
+}
+
+// KeptFromSharedCache reports whether the request came through a shared cache,
+// and the response is for one user alone (RFC 9111, sections 3.5 and 5.2.2.7).
+func (d Directives) KeptFromSharedCache(request, h http.Header) bool {
+	if !d.SharedCache {
+		return false
+	}
+	response := ParseDirectives(h)
+	permitted := response.public || response.mustRevalidate || response.sharedMaxAge != absent
+	return response.private || !permitted && field(request, "Authorization") != ""
+}
+
+// isPublic reports whether a response is the same for everyone who asks.
+func (d Directives) isPublic() bool { return d.public && !d.private }
 
 // cutDirective cuts at the first comma outside quotes.
 func cutDirective(line string) (directive, rest string) {

@@ -2,7 +2,6 @@ package httpcache
 
 import (
 	"bytes"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -23,8 +22,8 @@ type Entry struct {
 }
 
 // Storable reports whether a response may be kept and could ever be of use.
-func Storable(resp *http.Response) bool {
-	e, d := Entry{Header: resp.Header, Born: time.Now()}, ParseDirectives(resp.Header)
+func Storable(resp *http.Response, request Directives) bool {
+	e, d := Entry{Header: resp.Header, Born: time.Now()}, request.ofResponse(resp.Header)
 	if d.NoStore || publicVariant(resp.Header, nil) == noVariant {
 		return false
 	}
@@ -45,16 +44,35 @@ func (e Entry) Response(req *http.Request) *http.Response {
 	return &http.Response{
 		Status: strconv.Itoa(e.Status) + " " + http.StatusText(e.Status), StatusCode: e.Status,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: maps.Clone(e.Header), Body: io.NopCloser(bytes.NewReader(e.Body)), ContentLength: int64(len(e.Body)),
+		Header: maps.Clone(e.Header), Body: NewBody(e.Body), ContentLength: int64(len(e.Body)),
 		Request: req,
 	}
 }
 
+// A Body is a response's body that is whole in memory.
+type Body struct {
+	bytes.Reader
+	whole []byte
+}
+
+// NewBody returns a body that reads whole, which must not change.
+func NewBody(whole []byte) *Body {
+	b := &Body{whole: whole}
+	b.Reset(whole)
+	return b
+}
+
+// Bytes returns all of the body, without a copy. It must not be changed.
+func (b *Body) Bytes() []byte { return b.whole }
+
+// Close does nothing.
+func (*Body) Close() error { return nil }
+
 // Fresh reports whether, at the given age, the entry may answer a request
 // without the server being asked.
 func (e Entry) Fresh(age time.Duration, request Directives) bool {
-	d := ParseDirectives(e.Header)
-	if d.NoCache || request.NoCache || age < 0 || request.maxAge != absent && age >= request.maxAge {
+	d := request.ofResponse(e.Header)
+	if d.NoCache || age < 0 || !request.Accepts(age) {
 		return false
 	}
 	lifetime := e.lifetime(d) - max(request.minFresh, 0)
@@ -68,11 +86,11 @@ func (e Entry) Fresh(age time.Duration, request Directives) bool {
 // an answer that cannot be had (RFC 5861). The caller's own allowance, unlike
 // the response's, overrides must-revalidate and no-cache.
 func (e Entry) UsableOnError(age time.Duration, request Directives, allowed time.Duration) bool {
-	d := ParseDirectives(e.Header)
+	d := request.ofResponse(e.Header)
 	switch {
 	case request.staleIfError != absent:
 		allowed = request.staleIfError
-	case request.NoCache || request.maxAge != absent && age >= request.maxAge:
+	case !request.Accepts(age):
 		return false
 	case !d.mustRevalidate && !d.NoCache:
 		allowed = max(allowed, d.staleIfError)
@@ -80,7 +98,7 @@ func (e Entry) UsableOnError(age time.Duration, request Directives, allowed time
 	return allowed > 0 && e.Status < 500 && age >= 0 && age-e.lifetime(d) <= allowed
 }
 
-// lifetime is only ever what the server states: there is no heuristic.
+// lifetime is what the server states. There is no heuristic.
 func (e Entry) lifetime(d Directives) time.Duration {
 	if d.maxAge != absent {
 		return d.maxAge

@@ -34,7 +34,10 @@ type release struct {
 	id        string
 	since     time.Time // when we learned of it
 	confirmed time.Time // when the server is last known to have served it
-	saved     time.Time // the confirmation that the store holds
+
+	saved   time.Time // the confirmation that the store was last given
+	unsaved bool      // the store is yet to be given some news
+	saving  bool
 
 	confirming   chan struct{} // closed when a request to confirm it has ended
 	inBackground bool          // of that request
@@ -48,16 +51,23 @@ func NewReleases(store Store, renew bool) *Releases {
 
 func releaseKey(o origin.Origin) string { return Digest("release", o.String()) }
 
-// get returns an origin's release. The lock must be held.
-func (rs *Releases) get(o origin.Origin) *release {
-	r, ok := rs.byOrigin.Get(o)
-	if !ok {
-		r = new(release)
-		if e, ok := load(rs.store, releaseKey(o)); ok && !e.Born.After(time.Now()) {
-			r.id, r.since, r.confirmed, r.saved = string(e.Body), e.Born, e.Born, e.Born
-		}
-		rs.byOrigin.Add(o, r)
+// lock takes the lock, and returns an origin's release. The store may be slow,
+// so it is never used under the lock.
+func (rs *Releases) lock(o origin.Origin) *release {
+	rs.mu.Lock()
+	if r, ok := rs.byOrigin.Get(o); ok {
+		return r
 	}
+	rs.mu.Unlock()
+	r := new(release)
+	if e, ok := load(rs.store, releaseKey(o)); ok && !e.Born.After(time.Now()) {
+		r = &release{id: string(e.Body), since: e.Born, confirmed: e.Born, saved: e.Born}
+	}
+	rs.mu.Lock()
+	if first, ok := rs.byOrigin.Get(o); ok {
+		return first
+	}
+	rs.byOrigin.Add(o, r)
 	return r
 }
 
@@ -68,22 +78,40 @@ func (rs *Releases) Observe(o origin.Origin, h http.Header, sent time.Time) {
 		return
 	}
 	at := sent.Add(-Age(h))
-	rs.mu.Lock()
+	r := rs.lock(o)
 	defer rs.mu.Unlock()
-	r := rs.get(o)
 	changed := id != r.id
 	switch {
 	case changed && at.Before(r.since): // a late answer from the release before
 		return
 	case changed:
-		r.id, r.since, r.confirmed = id, time.Now(), at
+		r.id = id
+		r.since = time.Now()
+		r.confirmed = at
 	case at.After(r.confirmed):
 		r.confirmed = at
 	}
 	if changed || rs.renew && r.confirmed.Sub(r.saved) > saveEvery {
-		r.saved = r.confirmed
-		rs.store.Set(releaseKey(o), append(Entry{Born: r.confirmed}.EncodeHead(len(id)), id...))
+		r.unsaved = true
 	}
+	// One caller at a time saves, so that the latest news is stored last.
+	for r.unsaved && !r.saving {
+		rs.save(o, r)
+	}
+}
+
+// save gives up the lock while it writes.
+func (rs *Releases) save(o origin.Origin, r *release) {
+	value := append(Entry{Born: r.confirmed}.EncodeHead(len(r.id)), r.id...)
+	r.saved = r.confirmed
+	r.unsaved = false
+	r.saving = true
+	rs.mu.Unlock()
+	defer func() {
+		rs.mu.Lock()
+		r.saving = false
+	}()
+	rs.store.Set(releaseKey(o), value)
 }
 
 // Freshness is how an entry stands for one request.
@@ -97,9 +125,9 @@ type Freshness struct {
 func (rs *Releases) Check(o origin.Origin, e Entry, request Directives) Freshness {
 	age, current, renews := time.Since(e.Born), true, false
 	if id := first(e.Header, ReleaseHeader); id != "" {
-		rs.mu.Lock()
-		r := rs.get(o)
-		current, renews = r.id == "" || r.id == id, rs.renew && r.id == id
+		r := rs.lock(o)
+		current = r.id == "" || r.id == id
+		renews = rs.renew && r.id == id
 		if renews {
 			age = min(age, time.Since(r.confirmed))
 		}
@@ -110,23 +138,26 @@ func (rs *Releases) Check(o origin.Origin, e Entry, request Directives) Freshnes
 }
 
 // Confirm lets one caller at a time go on to confirm an origin's release. The
-// others return once it has called done, or when their context ends. A caller in
-// the foreground does not wait for one in the background.
-func (rs *Releases) Confirm(ctx context.Context, o origin.Origin, background bool) (done func(), waited time.Duration) {
-	rs.mu.Lock()
-	r := rs.get(o)
+// others return once it has called done, when their context ends, or when
+// giveUp is closed. A caller in the foreground does not wait for one in the background.
+func (rs *Releases) Confirm(
+	ctx context.Context, giveUp <-chan struct{}, o origin.Origin, background bool,
+) (done func(), waited time.Duration) {
+	r := rs.lock(o)
 	if other := r.confirming; other != nil && (background || !r.inBackground) {
 		rs.mu.Unlock()
 		start := time.Now()
 		select {
 		case <-other:
+		case <-giveUp:
 		case <-ctx.Done():
 		}
 		return func() {}, time.Since(start)
 	}
 	defer rs.mu.Unlock()
 	own := make(chan struct{})
-	r.confirming, r.inBackground = own, background
+	r.confirming = own
+	r.inBackground = background
 	return func() {
 		rs.mu.Lock()
 		defer rs.mu.Unlock()

@@ -25,15 +25,6 @@ func Cacheable(req *http.Request) bool {
 	return true
 }
 
-// Key names a request's entry. It includes the credentials that are known by
-// name, whatever the server says in Cache-Control and Vary.
-func Key(req *http.Request) string {
-	u, h := req.URL, req.Header
-	password, _ := u.User.Password()
-	return Digest("response", u.Scheme, u.Host, req.Host, u.EscapedPath(), u.Opaque, u.RawQuery,
-		u.User.Username(), password, Credential(h), field(h, "Cookie"))
-}
-
 // Digest makes a key of 64 hex digits.
 func Digest(parts ...string) string {
 	text := make([]byte, 0, 256)
@@ -128,5 +119,5 @@ func (r *Request) AnsweredBy(resp *http.Response) bool {
 			return false
 		}
 	}
-	return ParseDirectives(resp.Header).shared() || sameURL && Identity(sent.Header) == Identity(r.Header)
+	return ParseDirectives(resp.Header).isPublic() || sameURL && Identity(sent.Header) == Identity(r.Header)
 }

@@ -16,7 +16,7 @@ type Store interface {
 
 // A Slot is where a request's answer is kept.
 //
-// A [Key] holds one entry. If that is private to other headers, a request has a
+// A key holds one entry. If that is private to other headers, a request has a
 // key of its own, made from the entry's random generation. Deleting the first
 // entry therefore makes all the others unreachable.
 type Slot struct {
@@ -61,7 +61,7 @@ func (s Slot) NewEntry(request http.Header, resp *http.Response, sent time.Time)
 		Status: resp.StatusCode, Header: resp.Header,
 		Born: sent.Add(-Age(resp.Header)), Variant: publicVariant(resp.Header, request),
 	}
-	if e.Variant != noVariant && !ParseDirectives(resp.Header).shared() {
+	if e.Variant != noVariant && !ParseDirectives(resp.Header).isPublic() {
 		if s.generation == "" {
 			s.generation = string(binary.BigEndian.AppendUint64(make([]byte, 0, generationSize), rand.Uint64()))
 		}

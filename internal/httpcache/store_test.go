@@ -11,15 +11,15 @@ import (
 )
 
 // The first release gave every entry the variant that only a public one has now.
-func TestWhichEntriesOfTheFirstReleaseAreSafe(t *testing.T) {
+func TestOnlyAPublicEntryOfTheFirstReleaseIsUsed(t *testing.T) {
 	keyed := sha256.Sum256([]byte("x-api-key:k\n"))
 	for name, c := range map[string]struct {
 		directives, vary, variant string
 		request                   http.Header
-		safe                      bool
+		used                      bool
 	}{
 		"public":                  {"public", "accept-encoding", "", http.Header{"User-Agent": {"atlas-go"}}, true},
-		"private to a key":        {"private", "authorization, x-api-key", string(keyed[:]), http.Header{"X-Api-Key": {"k"}}, true},
+		"private to a key":        {"private", "x-api-key", string(keyed[:]), http.Header{"X-Api-Key": {"k"}}, false},
 		"private to a key unseen": {"private", "authorization, x-api-key", "", nil, false},
 		"private to who knows":    {"private", "", "", nil, false},
 		"not said to be public":   {"max-age=60", "", "", nil, false},
@@ -27,7 +27,7 @@ func TestWhichEntriesOfTheFirstReleaseAreSafe(t *testing.T) {
 		store := httpcache.NewMemory(1 << 20)
 		header := http.Header{"Cache-Control": {c.directives}, "Vary": {c.vary}}
 		store.Set("key", httpcache.Entry{Status: 200, Header: header, Variant: c.variant}.EncodeHead(0))
-		assert.Equal(t, c.safe, httpcache.Find(store, "key", c.request).Found(), name)
+		assert.Equal(t, c.used, httpcache.Find(store, "key", c.request).Found(), name)
 	}
 }
 
@@ -36,10 +36,11 @@ func TestWhichStatusesAreStored(t *testing.T) {
 		200: {true, true}, 404: {true, true}, 302: {true, false}, 400: {true, false}, 500: {true, false}, 599: {true, false},
 		101: {}, 206: {}, 304: {}, 429: {}, 511: {},
 	} {
-		assert.Equal(t, want, [2]bool{
-			httpcache.Storable(&http.Response{StatusCode: status, Header: http.Header{"Cache-Control": {"max-age=60"}}}),
-			httpcache.Storable(&http.Response{StatusCode: status, Header: http.Header{"Etag": {`"a"`}}}),
-		}, status)
+		storable := func(name, value string) bool {
+			resp := &http.Response{StatusCode: status, Header: http.Header{name: {value}}}
+			return httpcache.Storable(resp, httpcache.ParseDirectives(nil))
+		}
+		assert.Equal(t, want, [2]bool{storable("Cache-Control", "max-age=60"), storable("Etag", `"a"`)}, status)
 	}
 }
 

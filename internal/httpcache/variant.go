@@ -13,7 +13,7 @@ import (
 //	""        any that lacks the headers which Vary names
 //	32 bytes  a digest of those headers
 //	40 bytes  if the answer is not public: a digest of those and of the
-//	          request's [Identity], then the generation that [Store] gave it
+//	          request's [Identity], then the generation of its [Slot]
 const (
 	noVariant      = "*"
 	generationSize = 8
@@ -27,23 +27,11 @@ func (e Entry) Matches(request http.Header) bool {
 	case e.generation() != "":
 		return e.Variant[:sha256.Size] == privateVariant(e.Header, request)
 	}
-	return e.Variant == publicVariant(e.Header, request) && (ParseDirectives(e.Header).shared() || variesOnCredential(e.Header, request))
+	return e.Variant == publicVariant(e.Header, request) && ParseDirectives(e.Header).isPublic()
 }
 
 // generation is "" for a public entry.
 func (e Entry) generation() string { return e.Variant[min(len(e.Variant), sha256.Size):] }
-
-// variesOnCredential vets an entry that is not public and has no generation,
-// as the first release wrote them. It is not known whose that is, unless the
-// server named the credential that it depends on.
-func variesOnCredential(response, request http.Header) bool {
-	for name := range varyNames(response) {
-		if (name == "authorization" || name == "x-api-key") && field(request, name) != "" {
-			return true
-		}
-	}
-	return false
-}
 
 func publicVariant(response, request http.Header) string {
 	// net/http decodes a body only for a request that names no encoding.

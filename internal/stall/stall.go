@@ -11,8 +11,6 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
-
-	"github.com/atlasgo/atlas-go/internal/callopt"
 )
 
 // Transport cancels a request when the server is silent for Timeout. It counts
@@ -23,15 +21,15 @@ import (
 // Body ends a Read that is under way.
 type Transport struct {
 	Next    http.RoundTripper
-	Timeout time.Duration // or 0 for none
+	Timeout func(*http.Request) time.Duration // which gives 0 for none
 }
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	w := new(watchdog)
 	w.ctx, w.cancel = context.WithCancelCause(req.Context())
-	if t.Timeout > 0 {
-		w.timeout = max(t.Timeout, callopt.From(w.ctx).StallTimeout)
+	w.timeout = t.Timeout(req)
+	if w.timeout > 0 {
 		w.timer = time.AfterFunc(w.timeout, func() { w.cancel(Error(w.timeout)) })
 	}
 	req = req.WithContext(w.ctx)
@@ -56,7 +54,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Request = req
 	}
 	if resp.StatusCode != http.StatusSwitchingProtocols { // that body is a connection
-		w.body, w.cumulative, resp.Body = resp.Body, resp.StatusCode >= 300, w
+		w.body = resp.Body
+		w.cumulative = resp.StatusCode >= 300
+		resp.Body = w
 	}
 	return resp, nil
 }
