@@ -11,11 +11,20 @@ import (
 
 // A Route is one operation of the service.
 type Route struct {
-	post    bool
 	pattern string // below /v1; a segment may be a {name} and a literal ending
+	id      string // the service's operation id
+	about   string
 	handle  handler
-	params  string // the query parameters, separated by spaces
-	dims    bool   // whether it also takes dimension filters
+
+	params     string      // of the query, as parseParameters reads them
+	parameters []parameter // the same, once read
+	refuses    string      // further parameters, which the handler knows only to refuse
+	dims       bool        // whether it also takes dimension filters
+
+	post  bool
+	body  files // of a POST
+	data  shape // of an answer in the envelope, if it has one
+	files files // any other answers
 
 	cost        int   // in the Atlas profile; 1 if zero
 	geographies int   // if not zero, the cost is for each geography named, or for this many
@@ -29,6 +38,14 @@ func (r *Route) method() string {
 		return http.MethodPost
 	}
 	return http.MethodGet
+}
+
+// methods returns the route's method, and HEAD with GET.
+func (r *Route) methods() []string {
+	if r.post {
+		return []string{http.MethodPost}
+	}
+	return []string{http.MethodGet, http.MethodHead}
 }
 
 // Operations lists the routes, each as a method and a pattern.
@@ -63,14 +80,10 @@ func match(method, escapedPath string) (found *Route, vars map[string]string, al
 		if !ok || (pattern != "" && r.pattern != pattern) {
 			continue
 		}
-		methods := []string{http.MethodGet, http.MethodHead}
-		if r.post {
-			methods = []string{http.MethodPost}
-		}
-		if slices.Contains(methods, method) {
+		if slices.Contains(r.methods(), method) {
 			return r, vars, nil
 		}
-		pattern, allowed = r.pattern, append(allowed, methods...)
+		pattern, allowed = r.pattern, append(allowed, r.methods()...)
 	}
 	return nil, nil, allowed
 }
@@ -107,7 +120,7 @@ func (r *Route) bind(path string) (vars map[string]string, ok bool) {
 
 // Takes reports whether the route has a query parameter.
 func (r *Route) Takes(param string) bool {
-	return slices.Contains(strings.Fields(r.params), param)
+	return slices.ContainsFunc(r.parameters, func(p parameter) bool { return p.name == param })
 }
 
 // Dispatch answers the call, given the body of a POST.
@@ -130,14 +143,18 @@ func (c *Call) Dispatch(body []byte) (*Reply, error) {
 	return reply, nil
 }
 
+// tieredParams are the parameters that every route of a licensed deployment takes.
+var tieredParams = []string{"url", "expires", "sig"}
+
 // CheckParameters refuses a query parameter that the route does not declare.
 func (c *Call) CheckParameters() error {
 	if c.route == nil {
 		return nil
 	}
-	known := strings.Fields(c.route.params)
+	known := each(c.route.parameters, func(p parameter) string { return p.name })
+	known = append(known, strings.Fields(c.route.refuses)...)
 	if c.tierLimit > 0 {
-		known = append(known, "url", "expires", "sig")
+		known = append(known, tieredParams...)
 	}
 	for _, id := range c.filteredMeasures() {
 		m := c.world.FindMeasure(id)
