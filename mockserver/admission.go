@@ -38,11 +38,13 @@ func (c *call) checkTarget() error {
 func (c *call) charge(policy limiter.Policy, cost int) error {
 	d := c.worker.limiter.Decide(c.r.Context(), c.w.Header(), limiter.Charge{Key: c.caller, Policy: policy, Cost: cost})
 	c.spent += d.Spent()
-	if d.Err != nil {
-		c.server.config.logger.Warn("bucket store failed", slog.Bool("admitted", d.Allowed), slog.Any("error", d.Err))
-	} else {
+	switch {
+	case d.Err == nil && policy.Capacity > 0:
 		c.server.callers.Add(c.caller, policy)
-		c.server.activity.observe(newReading(c.caller, policy, d.Left))
+		c.server.activity.observe(newReading(c.caller, c.worker.number, policy, d.Left))
+	case d.Err != nil && c.r.Context().Err() == nil: // a client that leaves is not the store's failure
+		c.server.config.logger.Warn("bucket store failed", slog.Bool("admitted", d.Allowed), slog.Any("error", d.Err))
+		c.server.activity.storeFailed()
 	}
 	switch {
 	case d.Allowed:

@@ -4,10 +4,11 @@ package mockserver_test
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -31,21 +32,35 @@ type browser struct {
 
 type params map[string]any
 
-// startBrowser runs $CHROMIUM, or else chromium. Without it the test is skipped, except in CI.
-func startBrowser(t *testing.T) *browser {
+// findBrowser returns $CHROMIUM, or else a browser on PATH. Without one the test is skipped, except in CI.
+func findBrowser(t *testing.T) string {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot pass the browser its pipes")
 	}
-	program, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("there is no chromium on PATH, and CHROMIUM does not name one")
+	if program := os.Getenv("CHROMIUM"); program != "" {
+		return program
 	}
-	require.NoError(t, err)
+	// Chrome comes first, as Ubuntu lets it have a sandbox and does not let every Chromium.
+	for _, name := range []string{"google-chrome", "chromium"} {
+		if program, err := exec.LookPath(name); err == nil {
+			return program
+		}
+	}
+	const advice = "neither google-chrome nor chromium is on PATH, and CHROMIUM names no browser"
+	if os.Getenv("CI") == "true" {
+		t.Fatal(advice)
+	}
+	t.Skip(advice)
+	return ""
+}
 
-	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(),
-		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1100,900")
+func startBrowser(t *testing.T) *browser {
+	t.Helper()
+	cmd := exec.Command(findBrowser(t), "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(),
+		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--no-proxy-server",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // it will not start as root otherwise
 	}
@@ -54,7 +69,9 @@ func startBrowser(t *testing.T) *browser {
 	events, theirEvents, err := os.Pipe()
 	require.NoError(t, err)
 	cmd.ExtraFiles = []*os.File{theirCommands, theirEvents}
-	cmd.Stderr, cmd.WaitDelay = io.Discard, browserTimeout // so that Wait also waits for its child processes
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr // a pipe, so that Wait also waits for its child processes
+	cmd.WaitDelay = browserTimeout
 	require.NoError(t, cmd.Start())
 	theirCommands.Close()
 	theirEvents.Close()
@@ -62,7 +79,9 @@ func startBrowser(t *testing.T) *browser {
 		commands.Close() // which makes it exit
 		defer events.Close()
 		defer time.AfterFunc(browserTimeout, func() { _ = cmd.Process.Kill() }).Stop()
-		_ = cmd.Wait() // how it exits is no part of the test
+		if err := cmd.Wait(); t.Failed() {
+			t.Logf("%s ended with %v, and said:\n%s", cmd.Path, cmp.Or(err, errors.New("no error")), &stderr)
+		}
 	})
 
 	b := &browser{t: t, commands: commands, pipe: events, events: bufio.NewReader(events)}
@@ -99,6 +118,12 @@ func (b *browser) call(method string, p params, result any) {
 		}
 		return
 	}
+}
+
+func (b *browser) resize(width, height int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride",
+		params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
 }
 
 func (b *browser) visit(url string) {
@@ -139,14 +164,22 @@ func (b *browser) waitForText(selector, text string) {
 }
 
 // click presses the mouse on the middle of an element.
-func (b *browser) click(selector string) {
+func (b *browser) click(selector string) { b.t.Helper(); b.clickTimes(selector, 1, func() {}) }
+
+// clickTimes makes a double or triple click, and calls between after each press.
+func (b *browser) clickTimes(selector string, times int, between func()) {
 	b.t.Helper()
-	box := b.eval(`(e => (e.scrollIntoView({block: "nearest"}), e.getBoundingClientRect().toJSON()))(document.querySelector(%q))`, selector)
+	b.eval(`document.querySelector(%q).scrollIntoView({block: "nearest"})`, selector)
+	box := b.eval(`document.querySelector(%q).getBoundingClientRect().toJSON()`, selector)
 	at := func(edge string) float64 { return walk(box, edge).(float64) }
-	for _, event := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", params{
-			"type": event, "button": "left", "clickCount": 1, "x": (at("left") + at("right")) / 2, "y": (at("top") + at("bottom")) / 2,
-		}, nil)
+	for i := range times {
+		for _, event := range []string{"mousePressed", "mouseReleased"} {
+			b.call("Input.dispatchMouseEvent", params{
+				"type": event, "button": "left", "clickCount": i + 1,
+				"x": (at("left") + at("right")) / 2, "y": (at("top") + at("bottom")) / 2,
+			}, nil)
+		}
+		between()
 	}
 }
 

@@ -2,7 +2,6 @@ package mockserver
 
 import (
 	"context"
-	"errors"
 
 	"github.com/atlasgo/atlas-go/mockserver/limiter"
 )
@@ -17,6 +16,11 @@ func (s *Server) Drain() error { return s.SetTokens(0) }
 
 // setTokens is [Server.SetTokens] for some further buckets as well.
 func (s *Server) setTokens(n int, buckets map[string]limiter.Policy) error {
+	return s.setBuckets(n, buckets, false)
+}
+
+// setBuckets is setTokens, and with hold it keeps the buckets from refilling until a request is refused.
+func (s *Server) setBuckets(n int, buckets map[string]limiter.Policy, hold bool) error {
 	keys, err := s.keys.List()
 	if err != nil {
 		return err
@@ -25,19 +29,36 @@ func (s *Server) setTokens(n int, buckets map[string]limiter.Policy) error {
 	for _, key := range keys {
 		buckets[key.caller().bucket()] = s.config.tiers[key.Tier].policy()
 	}
-	var errs []error
 	for _, w := range s.workers {
 		for bucket, policy := range buckets {
-			if policy.Capacity > 0 {
-				errs = append(errs, w.limiter.Store.Set(context.Background(), bucket, policy, n))
+			if policy.Capacity == 0 {
+				continue
+			}
+			if err := w.limiter.Store.Set(context.Background(), bucket, policy, n); err != nil {
+				s.activity.storeFailed()
+				return err
 			}
 		}
 	}
-	shown, _ := s.activity.snapshot()
-	if policy, ok := buckets[shown.Caller]; ok {
-		s.activity.observe(newReading(shown.Caller, policy, float64(n)))
+	s.activity.set(buckets, n, hold)
+	s.drained.Store(hold)
+	return nil
+}
+
+// A drainable is a store whose buckets the server can hold empty.
+type drainable struct {
+	limiter.Store
+	server *Server
+}
+
+// Take refuses the first charge after a drain, and lets every bucket refill from then.
+func (d drainable) Take(ctx context.Context, key string, p limiter.Policy, cost int) (float64, bool, error) {
+	if cost == 0 || !d.server.drained.Load() {
+		return d.Store.Take(ctx, key, p, cost)
 	}
-	return errors.Join(errs...)
+	buckets := d.server.knownBuckets()
+	buckets[key] = p
+	return 0, false, d.server.setTokens(0, buckets)
 }
 
 // knownBuckets returns the buckets that this server has charged or set, as no store can list its own.
@@ -57,6 +78,16 @@ func (c *config) addressPolicy() limiter.Policy {
 	return *c.bucket
 }
 
+// limitsAnyone reports whether any caller has a bucket.
+func (c *config) limitsAnyone() bool {
+	for _, tier := range c.tiers {
+		if c.profile == Tiered && tier.Capacity > 0 {
+			return true
+		}
+	}
+	return c.addressPolicy().Capacity > 0
+}
+
 func (c *config) fullBucket() reading {
-	return newReading(loopback, c.addressPolicy(), float64(c.addressPolicy().Capacity))
+	return newReading(loopback, 0, c.addressPolicy(), float64(c.addressPolicy().Capacity))
 }

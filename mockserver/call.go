@@ -30,7 +30,9 @@ type call struct {
 	tier     *Tier  // nil in the Atlas profile
 	private  bool   // the answer is for this caller alone
 	spent    int
-	fault    Fault
+	fault    Fault  // what is done to it
+	faultID  int    // of the fault that gave it a status, a reset or a body fault
+	damaged  bool   // the body fault found a body to damage
 	code     string // of the problem, if the answer is one
 	recorded bool
 }

@@ -33,15 +33,17 @@ func (s *Server) newControl() *http.ServeMux {
 		_, _ = io.WriteString(w, livePage) // the client has gone
 	})
 	for pattern, route := range map[string]controlRoute{
-		"GET /_mock/state":       s.getState,
-		"POST /_mock/faults":     s.postFault,
-		"DELETE /_mock/faults":   s.deleteFaults,
-		"PUT /_mock/tokens":      s.putTokens,
-		"POST /_mock/publish":    s.postPublish,
-		"POST /_mock/fixtures":   s.postFixtures,
-		"GET /_mock/requests":    s.getRequests,
-		"DELETE /_mock/requests": s.deleteRequests,
-		"POST /_mock/reset":      s.postReset,
+		"GET /_mock/state":          s.getState,
+		"POST /_mock/faults":        s.postFault,
+		"DELETE /_mock/faults":      s.deleteFaults,
+		"DELETE /_mock/faults/{id}": s.deleteFault,
+		"POST /_mock/drain":         s.postDrain,
+		"PUT /_mock/tokens":         s.putTokens,
+		"POST /_mock/publish":       s.postPublish,
+		"POST /_mock/fixtures":      s.postFixtures,
+		"GET /_mock/requests":       s.getRequests,
+		"DELETE /_mock/requests":    s.deleteRequests,
+		"POST /_mock/reset":         s.postReset,
 	} {
 		mux.Handle(pattern, route)
 	}

@@ -1,8 +1,10 @@
 package mockserver_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -36,6 +38,7 @@ func TestControlAndHealthChecksLeaveNoTrace(t *testing.T) {
 		outcomes = append(outcomes, m.get("datasets").outcome())
 		m.ok("/healthz")
 		m.ok("/_mock/")
+		assert.Equal(t, "204", m.get("/favicon.ico").outcome())
 		m.ok("/_mock/requests")
 	}
 	assert.Equal(t, []string{"200", "200", "429"}, outcomes, "the workers take turns")
@@ -54,6 +57,8 @@ func TestControlFaults(t *testing.T) {
 	}
 	m.control("POST", "faults", `{"status":500}`)
 	assert.Equal(t, "500", m.get("datasets").outcome())
+	assert.Equal(t, "[1 3 4]", m.control("DELETE", "faults/2", "").text("faults.*.id"))
+	assert.Equal(t, "404", m.do("DELETE", "/_mock/faults/2", "").outcome())
 	assert.Empty(t, m.control("DELETE", "faults", "").list("faults"))
 	assert.Equal(t, "200", m.get("datasets").outcome())
 }
@@ -140,15 +145,17 @@ func TestControlLog(t *testing.T) {
 		require.NoError(t, err)
 		m.get(link)
 		m.get("datasets?api_key=" + key + "&url=" + url.QueryEscape(link))
+		m.get("datasets?a=100%;api%5Fkey=" + key + "%")
 		m.get("areas?geography=constituency", "X-API-Key", key, "X-Request-Id", "mine")
 
 		log := m.control("GET", "requests", "")
 		assert.NotContains(t, string(log.body), key)
 		assert.NotContains(t, string(log.body), link[strings.Index(link, "sig=")+4:])
-		assert.Equal(t, "3 7", log.text("total")+" "+log.text("spent"))
+		assert.Equal(t, "4 8", log.text("total")+" "+log.text("spent"))
 		assert.Equal(t, []any{map[string]any{
-			"time": "2000-01-01T00:00:00Z", "method": "GET", "path": "/v1/areas", "query": map[string]any{"geography": []any{"constituency"}},
-			"status": 200.0, "outcome": "served", "cost": 5.0, "id": "mine", "caller": m.Requests()[2].Caller,
+			"time": "2000-01-01T00:00:00Z", "method": "GET", "path": "/v1/areas",
+			"target": "/v1/areas?geography=constituency", "query": map[string]any{"geography": []any{"constituency"}},
+			"status": 200.0, "outcome": "served", "cost": 5.0, "id": "mine", "caller": m.Requests()[3].Caller,
 		}}, m.control("GET", "requests?last=1", "").list("requests"))
 
 		m.control("DELETE", "requests", "")
@@ -167,16 +174,65 @@ func TestControlStateHoldsTheLastMinute(t *testing.T) {
 
 		state := m.control("GET", "state", "")
 		assert.Equal(t, "5", state.text("bucket.tokens"))
-		assert.Equal(t, []any{10.0, 0.0, 2.0, 4.0}, state.list("seconds.*.tokens")[56:])
-		assert.Equal(t, map[string]any{"tokens": 0.0, "served": 1.0, "refused": 1.0, "failed": 1.0}, state.at("seconds.57"))
+		assert.Equal(t, []any{nil, 0.0, 2.0, 4.0}, state.list("buckets.0.lowest")[56:])
+		assert.Equal(t, map[string]any{"served": 1.0, "refused": 1.0, "failed": 1.0}, state.at("seconds.57"))
 
 		time.Sleep(time.Hour)
-		seconds := m.control("GET", "state", "").list("seconds")
-		require.Len(t, seconds, 60)
-		for _, second := range seconds {
-			assert.Equal(t, map[string]any{"tokens": 10.0, "served": 0.0, "refused": 0.0, "failed": 0.0}, second)
+		state = m.control("GET", "state", "")
+		quiet := map[string]any{"served": 0.0, "refused": 0.0, "failed": 0.0}
+		assert.Equal(t, slices.Repeat([]any{quiet}, 60), state.list("seconds"))
+		assert.Equal(t, slices.Repeat([]any{10.0}, 60), state.list("buckets.0.lowest"))
+	})
+}
+
+func TestADrainLastsUntilARequestIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := open(t, mockserver.WithControl(), mockserver.WithWorkers(2), mockserver.WithTrustedProxies(1))
+		m.control("POST", "drain", "")
+		time.Sleep(time.Minute)
+		assert.Equal(t, "[0 0]", m.control("GET", "state", "").text("buckets.*.tokens"))
+		a := m.get("datasets", "X-Forwarded-For", "192.0.2.1") // a caller that it has not seen
+		assert.Equal(t, "429 1", a.outcome()+" "+a.Header.Get("Retry-After"))
+
+		time.Sleep(time.Second)
+		for range 2 {
+			assert.Contains(t, m.ok("datasets").Header.Get("RateLimit"), "r=9;", "each refills from the refusal")
+		}
+		for _, undo := range [][3]string{{"PUT", "tokens", `{"tokens":0}`}, {"POST", "reset", ""}} {
+			m.control("POST", "drain", "")
+			m.control(undo[0], undo[1], undo[2])
+			time.Sleep(time.Second)
+			m.ok("datasets")
 		}
 	})
+	assert.Contains(t, open(t, mockserver.WithControl(), unlimited).post("/_mock/drain", "").text("detail"), "limiter is off")
+}
+
+func TestEachBucketHasItsOwnLevels(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := open(t, mockserver.WithControl(), mockserver.WithProfile(mockserver.Tiered), mockserver.WithWorkers(2))
+		key, err := m.IssueKey(mockserver.Partner)
+		require.NoError(t, err)
+		m.get(smallExport, "X-API-Key", key)
+		m.get("datasets", "X-API-Key", key)
+		m.get(smallExport)
+		time.Sleep(time.Second)
+
+		state := m.control("GET", "state", "")
+		assert.Equal(t, "[1 2 1 2]", state.text("buckets.*.worker"))
+		assert.Equal(t, "[10 60 550 599]", state.text("buckets.*.lowest.58"))
+		assert.Equal(t, "[11 60 560 600]", state.text("buckets.*.tokens"))
+	})
+}
+
+func TestOnlyTheLatestBucketsAreCharted(t *testing.T) {
+	m := open(t, mockserver.WithControl(), mockserver.WithTrustedProxies(1))
+	for i := range 100 {
+		m.get("themes", "X-Forwarded-For", fmt.Sprint("192.0.2.", i))
+	}
+	callers := m.control("GET", "state", "").list("buckets.*.caller")
+	assert.Len(t, callers, 32)
+	assert.Contains(t, callers, "192.0.2.99")
 }
 
 func TestReset(t *testing.T) {

@@ -15,11 +15,14 @@ import (
 type summary struct {
 	Profile Profile      `json:"profile"`
 	Release string       `json:"release"`
-	Bucket  reading      `json:"bucket"`
+	Started time.Time    `json:"started"`
+	Bucket  reading      `json:"bucket"` // the one that was charged last
+	Drained bool         `json:"drained"`
 	Faults  []faultState `json:"faults"`
 }
 
 type faultState struct {
+	ID       int    `json:"id"`
 	Fault    string `json:"fault"`
 	Applied  int    `json:"applied"`
 	Finished bool   `json:"finished"`
@@ -29,17 +32,24 @@ func (s *Server) summary() summary {
 	bucket, _ := s.activity.snapshot()
 	faults := []faultState{}
 	for _, f := range s.faults.list() {
-		faults = append(faults, faultState{f.text(), f.fired, f.finished()})
+		faults = append(faults, faultState{ID: f.id, Fault: f.text(), Applied: f.fired, Finished: f.finished()})
 	}
-	return summary{s.config.profile, s.Release(), bucket, faults}
+	return summary{
+		Profile: s.config.profile,
+		Release: s.Release(),
+		Started: s.started.UTC(),
+		Bucket:  bucket,
+		Drained: s.drained.Load(),
+		Faults:  faults,
+	}
 }
 
 func (s *Server) getState(*http.Request, []byte) (any, error) {
-	_, seconds := s.activity.snapshot()
+	_, minute := s.activity.snapshot()
 	return struct {
 		summary
-		Seconds []second `json:"seconds"`
-	}{s.summary(), seconds}, nil
+		lastMinute
+	}{summary: s.summary(), lastMinute: minute}, nil
 }
 
 func (s *Server) postFault(_ *http.Request, body []byte) (any, error) {
@@ -56,7 +66,13 @@ func (s *Server) deleteFaults(*http.Request, []byte) (any, error) {
 	return s.summary(), nil
 }
 
-// putTokens sets every bucket in use, as a program in a container does not call from loopback.
+func (s *Server) deleteFault(r *http.Request, _ []byte) (any, error) {
+	if id, _ := api.WholeNumber(r.PathValue("id")); !s.faults.remove(id) {
+		return nil, api.NewProblem(http.StatusNotFound, "Not Found", "There is no fault %q.", r.PathValue("id"))
+	}
+	return s.summary(), nil
+}
+
 func (s *Server) putTokens(r *http.Request, body []byte) (any, error) {
 	var given struct {
 		Tokens *int `json:"tokens"`
@@ -67,8 +83,20 @@ func (s *Server) putTokens(r *http.Request, body []byte) (any, error) {
 	if given.Tokens == nil || *given.Tokens < 0 {
 		return nil, errors.New(`give a number of tokens that is not negative, as in {"tokens": 0}`)
 	}
+	return s.afterSettingBuckets(s.setTokens(*given.Tokens, s.bucketsInUse(r)))
+}
+
+func (s *Server) postDrain(r *http.Request, _ []byte) (any, error) {
+	if !s.config.limitsAnyone() {
+		return nil, errors.New("the limiter is off, so there is no bucket to drain")
+	}
+	return s.afterSettingBuckets(s.setBuckets(0, s.bucketsInUse(r), true))
+}
+
+// bucketsInUse includes the controller's own, as a program in a container does not call from loopback.
+func (s *Server) bucketsInUse(r *http.Request) map[string]limiter.Policy {
 	s.callers.Add(limiter.Address(r, s.config.hops), s.config.addressPolicy())
-	return s.afterSettingBuckets(s.setTokens(*given.Tokens, s.knownBuckets()))
+	return s.knownBuckets()
 }
 
 func (s *Server) postReset(*http.Request, []byte) (any, error) {
@@ -104,7 +132,9 @@ type logEntry struct {
 	Method  string     `json:"method"`
 	Path    string     `json:"path"`
 	Query   url.Values `json:"query"`
+	Target  string     `json:"target"`
 	Status  int        `json:"status"`
+	Fault   string     `json:"fault,omitempty"`
 	Outcome outcome    `json:"outcome"`
 	Cost    int        `json:"cost"`
 	ID      string     `json:"id"`
@@ -122,13 +152,25 @@ func (s *Server) getRequests(r *http.Request, _ []byte) (any, error) {
 	defer s.log.mu.Unlock()
 	entries := []logEntry{}
 	for _, r := range s.log.requests[max(0, len(s.log.requests)-last):] {
-		entries = append(entries, logEntry{r.Time.UTC().Truncate(time.Millisecond), r.Method, r.Path, r.Query, r.Status, outcomeOf(r.Status), r.Tokens, r.ID, r.Caller})
+		entries = append(entries, logEntry{
+			Time:    r.Time.UTC().Truncate(time.Millisecond),
+			Method:  r.Method,
+			Path:    r.Path,
+			Query:   r.Query,
+			Target:  r.Target,
+			Status:  r.Status,
+			Fault:   r.Fault.text(),
+			Outcome: r.outcome(),
+			Cost:    r.Tokens,
+			ID:      r.ID,
+			Caller:  r.Caller,
+		})
 	}
 	return struct {
 		Requests []logEntry `json:"requests"`
 		Total    int        `json:"total"`
 		Spent    int        `json:"spent"`
-	}{entries, s.log.total, s.log.spent}, nil
+	}{Requests: entries, Total: s.log.total, Spent: s.log.spent}, nil
 }
 
 func (s *Server) deleteRequests(*http.Request, []byte) (any, error) {

@@ -13,7 +13,7 @@ import (
 func (c *call) writeBody(length int64, write func(io.Writer) error) {
 	var w io.Writer = c.w
 	var faulty *interrupter
-	if c.fault.Body == Cut || c.fault.Body == Stall {
+	if c.damaged && c.fault.Body != Corrupt {
 		const guess = 1024 // for half of an unknown length
 		half := length / 2
 		if length < 0 {
@@ -25,8 +25,8 @@ func (c *call) writeBody(length int64, write func(io.Writer) error) {
 	if err := write(w); err != nil {
 		c.abort() // so that a short body cannot pass for a whole one
 	}
-	if faulty != nil && !faulty.done && c.fault.After == 0 {
-		faulty.interrupt() // the body was shorter than the guess
+	if faulty != nil && !faulty.done {
+		faulty.interrupt() // compressed, the body ended sooner
 	}
 }
 

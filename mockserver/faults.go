@@ -18,8 +18,9 @@ import (
 // A Fault makes some requests go wrong. The first group of fields says which,
 // and the second says how.
 type Fault struct {
-	// Route is a path, with or without /v1, in which * stands for any text:
-	// "/exports" is the index and "/exports/*" every export. Empty matches all.
+	// Route is a path, with or without /v1, in which * stands for any text and {name}
+	// for one segment: "/exports" is the index, and "/exports/*" or "/exports/{id}" every
+	// export. Empty matches all. It is an error if no route has such a path and the Method.
 	Route  string
 	Method string  // empty matches all but a browser's preflight requests
 	Skip   int     // matching requests to let through first
@@ -35,7 +36,8 @@ type Fault struct {
 	RetryAfter time.Duration
 	// Reset drops the connection with no answer and no charge.
 	Reset bool
-	// Body damages the body of a successful answer.
+	// Body damages the body of a successful answer. An answer that has no such
+	// body, or one of no more than After bytes, does not use up Count.
 	Body BodyFault
 	// After is the number of bytes that arrive unharmed; 0 means half of them.
 	After int64
@@ -55,7 +57,18 @@ const (
 	Corrupt
 )
 
+// arm checks the fault, and readies it for a server.
+func (f Fault) arm() (armedFault, error) {
+	pattern, err := api.ParsePattern(f.Route, f.Method)
+	return armedFault{Fault: f, pattern: pattern}, cmp.Or(f.checkEffect(), err)
+}
+
 func (f Fault) validate() error {
+	_, err := f.arm()
+	return err
+}
+
+func (f Fault) checkEffect() error {
 	outcomes := 0
 	for _, chosen := range []bool{f.Status != 0, f.Reset, f.Body != 0} {
 		if chosen {
@@ -73,66 +86,35 @@ func (f Fault) validate() error {
 		return errors.New("a Retry-After needs a status")
 	case f.Body < 0 || f.Body > Corrupt:
 		return fmt.Errorf("unknown body fault %d", f.Body)
+	case f.Body != 0 && slices.Contains([]string{http.MethodHead, http.MethodOptions}, strings.ToUpper(f.Method)):
+		return fmt.Errorf("an answer to %s has no body to damage", f.Method)
 	case !finite(f.Chance) || f.Chance < 0 || f.Chance > 1:
 		return fmt.Errorf("chance %v is not from 0 to 1", f.Chance)
 	case min(f.Skip, f.Count) < 0 || f.After < 0 || min(f.Latency, f.RetryAfter, f.StallFor) < 0:
 		return errors.New("a count or a duration is negative")
 	}
-	return checkRoute(f.Route)
-}
-
-func checkRoute(route string) error {
-	if route != "" && route[0] != '/' && route[0] != '*' {
-		return fmt.Errorf("route %q does not begin with /", route)
-	}
 	return nil
 }
 
-func (f Fault) matches(r *http.Request) bool {
-	// A browser hides the answer to a preflight, so the code under test would never see the fault.
-	return (f.Method != "" || !isPreflight(r)) && matchesRoute(r, f.Method, f.Route)
-}
-
-// matchesRoute reports whether r has a method and a route, either of which may be empty.
-func matchesRoute(r *http.Request, method, route string) bool {
-	return (method == "" || strings.EqualFold(method, r.Method)) && (route == "" || wildcard(withVersion(route), r.URL.Path))
-}
-
-// wildcard reports whether s fits a pattern in which * stands for any text.
-func wildcard(pattern, s string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
-		return pattern == s
-	}
-	s, ok := strings.CutPrefix(s, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, s, ok = strings.Cut(s, part)
-		}
-	}
-	return ok && strings.HasSuffix(s, parts[len(parts)-1])
-}
-
-// withVersion puts /v1 before a path that lacks it.
-func withVersion(path string) string {
-	if path == "/v1" || strings.HasPrefix(path, "/v1/") {
-		return path
-	}
-	return "/v1" + path
+// effects returns the fault without the fields that pick requests.
+func (f Fault) effects() Fault {
+	f.Route, f.Method, f.Skip, f.Count, f.Chance = "", "", 0, 0, 0
+	return f
 }
 
 // Inject adds a fault. A request gets the earliest that applies to it, and
 // the latency of any before that one that only delay.
 //
-// Inject panics if the fault is malformed, as that is a mistake in the test;
-// [WithFaults] returns an error instead.
+// Inject panics if the fault is malformed or could never apply, as that is a
+// mistake in the test; [WithFaults] returns an error instead.
 func (s *Server) Inject(f Fault) {
-	if err := f.validate(); err != nil {
+	armed, err := f.arm()
+	if err != nil {
 		panic("mockserver: bad fault: " + err.Error())
 	}
 	s.faults.mu.Lock()
 	defer s.faults.mu.Unlock()
-	s.faults.armed = append(s.faults.armed, armedFault{Fault: f})
+	s.faults.add(armed)
 }
 
 // ClearFaults removes every fault. Requests already affected stay so.
@@ -145,23 +127,57 @@ func (s *Server) ClearFaults() {
 type faults struct {
 	mu     sync.Mutex
 	armed  []armedFault
+	lastID int
 	random *rand.Rand
 }
 
 type armedFault struct {
 	Fault
+	pattern     api.Pattern
+	id          int
 	seen, fired int
+}
+
+func (f armedFault) matches(r *http.Request) bool {
+	// A browser hides the answer to a preflight, so the code under test would never see the fault.
+	return (strings.EqualFold(f.Method, r.Method) || (f.Method == "" && !isPreflight(r))) &&
+		f.pattern.Matches(r.URL.Path)
 }
 
 func (f armedFault) finished() bool { return f.Count > 0 && f.fired == f.Count }
 
 // reset replaces the faults, and starts their chances again.
-func (fs *faults) reset(initial []Fault, seed uint64) {
+func (fs *faults) reset(initial []armedFault, seed uint64) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	fs.armed, fs.random = nil, rand.New(rand.NewPCG(seed, 0))
 	for _, f := range initial {
-		fs.armed = append(fs.armed, armedFault{Fault: f})
+		fs.add(f)
+	}
+}
+
+// add needs the lock to be held.
+func (fs *faults) add(f armedFault) {
+	fs.lastID++
+	f.id = fs.lastID
+	fs.armed = append(fs.armed, f)
+}
+
+// remove reports whether there was a fault with the id.
+func (fs *faults) remove(id int) bool {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	before := len(fs.armed)
+	fs.armed = slices.DeleteFunc(fs.armed, func(f armedFault) bool { return f.id == id })
+	return len(fs.armed) < before
+}
+
+// refund takes back one use of a body fault that found nothing to damage.
+func (fs *faults) refund(id int) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if i := slices.IndexFunc(fs.armed, func(f armedFault) bool { return f.id == id }); i >= 0 {
+		fs.armed[i].fired--
 	}
 }
 
@@ -171,8 +187,8 @@ func (fs *faults) list() []armedFault {
 	return slices.Clone(fs.armed)
 }
 
-// next returns the fault that applies to r, which is usually the zero Fault.
-func (fs *faults) next(r *http.Request) Fault {
+// next returns the fault that applies to r, which is usually the zero Fault, and its id unless it only delays.
+func (fs *faults) next(r *http.Request) (Fault, int) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	var latency time.Duration
@@ -190,15 +206,16 @@ func (fs *faults) next(r *http.Request) Fault {
 		if f.Status != 0 || f.Reset || f.Body != 0 {
 			fault := f.Fault
 			fault.Latency = latency
-			return fault
+			return fault, f.id
 		}
 	}
-	return Fault{Latency: latency}
+	return Fault{Latency: latency}, 0
 }
 
 // applyFault applies the part of a fault that comes before the answer.
-func (c *call) applyFault(f Fault) error {
-	c.fault = f
+func (c *call) applyFault() error {
+	c.fault, c.faultID = c.server.faults.next(c.r)
+	f := c.fault
 	if f.Latency > 0 {
 		c.pause(time.After(f.Latency))
 	}

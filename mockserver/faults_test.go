@@ -3,8 +3,10 @@ package mockserver_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,7 +22,7 @@ const smallExport = "exports/turnout-constituency-2024"
 func TestFaultsByRouteAndCount(t *testing.T) {
 	m := open(t)
 	m.Inject(mockserver.Fault{Route: "/datasets/*", Skip: 1, Count: 2, Status: 503, RetryAfter: 1500 * time.Millisecond})
-	m.Inject(mockserver.Fault{Route: "/v1/boundaries", Method: http.MethodPost, Status: 500})
+	m.Inject(mockserver.Fault{Route: "/v1/boundaries", Method: http.MethodHead, Status: 500})
 	m.Inject(mockserver.Fault{Route: "/measures", Status: 429})
 
 	var got []string
@@ -34,6 +36,73 @@ func TestFaultsByRouteAndCount(t *testing.T) {
 	m.ClearFaults()
 	m.ok("measures?q=turnout")
 	assert.Panics(t, func() { m.Inject(mockserver.Fault{}) })
+}
+
+func TestAFaultThatCouldNeverApplyIsRefused(t *testing.T) {
+	m := open(t, mockserver.WithControl())
+	for _, c := range []struct{ route, method, want string }{
+		{route: "/places?q=x", want: "a path alone"},
+		{route: "/datasets/", want: "did you mean /datasets?"},
+		{route: "/v1/Datasets", want: "did you mean /datasets?"},
+		{route: "/no/such/*", want: "/v1/docs lists the routes"},
+		{route: "/datasets/{id}/more", want: "no route has the path"},
+		{route: "/datasets/a/*", want: "no route has the path"},
+		{route: "/healthz", want: "no route has the path"},
+		{route: "http://127.0.0.1/v1/datasets", want: "does not begin with /"},
+		{route: "/" + strings.Repeat("*", 2000), want: "at most 1024 bytes"},
+		{route: "/postcodes:batch", method: "GET", want: `takes the method "GET"`},
+		{method: "GTE", want: `takes the method "GTE"`},
+		{method: "head", want: "no body to damage"},
+	} {
+		f := mockserver.Fault{Route: c.route, Method: c.method, Body: mockserver.Cut}
+		_, err := mockserver.New(mockserver.WithFaults(f))
+		assert.ErrorContains(t, err, c.want)
+		assert.Panics(t, func() { m.Inject(f) })
+		_, err = mockserver.ParseFault(fmt.Sprintf("route=%s,method=%s,body=cut", c.route, c.method))
+		assert.ErrorContains(t, err, c.want)
+		a := m.post("/_mock/faults", fmt.Sprintf(`{"route":%q,"method":%q,"body":"cut"}`, c.route, c.method))
+		assert.Contains(t, a.text("detail"), c.want)
+	}
+	assert.Empty(t, m.control("GET", "state", "").list("faults"))
+}
+
+func TestFaultPatterns(t *testing.T) {
+	for _, c := range []struct{ route, hit, missed string }{
+		{route: "/data/{measure-id}", hit: "data/turnout", missed: "data/turnout/series"},
+		{route: "/data/{id}/value", hit: "data/turnout/value?place=a", missed: "data/turnout"},
+		{route: "/data/*", hit: "data/turnout/series", missed: "datasets"},
+		{route: "*.mvt", hit: "map-resources/ward/latest/tiles/0/0/0.mvt", missed: "datasets/amvt"},
+		{route: "*/v1/themes", hit: "themes", missed: "modules"},
+		{route: "/postcodes/M1%201AE", hit: "postcodes/M1%201AE", missed: "postcodes/M11AE"},
+		{route: "/postcodes/M1 1AE", hit: "postcodes/M1%201AE", missed: "postcodes/M11AE"},
+		{route: "/", hit: "/v1", missed: "themes"},
+		{route: "/v1", hit: "/v1/", missed: "themes"},
+	} {
+		m := open(t, mockserver.WithFaults(mockserver.Fault{Route: c.route, Status: 418}))
+		assert.Equal(t, 418, m.get(c.hit).StatusCode, c.route)
+		assert.NotEqual(t, 418, m.get(c.missed).StatusCode, c.route)
+	}
+}
+
+func TestABodyFaultWaitsForABodyToDamage(t *testing.T) {
+	m := open(t, mockserver.WithControl())
+	m.Inject(mockserver.Fault{Body: mockserver.Cut, After: 1000, Count: 1})
+	m.get("nowhere")
+	m.get(smallExport, "If-None-Match", "*")
+	m.do("HEAD", smallExport, "")
+	m.ok("atlas-release") // which is shorter than After
+	assert.Equal(t, "0", m.control("GET", "state", "").text("faults.0.applied"))
+
+	resp, err := m.client.Do(m.request(http.MethodGet, smallExport, ""))
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	_, err = io.ReadAll(resp.Body)
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	m.ok(smallExport)
+
+	log := m.control("GET", "requests", "")
+	assert.Equal(t, []any{nil, nil, nil, nil, "after=1000,body=cut", nil}, log.list("requests.*.fault"))
+	assert.Equal(t, "[failed served served served failed served]", log.text("requests.*.outcome"))
 }
 
 func TestFaultsByChance(t *testing.T) {
@@ -152,7 +221,8 @@ func TestRequestLog(t *testing.T) {
 		m.get("postcodes/N11AA?view=compact", "If-None-Match", "*", "Accept-Encoding", "identity", "Cookie", "a=b", "X-Request-Id", "mine")
 		require.Len(t, m.Requests(), 2)
 		assert.Equal(t, mockserver.Request{
-			Time: time.Now(), ID: "mine", Method: "GET", Path: "/v1/postcodes/N11AA", Query: map[string][]string{"view": {"compact"}},
+			Time: time.Now(), ID: "mine", Method: "GET", Path: "/v1/postcodes/N11AA",
+			Query: map[string][]string{"view": {"compact"}}, Target: "/v1/postcodes/N11AA?view=compact",
 			Header: http.Header{"If-None-Match": {"*"}, "Accept-Encoding": {"identity"}, "Cookie": {"REDACTED"}, "X-Request-Id": {"mine"}},
 			Caller: "127.0.0.1", Status: 304, Tokens: 3,
 		}, m.Requests()[1])

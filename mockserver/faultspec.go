@@ -46,6 +46,9 @@ func decodeFault(data []byte) (Fault, error) {
 
 // text writes the fault as [ParseFault] reads it.
 func (f Fault) text() string {
+	if f == (Fault{}) {
+		return ""
+	}
 	var pairs []string
 	defaults := new(Fault).fields()
 	f.fields().VisitAll(func(field *flag.Flag) {

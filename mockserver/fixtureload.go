@@ -31,10 +31,11 @@ func (f Fixtures) compile() (edit, []response, error) {
 	}
 	var responses []response
 	for i, r := range f.Responses {
-		if err := r.validate(); err != nil {
+		compiled, err := r.compile()
+		if err != nil {
 			return nil, nil, entryError("responses", i, r.Route, err)
 		}
-		responses = append(responses, response(r))
+		responses = append(responses, compiled)
 	}
 	slices.Reverse(responses)
 	return f.apply, responses, nil

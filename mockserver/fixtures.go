@@ -90,7 +90,7 @@ type CrosswalkRow struct {
 // match a request, the one loaded last is used.
 type ResponseFixture struct {
 	Route  string            `json:"route"`            // a path, as in [Fault.Route]
-	Method string            `json:"method,omitempty"` // empty matches all
+	Method string            `json:"method,omitempty"` // empty matches all, and GET matches HEAD too
 	Query  map[string]string `json:"query,omitempty"`  // parameters that a request must have
 
 	Status  int               `json:"status,omitempty"` // 200 by default

@@ -69,6 +69,9 @@ func TestBadFixturesAreRefusedWhole(t *testing.T) {
 		{overlap + `"target":"E06000001"},{"source":"E14000001","target":"E06000002"}]}]`, "add up to at most 1"},
 		{`"crosswalks":[{"from":"ward","to":"localAuthority","rows":[{"source":"E05000001","target":"E06000001","weight":0.5}]}]`, "one row of weight 1"},
 		{`"responses":[{"route":"/places?q=a"}]`, "put its parameters in query"},
+		{`"responses":[{"route":"/datasets/"}]`, `responses[0] ("/datasets/"): no route has the path`},
+		{`"responses":[{"route":"/places","method":"POST"}]`, `takes the method "POST"`},
+		{`"responses":[{"route":"/places","query":{"name":"a"}}]`, `takes the parameter "name"`},
 		{`"responses":[{"route":"/places","data":1,"text":"a"}]`, `responses[0] ("/places"): give only one`},
 		{`"responses":[{"route":"/places","status":100}]`, "not from 200 to 599"},
 		{`"responses":[{"route":"/places","headers":{"A":"b\r\nC: d"}}]`, "HTTP does not allow"},
@@ -146,13 +149,20 @@ func TestFixturesCanAddAGeography(t *testing.T) {
 	assert.Equal(t, []any{"E06000001"}, m.ok("areas/parish/2024-05/E04000001/parents").list("data.relationships.*.counterpart.code"))
 }
 
+func TestACannedAnswerToGetAlsoAnswersHead(t *testing.T) {
+	m := open(t)
+	m.load(`"responses":[{"route":"/datasets/{id}","method":"GET","status":418}]`)
+	assert.Equal(t, 418, m.get("datasets/any").StatusCode)
+	assert.Equal(t, 418, m.do("HEAD", "datasets/any", "").StatusCode)
+}
+
 func TestCannedAnswers(t *testing.T) {
 	m := open(t, mockserver.WithBucket(17, 0.001))
 	m.load(`"responses":[
 		{"route":"/places","data":{"name":"<first>"}},
 		{"route":"/places","query":{"q":"Atlantis"},"status":404},
 		{"route":"/areas:intersects","status":202,"body":[1, 2],"headers":{"Deprecation":"@1"}},
-		{"route":"/later/*","method":"post","text":"a,b","headers":{"Content-Type":"text/csv"}}]`)
+		{"route":"/areas:{verb}","method":"post","text":"a,b","headers":{"Content-Type":"text/csv"}}]`)
 	a := m.ok("places?q=a")
 	assert.Contains(t, string(a.body), `"data":{"name":"<first>"}`)
 	assert.Equal(t, m.Release(), a.text("atlasRelease"))
@@ -162,16 +172,17 @@ func TestCannedAnswers(t *testing.T) {
 	a = m.get("areas:intersects")
 	assert.Equal(t, []string{"202", "[1,2]", "@1"}, []string{a.outcome(), string(a.body), a.Header.Get("Deprecation")})
 	assert.Equal(t, "429", m.get("areas:intersects").outcome(), "it costs the route's 10")
-	a = m.post("later/route", "{}")
+	require.NoError(t, m.SetTokens(17))
+	a = m.post("areas:validate", "{}")
 	assert.Equal(t, "text/csv a,b", a.Header.Get("Content-Type")+" "+string(a.body))
-	assert.Equal(t, "404", m.get("later/route").outcome())
+	assert.Equal(t, "400", m.get("areas:contains?geography=ward").outcome())
 
 	m.load(`"responses":[{"route":"/places","body":"last"}]`)
 	m.Inject(mockserver.Fault{Status: 502, Count: 1})
 	assert.Equal(t, "502", m.get("places").outcome())
 	assert.Equal(t, "last", m.ok("places?q=Atlantis").text(""))
 	assert.Len(t, m.Requests(), 9)
-	assert.Equal(t, 16, m.Spent())
+	assert.Equal(t, 25, m.Spent())
 }
 
 func TestAreaLookupsInAFolderNameAreas(t *testing.T) {

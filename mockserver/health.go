@@ -2,6 +2,7 @@ package mockserver
 
 import (
 	"fmt"
+	"net/http"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/api"
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
@@ -12,6 +13,9 @@ var operatorRoutes = map[string]func(*call) (*api.Reply, error){
 	"/healthz": func(*call) (*api.Reply, error) { return uncached(content.JSON, `{"status":"ok"}`+"\n"), nil },
 	"/readyz":  func(*call) (*api.Reply, error) { return uncached(content.JSON, `{"status":"ready"}`+"\n"), nil },
 	"/metrics": (*call).metrics,
+
+	// A browser asks for this by itself, which must not cost a token.
+	"/favicon.ico": func(*call) (*api.Reply, error) { return &api.Reply{Status: http.StatusNoContent}, nil },
 }
 
 func uncached(mediaType, body string) *api.Reply {

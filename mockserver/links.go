@@ -24,7 +24,7 @@ func (s *Server) SignURL(path string, life time.Duration) (string, error) {
 	if s.config.profile != Tiered {
 		return "", errors.New("mockserver: signed links need the tiered profile")
 	}
-	u, err := url.Parse(withVersion(path))
+	u, err := url.Parse(api.WithVersion(path))
 	if err != nil || !strings.HasPrefix(path, "/") {
 		return "", fmt.Errorf("mockserver: %q is not a path such as /v1/exports", path)
 	}

@@ -41,7 +41,7 @@ type config struct {
 	dataDir   string
 	control   bool
 	fixtures  []Fixtures
-	faults    []Fault
+	faults    []armedFault
 	seed      uint64
 	logger    *slog.Logger
 	logLimit  int
@@ -170,11 +170,12 @@ func WithDataDir(dir string) Option {
 func WithFaults(faults ...Fault) Option {
 	return func(c *config) error {
 		for _, f := range faults {
-			if err := f.validate(); err != nil {
+			armed, err := f.arm()
+			if err != nil {
 				return fmt.Errorf("bad fault: %w", err)
 			}
+			c.faults = append(c.faults, armed)
 		}
-		c.faults = append(c.faults, faults...)
 		return nil
 	}
 }

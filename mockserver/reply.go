@@ -83,6 +83,7 @@ func (c *call) send(r *api.Reply) error {
 			body, length = bytes.NewReader(file.Gzipped()), int64(len(file.Gzipped()))
 		}
 	}
+	c.damaged = c.fault.Body != 0 && c.r.Method != http.MethodHead && c.fault.After < length
 	if streamed {
 		length = -1
 	} else {

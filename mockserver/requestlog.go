@@ -2,12 +2,8 @@ package mockserver
 
 import (
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -20,10 +16,12 @@ type Request struct {
 	Method string
 	Path   string // decoded, and including /v1
 	Query  url.Values
+	Target string // the path and query as they were sent, with any byte beyond ASCII percent-encoded
 	Header http.Header
 	Caller string // an address, or "caller:" and an id
 	Status int    // 0 if the request ended without an answer
 	Tokens int    // taken from the caller's bucket; 0 while the limiter is off
+	Fault  Fault  // the effects that faults had on it; zero if there were none
 }
 
 type requestLog struct {
@@ -77,18 +75,25 @@ func (c *call) record(status int) {
 		return
 	}
 	c.recorded = true
-	c.server.activity.count(status)
-	c.server.log.add(Request{
+	if c.fault.Body != 0 && !c.damaged {
+		c.server.faults.refund(c.faultID)
+		c.fault = Fault{Latency: c.fault.Latency}
+	}
+	request := Request{
 		Time:   c.arrived,
 		ID:     c.id,
 		Method: c.r.Method,
 		Path:   c.r.URL.Path,
 		Query:  redact(c.query),
+		Target: loggedTarget(c.r.URL),
 		Header: redact(c.r.Header),
 		Caller: c.caller,
 		Status: status,
 		Tokens: c.spent,
-	})
+		Fault:  c.fault.effects(),
+	}
+	c.server.activity.count(request.outcome())
+	c.server.log.add(request)
 
 	level, message := slog.LevelDebug, "answered"
 	if status >= http.StatusBadRequest {
@@ -101,22 +106,4 @@ func (c *call) record(status int) {
 		slog.String("code", c.code),
 		slog.String("caller", c.caller),
 		slog.Int("tokens", c.spent))
-}
-
-// secretEndings end the names of headers and parameters that may hold a credential.
-var secretEndings = []string{"authorization", "cookie", "key", "token", "secret", "sig", "signature"}
-
-// signedLink finds a signature within a value, such as a url parameter or a Referer.
-var signedLink = regexp.MustCompile(`[?&]sig=`)
-
-func redact[M ~map[string][]string](fields M) M {
-	safe := maps.Clone(fields)
-	for name, values := range safe {
-		lower := strings.ToLower(name)
-		if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(lower, ending) }) ||
-			slices.ContainsFunc(values, signedLink.MatchString) {
-			safe[name] = []string{"REDACTED"}
-		}
-	}
-	return safe
 }

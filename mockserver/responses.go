@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -15,9 +16,18 @@ import (
 )
 
 // A response is a [ResponseFixture] that has been checked.
-type response ResponseFixture
+type response struct {
+	ResponseFixture
+	pattern api.Pattern
+}
 
 var httpToken = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+
+func (r ResponseFixture) compile() (response, error) {
+	r.Method = strings.ToUpper(r.Method)
+	pattern, err := api.ParsePattern(r.Route, r.Method, slices.Sorted(maps.Keys(r.Query))...)
+	return response{ResponseFixture: r, pattern: pattern}, cmp.Or(r.validate(), err)
+}
 
 func (r ResponseFixture) validate() error {
 	bodies := 0
@@ -29,7 +39,7 @@ func (r ResponseFixture) validate() error {
 		return errors.New("the route is missing")
 	case strings.Contains(r.Route, "?"):
 		return errors.New("the route is a path alone: put its parameters in query")
-	case r.Method != "" && !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, strings.ToUpper(r.Method)):
+	case r.Method != "" && !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, r.Method):
 		return fmt.Errorf("method %q is not GET, HEAD or POST", r.Method)
 	case r.Status != 0 && (r.Status < 200 || r.Status > 599):
 		return fmt.Errorf("status %d is not from 200 to 599", r.Status)
@@ -46,7 +56,7 @@ func (r ResponseFixture) validate() error {
 			return fmt.Errorf("header %q is set by the mock, from the body", name)
 		}
 	}
-	return checkRoute(r.Route)
+	return nil
 }
 
 // findResponse returns the canned answer to the call, or nil.
@@ -64,7 +74,8 @@ func (r *response) matches(c *call) bool {
 			return false
 		}
 	}
-	return matchesRoute(c.r, r.Method, r.Route)
+	headForGet := r.Method == http.MethodGet && c.r.Method == http.MethodHead
+	return (r.Method == "" || r.Method == c.r.Method || headForGet) && r.pattern.Matches(c.r.URL.Path)
 }
 
 func (r *response) reply(c *call) (*api.Reply, error) {

@@ -33,7 +33,9 @@ type Server struct {
 	log     requestLog
 
 	callers  *lru.Cache[string, limiter.Policy] // the buckets charged lately
+	drained  atomic.Bool                        // they stay empty until a request is refused
 	activity activity
+	started  time.Time
 	control  *http.ServeMux // nil unless WithControl was given
 
 	world     atomic.Pointer[world.World]
@@ -43,6 +45,7 @@ type Server struct {
 
 // A worker stands for one process of a deployment.
 type worker struct {
+	number  int // from 1; 0 if it is alone, or shares its buckets
 	limiter limiter.Limiter
 	slots   *slots
 }
@@ -54,29 +57,42 @@ func New(opts ...Option) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mockserver: %w", err)
 	}
-	s := &Server{URL: "http://mock.invalid/v1", config: cfg, keys: cfg.keys}
+	s := &Server{URL: "http://mock.invalid/v1", config: cfg, keys: cfg.keys, started: time.Now()}
 	s.faults.reset(cfg.faults, cfg.seed)
 	s.log.limit = cfg.logLimit
-	s.activity.reset(cfg.fullBucket())
 	s.callers, _ = lru.New[string, limiter.Policy](limiter.DefaultClients) // the size is valid
 	if cfg.control {
 		s.control = s.newControl()
 	}
-	for range cfg.workers {
-		w := &worker{slots: newSlots(cfg.slots, cfg.queue, cfg.queueWait)}
-		w.limiter = limiter.Limiter{Store: cfg.store, FailOpen: cfg.failOpen}
-		if cfg.store == nil {
-			w.limiter.Store = limiter.NewMemory(cfg.clients)
-		}
-		if cfg.profile == Tiered {
-			w.limiter.Dialect = limiter.XRateLimit
-		}
-		s.workers = append(s.workers, w)
+	for i := range cfg.workers {
+		s.addWorker(i + 1)
+	}
+	s.activity.reset(cfg.fullBucket())
+	if cfg.store != nil {
+		s.activity.forgetLevels() // another server may have spent from it
 	}
 	if err := s.publishFirst(); err != nil {
 		return nil, fmt.Errorf("mockserver: %w", err)
 	}
 	return s, nil
+}
+
+func (s *Server) addWorker(number int) {
+	cfg := &s.config
+	w := &worker{slots: newSlots(cfg.slots, cfg.queue, cfg.queueWait)}
+	store := cfg.store
+	if store == nil {
+		store = limiter.NewMemory(cfg.clients)
+		if cfg.workers > 1 {
+			w.number = number
+		}
+	}
+	w.limiter = limiter.Limiter{Store: drainable{Store: store, server: s}, FailOpen: cfg.failOpen}
+	if cfg.profile == Tiered {
+		w.limiter.Dialect = limiter.XRateLimit
+	}
+	s.workers = append(s.workers, w)
+	s.activity.workers = append(s.activity.workers, w.number)
 }
 
 // TB is the part of [testing.TB] that [Start] needs.
@@ -143,7 +159,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // serve takes an admitted request through faults, the profile's checks and its route.
 func (c *call) serve() (*api.Reply, error) {
-	if err := c.applyFault(c.server.faults.next(c.r)); err != nil {
+	if err := c.applyFault(); err != nil {
 		return nil, err
 	}
 	if c.r.Method == http.MethodOptions {
@@ -175,7 +191,8 @@ func (c *call) answer(r *api.Reply, err error) {
 	}
 	p, ok := errors.AsType[*api.Problem](err)
 	if !ok {
-		c.server.config.logger.Error("request failed", slog.String("path", c.r.URL.EscapedPath()), slog.Any("error", err))
+		c.server.config.logger.Error("request failed",
+			slog.String("path", c.r.URL.EscapedPath()), slog.Any("error", err))
 		p = api.NewProblem(http.StatusInternalServerError, "Internal Server Error", "The mock failed; its log says why.")
 		p.RequestID = c.id
 	}
