@@ -34,7 +34,7 @@ func (f *sheetFlags) register(cmd *cobra.Command, noun string) {
 	onlyOnce(cmd, "", "column")
 }
 
-const separatorHint = "If its cells are divided by some other character, name that with --separator."
+const separatorHint = "--separator names the character between its cells."
 
 // open opens a file, or with "-" standard input.
 func (a *app) open(name string) (source io.Reader, done func(), err error) {
@@ -93,7 +93,7 @@ func sheetError(name, columnFlag string, err error) error {
 	switch {
 	case ok && len(column.Headings) > 1:
 		hints = []string{fmt.Sprintf("Name one with %s: %.300s", columnFlag, strings.Join(column.Headings, ", "))}
-	case ok:
+	case ok, errors.Is(err, sheet.ErrSeparator):
 		hints = []string{separatorHint}
 	case errors.Is(err, sheet.ErrNotUTF8):
 		hints = []string{"Name its encoding, as in --encoding windows-1252, or save it as CSV UTF-8."}

@@ -16,7 +16,7 @@ type dialect struct {
 	// What a row looks like, once that is known.
 	width   int
 	column  int
-	isValue func(cell string) bool // in that column; may be nil
+	isValue cellTest // in that column; may be nil
 }
 
 // A record is a row, and where it began.
@@ -88,7 +88,8 @@ func (d dialect) cutQuoted(text string) (cell, after string, closed bool) {
 		end += i
 		if text[end+1] != '"' {
 			after = d.trim(text[end+1:])
-			return strings.ReplaceAll(text[:end], `""`, `"`), after, after[0] == '\n' || strings.HasPrefix(after, d.separator)
+			closed = after[0] == '\n' || strings.HasPrefix(after, d.separator)
+			return strings.ReplaceAll(text[:end], `""`, `"`), after, closed
 		}
 	}
 }

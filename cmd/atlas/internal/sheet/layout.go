@@ -18,186 +18,113 @@ func (e *ColumnError) Error() string { return e.Problem }
 
 // A layout is one way to read a file.
 type layout struct {
-	*sample
-	start   int   // the row where the table begins
-	headed  bool  // that row is a header
-	columns []int // that could be the one
-
-	// How well it fits, the most important first.
-	evidence evidence
-	found    int // values in the best of the columns
-	headings int // that have text
-	exact    int // 1 if the heading leaves little doubt
-	overflow int // rows with more cells than its first
+	table
+	start   int      // the row where the table begins
+	header  []string // that row, if it is one
+	columns []int    // that could be the one
 }
 
-// evidence is what points to a column, from the weakest to the strongest.
-type evidence int
-
-const (
-	headingAlone evidence = iota // which may be a title, or a row split wrongly
-	values
-	heading
-)
-
-func compareFit(a, b layout) int {
-	return cmp.Or(int(a.evidence-b.evidence), a.found-b.found, a.headings-b.headings, a.exact-b.exact, b.overflow-a.overflow)
-}
-
-func (l layout) above() [][]string { return l.rows[:l.start] }
-
-func (l layout) header() []string {
-	if !l.headed {
-		return nil
-	}
-	return l.rows[l.start]
-}
-
-func (l layout) firstLine() int {
-	if l.headed {
-		return l.lines[l.start+1]
-	}
-	return l.lines[l.start]
-}
-
-func (l layout) usualWidth() int { return len(l.rows[l.start]) }
-
-// findLayout tries every separator and every row that could be the header. Of
-// layouts that fit equally, it takes the first.
-func findLayout(head window, separators string, content Content, opts ReadOptions) (layout, error) {
-	// A column of addresses is taken only if it is named, or there is no other.
-	tests := []func(string) bool{content.is, content.has}
-	if opts.Column != "" || content.is == nil {
-		tests = tests[1:]
-	}
-	var found []layout
-	var samples []*sample
-	for _, isValue := range tests {
-		if found != nil {
-			break
-		}
-		for _, separator := range separators {
-			s := newSample(head, dialect{separator: string(separator), noQuotes: opts.NoQuotes}, isValue)
-			samples = append(samples, s)
-			found = slices.Concat(found, s.byHeading(content, opts), s.byValues(opts))
-		}
-	}
-	if found == nil {
-		return withoutClues(samples, content, opts)
-	}
-
-	best := slices.MaxFunc(found, compareFit)
-	if len(best.columns) == 1 {
-		return best, nil
-	}
-	var choices []string
-	for _, c := range best.columns {
-		if c < len(best.header()) {
-			choices = append(choices, fmt.Sprintf("%s (%d)", best.header()[c], c+1))
-		} else {
-			choices = append(choices, strconv.Itoa(c+1))
-		}
-	}
-	return layout{}, &ColumnError{"more than one column could be the " + content.Noun, choices}
-}
-
-// withoutClues takes a plain list as its one column, and refuses anything else.
-func withoutClues(samples []*sample, content Content, opts ReadOptions) (layout, error) {
-	width := func(s *sample) int { return filled(s.widest()) }
-	byWidth := func(a, b *sample) int { return width(a) - width(b) }
-	widest, narrowest := slices.MaxFunc(samples, byWidth), slices.MinFunc(samples, byWidth)
-	switch {
-	case width(widest) == 0:
+// findLayout picks a separator that the sample speaks for. Of several, it takes
+// the one that shows the column's heading best, and then the one with most votes.
+func findLayout(samples []*sample, content Content, opts ReadOptions) (layout, error) {
+	if !slices.ContainsFunc(samples[0].rows, func(row []string) bool { return !Blank(row) }) {
 		return layout{}, errors.New("it is empty")
-	case opts.Column != "":
-		return layout{}, &ColumnError{fmt.Sprintf("it has no column %q", opts.Column), widest.widest()}
-	case content.is == nil && !slices.ContainsFunc(samples, (*sample).isTable):
-		return narrowest.layout(narrowest.widestRow(len(narrowest.rows)), false, []int{0}), nil
 	}
-	return layout{}, &ColumnError{"no column looks like " + content.Noun, widest.widest()}
+	var layouts []layout
+	for _, s := range samples {
+		layouts = append(layouts, newLayout(s, content, opts))
+	}
+	headings := layouts[0].rows[layouts[0].start]
+	layouts = slices.DeleteFunc(layouts, func(l layout) bool { return len(l.columns) == 0 })
+	byFit := func(a, b layout) int {
+		return cmp.Or(b.content.likeness(b.header)-a.content.likeness(a.header), b.votes-a.votes)
+	}
+	slices.SortStableFunc(layouts, byFit)
+	switch {
+	case len(layouts) == 0 && opts.Column != "":
+		return layout{}, &ColumnError{Problem: fmt.Sprintf("it has no column %q", opts.Column), Headings: headings}
+	case len(layouts) == 0:
+		return layout{}, &ColumnError{Problem: "no column looks like " + content.noun, Headings: headings}
+	case len(layouts) > 1 && byFit(layouts[0], layouts[1]) == 0 && !layouts[0].spaced:
+		return layout{}, fmt.Errorf("%w: %q or %q", ErrSeparator, layouts[0].dialect.separator, layouts[1].dialect.separator)
+	case len(layouts[0].columns) > 1:
+		return layout{}, ambiguous(content.noun, layouts[0].header, layouts[0].columns)
+	}
+	return layouts[0], nil
 }
 
-// byHeading returns a layout for each row that names the column.
-func (s *sample) byHeading(content Content, opts ReadOptions) (layouts []layout) {
-	if opts.NoHeader {
-		return nil
-	}
-	wanted := squash(opts.Column)
-	for r, row := range s.rows {
-		if s.isValue == nil && r >= s.first { // where only a value can look like a heading
-			break
-		}
-		var named, exact []int
-		for c, cell := range row {
-			name := squash(cell)
-			if opts.Column == "" && content.heading.MatchString(name) || wanted != "" && name == wanted {
-				named = append(named, c)
-				if opts.Column != "" || content.exact.MatchString(name) {
-					exact = append(exact, c)
-				}
-			}
-		}
-		if named == nil || s.isTitle(r) && s.widestRow(s.first) > r && s.isTable() {
-			continue
-		}
-		l := s.layout(r, true, named)
-		if l.found == 0 && exact != nil {
-			l.columns = exact
-		}
-		l.exact = min(len(exact), 1)
-		if l.found > 0 || exact != nil && l.headings > 1 {
-			l.evidence = heading
-		}
-		layouts = append(layouts, l)
-	}
-	return layouts
-}
-
-// byValues returns the layout, if any, that the values or the column's number
-// suggest. The header is then the fullest row above the first value, unless
-// that is like the rows below it.
-func (s *sample) byValues(opts ReadOptions) []layout {
-	var columns []int
-	number, _ := strconv.Atoi(opts.Column)
-	for c, rows := range s.values {
-		if c == number-1 || opts.Column == "" && len(rows) > 0 {
-			columns = append(columns, c)
-		}
-	}
-	top := s.widestRow(s.first)
-	if columns == nil || top < 0 && s.first == len(s.rows) {
-		return nil
-	}
-	var l layout
-	if top >= 0 && !s.isTitle(top) && !opts.NoHeader && !s.isData(top, columns[0]) {
-		l = s.layout(top, true, columns)
-	} else {
-		start := 0
-		for start < s.first && (Blank(s.rows[start]) || s.isTitle(start) && len(s.rows[start]) == 1) {
-			start++
-		}
-		l = s.layout(start, false, columns)
-	}
-	l.evidence = values
-	return []layout{l}
-}
-
-// layout describes the table that starts at a row. Of the columns, it keeps
-// those that have about as many values as the best.
-func (s *sample) layout(start int, headed bool, columns []int) layout {
-	l := layout{sample: s, start: start, headed: headed, headings: filled(s.rows[start])}
-	count := func(c int) int {
-		above, _ := slices.BinarySearch(s.values[c], start)
-		return len(s.values[c]) - above
-	}
+func ambiguous(noun string, header []string, columns []int) error {
+	e := &ColumnError{Problem: "more than one column could be the " + noun}
 	for _, c := range columns {
-		l.found = max(l.found, count(c))
+		e.Headings = append(e.Headings, fmt.Sprintf("%s (%d)", cmp.Or(Cell(header, c), "no heading"), c+1))
 	}
-	l.columns = slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return 10*count(c) < l.found })
-	for _, row := range s.rows[start:] {
-		if len(row) > l.usualWidth() {
-			l.overflow++
+	return e
+}
+
+func newLayout(s *sample, content Content, opts ReadOptions) layout {
+	width := len(slices.MaxFunc(s.rows, func(a, b []string) int { return len(a) - len(b) }))
+	column, isNumbered := numbered(opts.Column, width)
+	if opts.Column != "" && !isNumbered {
+		content = content.named(opts.Column)
+	}
+	l := layout{table: newTable(s, content)}
+	l.start = l.findHeader()
+	if l.start >= 0 && !opts.NoHeader {
+		l.header = s.rows[l.start]
+	} else { // a divided row may be data with empty cells, so it is not taken for a title
+		isRow := func(row []string) bool { return !l.isTitle(row) || len(row) > 1 && !Blank(row) }
+		l.start = max(slices.IndexFunc(s.rows, isRow), 0)
+	}
+	for _, clue := range content.clues {
+		if len(l.columns) == 0 {
+			l.columns = l.follow(clue, width)
 		}
+	}
+	isList := l.typical == nil && content.isValue == nil && opts.Column == ""
+	if isNumbered || isList && len(l.columns) == 0 {
+		l.columns = []int{column}
 	}
 	return l
+}
+
+// numbered reads a column's number. One that is beyond the table may be a heading, such as 2021.
+func numbered(text string, width int) (column int, ok bool) {
+	n, _ := strconv.Atoi(text)
+	return max(n-1, 0), n >= 1 && n <= width
+}
+
+// body returns the rows below any header.
+func (l layout) body() [][]string { return l.rows[l.start+count(l.header != nil):] }
+
+// follow returns the columns that a clue picks. It leaves out any with a tenth of the best one's values.
+func (l layout) follow(clue clue, width int) (columns []int) {
+	values, most := make(map[int]int), 0
+	for c := range width {
+		if clue.heading != nil && (c >= len(l.header) || !clue.heading(l.header[c])) {
+			continue
+		}
+		if clue.value != nil && (len(l.body()) > 0 || clue.heading == nil) {
+			values[c] = l.countValues(c, clue.value)
+			if values[c] <= 0 {
+				continue
+			}
+		}
+		columns = append(columns, c)
+		most = max(most, values[c])
+	}
+	return slices.DeleteFunc(columns, func(c int) bool { return 10*values[c] < most })
+}
+
+// countValues counts those in a column. Where any text may be one, figures count against.
+func (l layout) countValues(column int, isValue cellTest) (values int) {
+	for _, row := range l.body() {
+		switch cell := Cell(row, column); {
+		case len(row) < 2 && l.typical != nil: // a note below the table
+		case isValue(cell):
+			values++
+		case l.content.isValue == nil && hasDigit(cell):
+			values--
+		}
+	}
+	return values
 }

@@ -3,13 +3,14 @@
 package sheet
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"math"
+	"net/http"
 	"regexp"
-	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -18,10 +19,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The faults that an option may get round.
+// The faults that the user can get round.
 var (
-	ErrNotUTF8 = errors.New("it is not UTF-8 text")
-	ErrQuote   = errors.New("a quoted cell is not closed properly; double any quote inside one")
+	ErrNotUTF8   = errors.New("it is not UTF-8 text")
+	ErrQuote     = errors.New("a quoted cell is not closed properly; double any quote inside one")
+	ErrSeparator = errors.New("more than one character could be the separator")
+	ErrWorkbook  = errors.New("this is a workbook: save the sheet as CSV")
 )
 
 // Sheet is a file with one column of interest. Its rows stay in the file.
@@ -32,11 +35,14 @@ type Sheet struct {
 	Width  int        // of the longest row
 	Count  int        // of the rows that are not blank
 
+	// HeaderIsGuess says that no heading was recognised, so the header may be the first row of data.
+	HeaderIsGuess bool
+
 	// DoubtfulLine is the first line, if any, where a quoted cell holds both a
 	// line break and a separator, as it would if stray quotes enclosed rows.
 	DoubtfulLine int
 
-	file    io.ReadSeeker
+	file    io.ReaderAt
 	decoder transform.Transformer
 	dialect dialect
 	start   int // the line of the first row
@@ -53,7 +59,7 @@ type ReadOptions struct {
 
 // Read finds a file's separator, its header and its column of some content,
 // and checks that every row can be read.
-func Read(file io.ReadSeeker, content Content, opts ReadOptions) (*Sheet, error) {
+func Read(file io.ReaderAt, content Content, opts ReadOptions) (*Sheet, error) {
 	separators, err := opts.separators()
 	if err != nil {
 		return nil, err
@@ -63,25 +69,9 @@ func Read(file io.ReadSeeker, content Content, opts ReadOptions) (*Sheet, error)
 	if err != nil {
 		return nil, err
 	}
-	head, err := s.open()
-	if err == nil {
-		err = head.fill()
-	}
-	if err != nil {
+	if err := s.findTable(separators, content, opts); err != nil {
 		return nil, err
 	}
-	if hint := separatorHint.FindStringSubmatch(head.text); hint != nil {
-		head.advance(len(hint[0]))
-		separators = hint[1]
-	}
-	l, err := findLayout(*head, separators, content, opts)
-	if err != nil {
-		return nil, err
-	}
-	s.Above, s.Header, s.Column, s.start = l.above(), l.header(), l.columns[0], l.firstLine()
-	s.Width = max(len(s.Header), s.Column+1)
-	s.dialect = l.dialect
-	s.dialect.width, s.dialect.column, s.dialect.isValue = l.usualWidth(), s.Column, content.is
 	for r, err := range s.records() {
 		if err != nil {
 			return nil, err
@@ -97,15 +87,57 @@ func Read(file io.ReadSeeker, content Content, opts ReadOptions) (*Sheet, error)
 	return s, nil
 }
 
-// Find returns the column that has a heading, or a number from 1.
+// findTable sets all that the start of the file decides.
+func (s *Sheet) findTable(separators string, content Content, opts ReadOptions) error {
+	if isWorkbook(s.file) {
+		return ErrWorkbook
+	}
+	head := s.open()
+	if err := head.fill(); err != nil {
+		return err
+	}
+	if hint := separatorHint.FindStringSubmatch(head.text); hint != nil {
+		head.advance(len(hint[0]))
+		separators = hint[1]
+	}
+	l, err := findLayout(likelySamples(*head, separators, opts.NoQuotes), content, opts)
+	if err != nil {
+		return err
+	}
+	s.Above = l.rows[:l.start]
+	s.Header = l.header
+	s.Column = l.columns[0]
+	s.Width = max(len(s.Header), s.Column+1)
+	s.HeaderIsGuess = l.header != nil && l.content.likeness(l.header) == 0
+	s.start = l.lines[len(l.rows)-len(l.body())]
+	s.dialect = l.dialect
+	s.dialect.width = len(l.rows[l.start])
+	s.dialect.column = s.Column
+	s.dialect.isValue = content.isValue
+	return nil
+}
+
+// isWorkbook reports whether a file begins as .xlsx and .ods files do, or as .xls files do.
+func isWorkbook(file io.ReaderAt) bool {
+	start := make([]byte, 512)
+	n, _ := file.ReadAt(start, 0) // the next read reports any error
+	return http.DetectContentType(start[:n]) == "application/zip" || bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0"))
+}
+
+// Find returns the column that has a number from 1, or a heading.
 func (s *Sheet) Find(column string) (int, error) {
-	if c := slices.IndexFunc(s.Header, func(h string) bool { return squash(h) == squash(column) }); c >= 0 {
+	if c, ok := numbered(column, s.Width); ok {
 		return c, nil
 	}
-	if n, _ := strconv.Atoi(column); n >= 1 && n <= s.Width {
-		return n - 1, nil
+	for _, clue := range (Content{}).named(column).clues {
+		switch columns := (layout{header: s.Header}).follow(clue, s.Width); {
+		case len(columns) == 1:
+			return columns[0], nil
+		case len(columns) > 1:
+			return 0, ambiguous(column, s.Header, columns)
+		}
 	}
-	return 0, &ColumnError{fmt.Sprintf("it has no column %q", column), s.Header}
+	return 0, &ColumnError{Problem: fmt.Sprintf("it has no column %q", column), Headings: s.Header}
 }
 
 // Rows reads the rows below the header. A blank line is a row with no cells. A
@@ -122,7 +154,8 @@ func (s *Sheet) Rows() iter.Seq2[[]string, error] {
 
 func (s *Sheet) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
-		w, err := s.open()
+		w := s.open()
+		var err error
 		for err == nil {
 			err = w.fill()
 			if err != nil || w.text == "" {
@@ -144,11 +177,8 @@ func (s *Sheet) records() iter.Seq2[record, error] {
 	}
 }
 
-func (s *Sheet) open() (*window, error) {
-	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	return newWindow(transform.NewReader(s.file, s.decoder)), nil
+func (s *Sheet) open() *window {
+	return newWindow(transform.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64), s.decoder))
 }
 
 // separatorHint is a first line that Excel obeys and does not show.
@@ -157,7 +187,7 @@ var separatorHint = regexp.MustCompile(`^"?(?i:sep)=([^"\n])"?\n`)
 func (o ReadOptions) separators() (string, error) {
 	switch {
 	case o.Separator == "":
-		return ",;\t|¬", nil
+		return string(noSeparator) + usualSeparators, nil
 	case o.Separator == "tab" || o.Separator == `\t`:
 		return "\t", nil
 	case utf8.RuneCountInString(o.Separator) > 1 || o.Separator == `"` || o.Separator == "\n":

@@ -113,6 +113,13 @@ func TestReadFindsTheHeaderAndTheColumn(t *testing.T) {
 		"named":                     {text: "Home,Work PC\nM1 1AE,B33 8TH\n", option: "work pc", column: 1, heading: "Work PC"},
 		"numbered":                  {text: "Home;Work\nM1 1AE;B33 8TH\n", option: "2", column: 1, heading: "Work"},
 		"decimal commas":            {text: "a;postcode;b\n1,5;M1 1AE;2,5\n", column: 1, heading: "postcode"},
+		"a title with a comma":      {text: "Customers, by postcode\nid,Where\n1,M1 1AE\n", above: 1, column: 1, heading: "Where"},
+		"a key beside the data":     {text: "Who,Where,,\nAl,unknown,,Key\nBo,M1 1AE,,\nCy,M2 1AE,,\n", column: 1, heading: "Where"},
+		"facts above the header":    {text: "Source,ONS\n\nWho,Where,n\nAl,M1 1AE,1\n", above: 2, column: 1, heading: "Where"},
+		"a number before a heading": {text: "id,a,2\n1,M1 1AE,B33 8TH\n", option: "2", column: 1, heading: "a"},
+		"a year as the heading":     {text: "id,2020,2021\n1,M1 1AE,B33 8TH\n", option: "2021", column: 2, heading: "2021"},
+		"no header, decimal commas": {text: "1,5;M1 1AE;2,5\n2,5;M2 1AE;3,5\n", column: 1},
+		"spaces after the commas":   {text: "Sales\nid, Where\n1, M1 1AE\n2, M2 1AE\n", above: 1, column: 1, heading: " Where"},
 		"a code that looks like it": {text: "product,postcode\nA1 2BC,M1 1AE\nA1 2BD,\n", column: 1, heading: "postcode"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,7 +187,41 @@ func TestReadFindsAColumnOfNames(t *testing.T) {
 		"a plain list":        {text: "Bristol, City of\nYork\nHull\n", first: []string{"Bristol, City of"}},
 		"numbered":            {text: "Leeds,5\nYork,6\n", opts: sheet.ReadOptions{Column: "1"}, first: []string{"Leeds", "5"}},
 		"numbered and headed": {text: "Who,n\nYork,6\n", opts: sheet.ReadOptions{Column: "1"}, header: []string{"Who", "n"}, first: []string{"York", "6"}},
-		"said to have none":   {text: "Leeds,a\nYork,b\n", opts: sheet.ReadOptions{Column: "1", NoHeader: true}, first: []string{"Leeds", "a"}},
+		"a note with a semicolon": {
+			text: "Who,n,m\nYork,6,1\nRounded; see the notes,,\n", opts: sheet.ReadOptions{Column: "1"},
+			header: []string{"Who", "n", "m"}, first: []string{"York", "6", "1"},
+		},
+		"notes with commas": {
+			text: "Who\tn\nYork\t1,500\n" + strings.Repeat("Rounded, as ever\n", 6), opts: sheet.ReadOptions{Column: "1"},
+			header: []string{"Who", "n"}, first: []string{"York", "1,500"},
+		},
+		"a list with a stray separator": {text: "York\nHull\nBath\nEly\nWells\nRipon;Leeds\n", first: []string{"York"}},
+		"a numbered list":               {text: "York\nHull\n", opts: sheet.ReadOptions{Column: "1"}, first: []string{"York"}},
+		"a key beside the data": {
+			text: "Jobs,Description,,\n5,Testchester,,Key\n6,York,,\n", opts: sheet.ReadOptions{Column: "2"},
+			header: []string{"Jobs", "Description", "", ""}, first: []string{"5", "Testchester", "", "Key"}, column: 1,
+		},
+		"a key that reads like a heading": {
+			text:   "Jobs,Name,,\n5,York,,Council\n",
+			header: []string{"Jobs", "Name", "", ""}, first: []string{"5", "York", "", "Council"}, column: 1,
+		},
+		"numbers as headings": {
+			text: "id,name,1,2,3\n7,York,4,5,6\n", opts: sheet.ReadOptions{Column: "2"},
+			header: []string{"id", "name", "1", "2", "3"}, first: []string{"7", "York", "4", "5", "6"}, column: 1,
+		},
+		"an area of hectares": {
+			text:   "area,name\n12 ha,York\nn/a,Hull\n5,Bath\nSource: ONS\n",
+			header: []string{"area", "name"}, first: []string{"12 ha", "York"}, column: 1,
+		},
+		"a remark in the heading": {
+			text:   "n,LA name (2021 boundaries)\n1,York\n",
+			header: []string{"n", "LA name (2021 boundaries)"}, first: []string{"1", "York"}, column: 1,
+		},
+		"named without its remark": {
+			text: "n,Where [note 1]\n1,York\n", opts: sheet.ReadOptions{Column: "where"},
+			header: []string{"n", "Where [note 1]"}, first: []string{"1", "York"}, column: 1,
+		},
+		"said to have none": {text: "Leeds,a\nYork,b\n", opts: sheet.ReadOptions{Column: "1", NoHeader: true}, first: []string{"Leeds", "a"}},
 	} {
 		got, err := readContent(test.text, sheet.AreaNames("localAuthority"), test.opts)
 		require.NoError(t, err, name)
@@ -202,15 +243,18 @@ func TestReadNamesWhatIsWrong(t *testing.T) {
 		text string
 		opts sheet.ReadOptions
 	}{
-		"it is empty":             {text: "\n\n"},
-		"no column looks like":    {text: "a,b\n1,2\n"},
-		`no column "c"`:           {"a,b\n1,M1 1AE\n", sheet.ReadOptions{Column: "c"}},
-		`no column "3"`:           {"a,b\n1,M1 1AE\n", sheet.ReadOptions{Column: "3"}},
-		"more than one column":    {text: "a,b\nM1 1AE,B33 8TH\n"},
-		"line 2: it is not UTF-8": {text: "name,postcode\nZo\xeb,M1 1AE\n"},
-		`"ebcdic" is unknown`:     {"postcode\n", sheet.ReadOptions{Encoding: "ebcdic"}},
-		"line 2: a quoted cell":   {text: "name,postcode\n\"Al \"Bo\", Cy\",M1 1AE\nDi,B33 8TH\n"},
-		"cannot be the separator": {"postcode\n", sheet.ReadOptions{Separator: "||"}},
+		"it is empty":              {text: "\n\n"},
+		"no column looks like":     {text: "a,b\n1,2\n"},
+		`no column "c"`:            {"a,b\n1,M1 1AE\n", sheet.ReadOptions{Column: "c"}},
+		`no column "3"`:            {"a,b\n1,M1 1AE\n", sheet.ReadOptions{Column: "3"}},
+		"more than one column":     {text: "a,b\nM1 1AE,B33 8TH\n"},
+		"line 2: it is not UTF-8":  {text: "name,postcode\nZo\xeb,M1 1AE\n"},
+		`"ebcdic" is unknown`:      {"postcode\n", sheet.ReadOptions{Encoding: "ebcdic"}},
+		"line 2: a quoted cell":    {text: "name,postcode\n\"Al \"Bo\", Cy\",M1 1AE\nDi,B33 8TH\n"},
+		"this is a workbook: save": {text: "PK\x03\x04\x14\x00\x06\x00\xa4"},
+		"is a workbook":            {"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", sheet.ReadOptions{Encoding: "windows-1252"}},
+		`separator: "," or ";"`:    {"M1 1AE,a;b\nM2 1AE,c;d\n", sheet.ReadOptions{Column: "1"}},
+		"cannot be the separator":  {"postcode\n", sheet.ReadOptions{Separator: "||"}},
 	} {
 		_, err := read(test.text, test.opts)
 		assert.ErrorContains(t, err, complaint)
