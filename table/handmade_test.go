@@ -67,6 +67,10 @@ func handmade(t *testing.T, young, old [4]int) *atlas.Client {
 			fmt.Fprint(w, answer)
 			return w.Result(), nil
 		}
+		if req.URL.Path != "/v1/data/people" {
+			w.WriteHeader(http.StatusNotFound)
+			return w.Result(), nil
+		}
 		row, _ := strconv.Atoi(req.URL.Query().Get("cursor"))
 		fmt.Fprintf(w, `{"meta":{"nextCursor":%q},"data":{"period":"2021","provenance":{"source":{"observations":{"artifact":"t","contentHash":%q}}},
 			"records":[{"areaCode":"W%d","value":%d,"status":"observed"}]}}`,

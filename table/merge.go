@@ -42,7 +42,9 @@ func (r *reader) merge(ctx context.Context, group mergeGroup, emit func([]Row) e
 			return fmt.Errorf("reading %s: %w", s.series.name, err)
 		}
 		cursors = appendNew(cursors, from)
-		inputs[i] = input{s, slices.Index(cursors, from), c.index, r.loaded[s.source.Geography.CodeYear].names}
+		inputs[i] = input{
+			seriesPeriod: s, cursor: slices.Index(cursors, from), column: c.index, names: r.loaded[s.codeYear()].names,
+		}
 	}
 
 	atArea := make([]bool, len(cursors)) // whether each is at the current area
@@ -98,10 +100,16 @@ func (in *input) appendRow(rows []Row, from cursor) ([]Row, error) {
 	if !ok {
 		return rows, err
 	}
-	return append(rows, Row{in.series, in.names[r.AreaCode], atlas.Observation{
-		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: in.period,
-		Value: r.Value, Category: r.Category, Status: r.Status, Interval: (*atlas.Interval)(r.Interval),
-	}}), nil
+	return append(rows, Row{
+		Series:   in.series,
+		AreaName: in.names[r.AreaCode],
+		CodeYear: in.codeYear(),
+		Observation: atlas.Observation{
+			AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: in.period,
+			Value: r.Value, Category: r.Category, Unit: in.series.Unit, Status: r.Status,
+			Interval: (*atlas.Interval)(r.Interval),
+		},
+	}), nil
 }
 
 type page struct {

@@ -43,10 +43,10 @@ func (p *Plan) chooseMethods(ctx context.Context, measures []atlas.Measure) erro
 		pagesSave[f.ContentHash] += (src.pagesNeeded(src.method) - src.pagesNeeded(byPages)) * p.pageCost(ctx, src)
 	}
 	for _, src := range p.sources {
-		if src.method == byPages && p.filesOnly {
+		if src.method == byPages && p.query.FilesOnly {
 			return fmt.Errorf("%w: no export is known to hold %s by %s", atlas.ErrNotFound, src.series.name, src.source.Geography.Type)
 		}
-		if src.method != byPages && !p.filesOnly && pagesSave[src.file().ContentHash] > 0 {
+		if src.method != byPages && !p.query.FilesOnly && pagesSave[src.file().ContentHash] > 0 {
 			src.method = byPages
 		}
 		if pages := src.pagesNeeded(src.method); pages > 0 {
@@ -63,7 +63,7 @@ func (p *Plan) chooseMethods(ctx context.Context, measures []atlas.Measure) erro
 // findExport sets a source's export and method, and adds its attribution.
 func (p *Plan) findExport(src *seriesSource, matches map[string]atlas.ExportMatch, hasKeys bool) {
 	unsure := byFirstPage
-	if hasKeys || p.filesOnly {
+	if hasKeys || p.query.FilesOnly {
 		unsure = byKey
 	}
 	for _, e := range p.exports {
@@ -78,7 +78,7 @@ func (p *Plan) findExport(src *seriesSource, matches map[string]atlas.ExportMatc
 			src.export, src.method = e, byFile
 		case isMatch:
 			src.export, src.method = e, unsure
-		case src.method == byPages && !p.filesOnly:
+		case src.method == byPages && !p.query.FilesOnly:
 			src.export, src.method = e, byFirstPage
 		}
 	}

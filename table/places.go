@@ -25,7 +25,7 @@ const (
 // "localAuthority/Leeds", "constituency/Bootle", "location/york". An unknown or
 // ambiguous place is an [*atlas.ChoiceError].
 func FindPlaces(ctx context.Context, c *atlas.Client, geography string, codeYear int, places []string) ([]string, error) {
-	l, _, err := c.Lookups(ctx)
+	l, resp, err := c.Lookups(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -38,17 +38,27 @@ func FindPlaces(ctx context.Context, c *atlas.Client, geography string, codeYear
 		return nil, &atlas.ChoiceError{Subject: "the catalogue", Field: "geography", Given: geography, Choices: known}
 	}
 	p := &Plan{Geography: geography, client: c, areas: map[int]areas{codeYear: r.areas()}}
-	err = p.findPlaces(ctx, l, places)
-	return slices.Sorted(maps.Keys(p.places)), err
+	if err := p.findPlaces(ctx, &router{client: c, lookups: l, release: resp.Release}, places); err != nil {
+		return nil, err
+	}
+	return p.areas[codeYear].listed(slices.Sorted(maps.Keys(p.places))), nil
+}
+
+// listed keeps the codes that are among the areas'. A named location has every
+// code that its members have ever had.
+func (a areas) listed(codes []string) []string {
+	return slices.DeleteFunc(slices.Clone(codes), func(code string) bool {
+		_, ok := a.names[code]
+		return !ok && a.names != nil
+	})
 }
 
 // A finder looks places up, and loads each lookup only when one needs it.
 type finder struct {
 	*Plan
-	lookups    lookups
-	crosswalks map[string]areas // by id
-	locations  map[string]*location
-	searched   []map[string]string // the names by code that the current place was not among
+	router    *router
+	locations map[string]*location
+	searched  []map[string]string // the names by code that the current place was not among
 }
 
 type location struct {
@@ -56,11 +66,11 @@ type location struct {
 	members          []string
 }
 
-func (p *Plan) findPlaces(ctx context.Context, l lookups, places []string) error {
+func (p *Plan) findPlaces(ctx context.Context, r *router, places []string) error {
 	if err := loadAll(ctx, p.client, p.areas); err != nil {
 		return err
 	}
-	f := &finder{Plan: p, lookups: l, crosswalks: make(map[string]areas)}
+	f := &finder{Plan: p, router: r}
 	p.places = make(map[string]bool)
 	for _, place := range places {
 		f.searched = nil
@@ -71,11 +81,12 @@ func (p *Plan) findPlaces(ctx context.Context, l lookups, places []string) error
 				return err
 			}
 			for _, code := range codes {
-				p.places[code], found = true, true
+				p.places[code] = true
+				found = true
 			}
 		}
 		if !found {
-			return f.unknown(place)
+			return f.unknown(ctx, place)
 		}
 	}
 	return nil
@@ -83,9 +94,9 @@ func (p *Plan) findPlaces(ctx context.Context, l lookups, places []string) error
 
 // find returns the codes of those of some areas that are in a place.
 func (f *finder) find(ctx context.Context, own areas, place string) (codes []string, err error) {
-	kinds := appendNew([]string{f.Geography}, authorities, locations)
-	if kind, rest, ok := f.cutKind(place); ok {
-		kinds, place = []string{kind}, rest
+	kinds, place, err := f.cutKind(ctx, place)
+	if err != nil {
+		return nil, err
 	}
 	for _, kind := range kinds {
 		switch kind {
@@ -94,25 +105,41 @@ func (f *finder) find(ctx context.Context, own areas, place string) (codes []str
 		case locations:
 			codes, err = f.inLocation(ctx, own, place)
 		default:
-			codes, err = f.inParents(ctx, own, kind, func(parents areas) ([]string, error) { return f.match(parents, kind, place) })
+			pick := func(parents areas) ([]string, error) { return f.match(parents, kind, place) }
+			codes, err = f.inParents(ctx, own, kind, pick)
 		}
 		if codes == nil && err == nil {
 			continue
 		}
 		if kind != f.Geography {
-			f.notef("%q is taken to be %s/%s, which holds %d of the areas.", place, kind, place, len(codes))
-		} else if len(kinds) > 1 && err == nil && own.names[strings.ToUpper(place)] == "" && slices.Contains(f.lookups.reachable(kind), authorities) {
-			f.notef("%q is taken to be the %s %s. For a local authority of that name, ask for %s/%s.", place, kind, codes[0], authorities, place)
+			f.notef("%q is taken to be %s/%s, which holds %d of the areas.", place, kind, place, len(own.listed(codes)))
+		} else if len(kinds) > 1 && err == nil && !strings.EqualFold(codes[0], place) && f.areSmallerThanAuthorities(own) {
+			f.notef("%q is taken to be the %s %s. For a local authority of that name, ask for %s/%s.",
+				place, kind, codes[0], authorities, place)
 		}
 		break
 	}
 	return codes, err
 }
 
-// cutKind splits a place with a prefix. Some names have a slash of their own.
-func (f *finder) cutKind(place string) (kind, rest string, ok bool) {
-	kind, rest, ok = strings.Cut(place, "/")
-	return kind, rest, ok && (kind == f.Geography || kind == locations || slices.Contains(f.lookups.reachable(f.Geography), kind))
+func (f *finder) areSmallerThanAuthorities(own areas) bool {
+	count := f.router.lookups.release(authorities, 0).RowCount
+	return f.Geography != authorities && count > 0 && len(own.names) > count
+}
+
+// cutKind returns the kinds of place to try, and the place without any prefix.
+// Some names have a slash of their own.
+func (f *finder) cutKind(ctx context.Context, place string) (kinds []string, rest string, err error) {
+	kind, rest, hasPrefix := strings.Cut(place, "/")
+	if hasPrefix && kind != f.Geography && kind != locations {
+		var routes []route
+		routes, err = f.router.routesFrom(ctx, f.Geography)
+		hasPrefix = slices.Contains(ends(routes), kind)
+	}
+	if hasPrefix {
+		return []string{kind}, rest, err
+	}
+	return appendNew([]string{f.Geography}, authorities, locations), place, err
 }
 
 // match returns the one area, if any, that has a code, name or alias.
@@ -134,27 +161,26 @@ func (f *finder) match(a areas, kind, place string) (codes []string, err error) 
 }
 
 // inParents returns the areas that lie mostly in some of another geography's.
-func (f *finder) inParents(ctx context.Context, own areas, geography string, pick func(parents areas) ([]string, error)) (codes []string, err error) {
-	x, ok := f.lookups.crosswalk(f.Geography, yearOf(own.release), geography)
-	if !ok {
-		return nil, nil
+func (f *finder) inParents(
+	ctx context.Context, own areas, geography string, pick func(parents areas) ([]string, error),
+) (codes []string, err error) {
+	c, err := f.router.parents(ctx, f.Geography, own, geography)
+	if c == nil {
+		return nil, err
 	}
-	parents, loaded := f.crosswalks[x.id]
-	if !loaded {
-		parents = x.areas()
-		if err := parents.load(ctx, f.client); err != nil {
-			return nil, err
-		}
-		f.crosswalks[x.id] = parents
-	}
-	picked, err := pick(parents)
-	for code, links := range parents.links {
-		if slices.Contains(picked, slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(a.weight, b.weight) }).target) {
+	picked, err := pick(c.last().targets)
+	isPicked := func(l link) bool { return slices.Contains(picked, l.target) }
+	mayLackSome := slices.ContainsFunc(picked, func(parent string) bool { return c.unsure[parent] })
+	for code, links := range c.links {
+		if c.reasons[code] != "" {
+			mayLackSome = mayLackSome || slices.ContainsFunc(links, isPicked)
+		} else if isPicked(slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(a.weight, b.weight) })) {
 			codes = append(codes, code)
 		}
 	}
-	if codes != nil && yearOf(x.fromRelease) != yearOf(own.release) {
-		f.notef("The areas are those of %s, but only those of %s can be placed in a %s. Any whose code changed are left out.", own.release, x.fromRelease, geography)
+	if mayLackSome && c.lost > 0 {
+		f.notef("No crosswalk says which %s holds %d of the areas of %s, so they are left out.",
+			geography, c.lost, own.release)
 	}
 	return codes, err
 }
@@ -180,11 +206,11 @@ func (f *finder) inLocation(ctx context.Context, own areas, place string) ([]str
 }
 
 func (f *finder) loadLocations(ctx context.Context) error {
-	i := slices.IndexFunc(f.lookups, func(l atlas.Lookup) bool { return l.Kind == "named-location-members" })
+	i := slices.IndexFunc(f.router.lookups, func(l atlas.Lookup) bool { return l.Kind == "named-location-members" })
 	if f.locations != nil || i < 0 {
 		return nil
 	}
-	file, err := f.lookups[i].File(atlas.CSV)
+	file, err := f.router.lookups[i].File(atlas.CSV)
 	if err != nil {
 		return err
 	}
@@ -200,9 +226,10 @@ func (f *finder) loadLocations(ctx context.Context) error {
 
 // unknown offers the places that were searched, with whichever of their code
 // and name is more like the place first.
-func (f *finder) unknown(place string) error {
-	if _, rest, ok := f.cutKind(place); ok {
-		place = rest
+func (f *finder) unknown(ctx context.Context, place string) error {
+	_, place, err := f.cutKind(ctx, place)
+	if err != nil {
+		return err
 	}
 	isCode := strings.ContainsAny(place, "0123456789") && !strings.Contains(place, " ")
 	var choices []string

@@ -21,18 +21,20 @@ type Plan struct {
 	BoundaryReleases []string // whose codes the rows have, newest first
 	Dimensions       []string // the ids of those that some series has
 	Series           []*Series
+	Crosswalks       []string // the ids of those that a conversion goes through, in order
+	Synthetic        bool     // the server says that it is a mock with invented figures
 
 	Attribution []atlas.Attribution // which a copy that is passed on must keep
 	Notes       []string            // what a reader of the table should be told; safe to print
 	Steps       []Step              // the requests that are still to be made
 
-	client    *atlas.Client
-	filesOnly bool
-	exports   []atlas.Export
-	sources   []*seriesSource
-	areas     map[int]areas // by the code year of the sources
-	converts  bool
-	places    map[string]bool // the codes to keep, or nil for all
+	client      *atlas.Client
+	query       Query
+	exports     []atlas.Export
+	sources     []*seriesSource
+	areas       map[int]areas       // of the rows, by the code year of the sources
+	conversions map[int]*conversion // by the same, or nil
+	places      map[string]bool     // the codes to keep, or nil for all
 }
 
 // A Step is one file, or one series' pages.
@@ -52,8 +54,9 @@ func (p *Plan) Tokens() (tokens int) {
 }
 
 // NewPlan plans a table for the fewest tokens. It reads the indexes of measures,
-// exports and lookups, and the lookups that any places need. A wrong or missing
-// measure, member, period or place is an [*atlas.ChoiceError].
+// exports and lookups, and the crosswalks that a conversion or any places need.
+// A wrong or missing measure, member, period, place or target geography is an
+// [*atlas.ChoiceError].
 func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
 	if len(q.Measures) == 0 {
 		return nil, fmt.Errorf("%w: a table needs a measure", atlas.ErrInvalidInput)
@@ -62,25 +65,26 @@ func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Release: x.release, client: c, filesOnly: q.FilesOnly, exports: x.exports}
-	measures, err := p.selectSeries(x.measures, q)
+	p := &Plan{Release: x.release, Synthetic: x.synthetic, client: c, query: q, exports: x.exports}
+	measures, err := p.selectSeries(x.measures)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.chooseAreas(x.lookups, measures, q); err != nil {
+	r := &router{client: c, lookups: x.lookups, release: x.release}
+	if err := p.chooseAreas(ctx, r, measures); err != nil {
 		return nil, err
 	}
 	if err := p.chooseMethods(ctx, x.measures); err != nil {
 		return nil, err
 	}
 	if len(q.Places) > 0 {
-		if err := p.findPlaces(ctx, x.lookups, q.Places); err != nil {
+		if err := p.findPlaces(ctx, r, q.Places); err != nil {
 			return nil, err
 		}
 	}
 	for _, year := range slices.Sorted(maps.Keys(p.areas)) {
 		if a := p.areas[year]; a.isPending() {
-			p.addFile(ctx, a.file, a.purpose)
+			p.addFile(ctx, a.file, "names of the areas")
 		}
 	}
 	return p, nil
@@ -89,9 +93,11 @@ func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
 // addFile adds the step for a file, unless there is one.
 func (p *Plan) addFile(ctx context.Context, f atlas.File, purpose string) {
 	if !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.File.ContentHash == f.ContentHash }) {
-		p.Steps = append(p.Steps, Step{f.Href, purpose, p.client.OpenCost(ctx, f), f})
+		p.Steps = append(p.Steps, Step{Path: f.Href, Purpose: purpose, Tokens: p.client.OpenCost(ctx, f), File: f})
 	}
 }
+
+func (p *Plan) keeps(code string) bool { return p.places == nil || p.places[code] }
 
 func (p *Plan) notef(format string, args ...any) {
 	p.Notes = appendNew(p.Notes, plain.Text(fmt.Sprintf(format, args...)))
@@ -108,10 +114,11 @@ func appendNew[T comparable](list []T, values ...T) []T {
 
 // indexes are what one release offers.
 type indexes struct {
-	release  string
-	measures []atlas.Measure
-	exports  []atlas.Export
-	lookups  lookups
+	release   string
+	synthetic bool
+	measures  []atlas.Measure
+	exports   []atlas.Export
+	lookups   lookups
 }
 
 func readIndexes(ctx context.Context, c *atlas.Client) (x indexes, err error) {
@@ -127,6 +134,7 @@ func readIndexes(ctx context.Context, c *atlas.Client) (x indexes, err error) {
 			break
 		}
 		x.release = ofMeasures.Release
+		x.synthetic = ofMeasures.Header.Get("Atlas-Mock-Data") == "synthetic"
 		if ofExports.Release == x.release && ofLookups.Release == x.release {
 			return x, nil
 		}

@@ -42,10 +42,15 @@ func (p *Plan) Rows(ctx context.Context) iter.Seq2[Row, error] {
 // one line of a table with a column for each series. The slice is reused.
 func (p *Plan) ByArea(ctx context.Context) iter.Seq2[[]Row, error] {
 	return func(yield func([]Row, error) bool) {
-		r := &reader{Plan: p, files: make(map[string]file), columns: make(map[*seriesSource]column), loaded: maps.Clone(p.areas)}
+		r := &reader{
+			Plan:    p,
+			files:   make(map[string]file),
+			columns: make(map[*seriesSource]column),
+			loaded:  maps.Clone(p.areas),
+		}
 		defer r.close()
 		err := r.read(ctx, func(rows []Row) error {
-			if (p.places == nil || p.places[rows[0].AreaCode]) && !yield(rows, nil) {
+			if p.keeps(rows[0].AreaCode) && !yield(rows, nil) {
 				return errStopped
 			}
 			return nil
@@ -88,7 +93,7 @@ func (r *reader) read(ctx context.Context, emit func([]Row) error) error {
 	}
 	for _, group := range r.mergeGroups() {
 		var err error
-		if r.converts {
+		if r.conversions != nil {
 			err = r.convert(ctx, group, emit)
 		} else {
 			err = r.merge(ctx, group, emit)
@@ -106,7 +111,7 @@ type seriesPeriod struct {
 	period string
 }
 
-// A mergeGroup is read side by side. It has no series twice.
+// A mergeGroup is read side by side. It has no series twice for one area.
 type mergeGroup []seriesPeriod
 
 // mergeGroups divides the table into groups, in the order of its rows.
@@ -180,14 +185,14 @@ func (r *reader) findColumn(ctx context.Context, src *seriesSource) error {
 	}
 	names := export.Columns()
 	index := src.id.Column(names)
-	if index < 0 && (src.method == byFile || r.filesOnly) {
+	if index < 0 && (src.method == byFile || r.query.FilesOnly) {
 		index = slices.Index(names, src.export.MeasureID)
 	}
 	switch {
 	case index >= 0:
 		r.columns[src] = column{export, index}
 		return nil
-	case r.filesOnly:
+	case r.query.FilesOnly:
 		return fmt.Errorf("%w: export %q does not hold %s", atlas.ErrNotFound, src.export.ID, src.series.name)
 	}
 	return r.findColumnByPage(ctx, src)

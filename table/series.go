@@ -21,8 +21,13 @@ type seriesSource struct {
 	export atlas.Export // the likeliest, unless the method is byPages
 }
 
+func (src *seriesSource) codeYear() int { return src.source.Geography.CodeYear }
+
+func (src *seriesSource) countries() countries { return src.source.Coverage.Countries }
+
 // selectSeries sets the plan's geography, series and sources, and returns the measures.
-func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atlas.Measure, err error) {
+func (p *Plan) selectSeries(catalogue []atlas.Measure) (measures []atlas.Measure, err error) {
+	q := p.query
 	var dimensions []string
 	for _, id := range q.Measures {
 		m, err := atlas.FindMeasure(catalogue, id)
@@ -30,7 +35,8 @@ func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atla
 			return nil, err
 		}
 		if !slices.ContainsFunc(measures, func(other atlas.Measure) bool { return other.ID == m.ID }) {
-			measures, dimensions = append(measures, m), appendNew(dimensions, dimensionsOf(m)...)
+			measures = append(measures, m)
+			dimensions = appendNew(dimensions, dimensionsOf(m)...)
 		}
 	}
 	subject := strings.Join(q.Measures, " and ")
@@ -43,7 +49,7 @@ func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atla
 	p.Geography = q.Geography
 	var published []string
 	for _, m := range measures {
-		periods, err := p.addMeasure(m, q)
+		periods, err := p.addMeasure(m)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +57,8 @@ func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atla
 	}
 	for _, period := range q.Periods {
 		if period != atlas.Latest && period != AllPeriods && !slices.Contains(published, period) {
-			return nil, &atlas.ChoiceError{Subject: subject + " by " + p.Geography, Field: "period", Given: period, Choices: published}
+			subject += " by " + p.Geography
+			return nil, &atlas.ChoiceError{Subject: subject, Field: "period", Given: period, Choices: published}
 		}
 	}
 	p.Dimensions = slices.DeleteFunc(dimensions, func(id string) bool {
@@ -62,7 +69,8 @@ func (p *Plan) selectSeries(catalogue []atlas.Measure, q Query) (measures []atla
 }
 
 // addMeasure adds a measure's series, and returns all the periods that they have.
-func (p *Plan) addMeasure(m atlas.Measure, q Query) (published []string, err error) {
+func (p *Plan) addMeasure(m atlas.Measure) (published []string, err error) {
+	q := p.query
 	members := maps.Clone(q.Dimensions)
 	maps.DeleteFunc(members, func(id string, _ []string) bool { return !slices.Contains(dimensionsOf(m), id) })
 	selected, err := m.Select(p.Geography, q.CodeYear, members)
@@ -76,9 +84,11 @@ func (p *Plan) addMeasure(m atlas.Measure, q Query) (published []string, err err
 		all.Sources = append(all.Sources, s.Sources...)
 	}
 	published = all.Periods()
-	wanted := wantedPeriods(published, q.Periods)
-	if len(wanted) == 0 {
-		return nil, &atlas.ChoiceError{Subject: m.ID + " by " + p.Geography, Field: "period", Given: strings.Join(q.Periods, ","), Choices: published}
+	wanted := periodChoice{asked: q.Periods, sources: all.Sources}
+	if len(wanted.all()) == 0 {
+		return nil, &atlas.ChoiceError{
+			Subject: m.ID + " by " + p.Geography, Field: "period", Given: strings.Join(q.Periods, ","), Choices: published,
+		}
 	}
 	for _, s := range selected {
 		p.addSeries(m, s, wanted)
@@ -87,40 +97,50 @@ func (p *Plan) addMeasure(m atlas.Measure, q Query) (published []string, err err
 	return published, nil
 }
 
-func wantedPeriods(published, asked []string) (wanted []string) {
-	for i, period := range published {
-		isLatest := i == len(published)-1 && (len(asked) == 0 || slices.Contains(asked, atlas.Latest))
-		if isLatest || slices.Contains(asked, period) || slices.Contains(asked, AllPeriods) {
-			wanted = append(wanted, period)
-		}
-	}
-	return wanted
-}
-
 // addSeries adds a series and its sources. As on the data route, a period that
-// two sources have comes from the one with the newer codes.
-func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted []string) {
+// two sources have for the same country comes from the one with the newer codes.
+func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted periodChoice) {
 	series := &Series{
 		Index: len(p.Series), Measure: m.ID, Dimensions: s.Dimensions,
 		Label: cmp.Or(s.Label, m.Label), Unit: cmp.Or(s.Unit, m.Unit), Categorical: m.ValueKind == "categorical",
 	}
+	id := datafile.Series{Measure: m.ID, Dimensions: s.Dimensions, DatasetID: s.DatasetID}
+	var taken []*seriesSource
 	newestFirst := func(a, b atlas.Source) int { return b.Geography.CodeYear - a.Geography.CodeYear }
 	for _, source := range slices.SortedStableFunc(slices.Values(s.Sources), newestFirst) {
-		periods := slices.DeleteFunc(slices.Clone(source.Periods), func(period string) bool {
-			return !slices.Contains(wanted, period) || slices.Contains(series.Periods, period)
+		src := &seriesSource{series: series, id: id, source: source}
+		src.periods = slices.DeleteFunc(wanted.of(source), func(period string) bool {
+			return slices.ContainsFunc(taken, func(other *seriesSource) bool {
+				return slices.Contains(other.periods, period) && other.countries().mayOverlap(src.countries())
+			})
 		})
-		if len(periods) > 0 {
-			id := datafile.Series{Measure: m.ID, Dimensions: s.Dimensions, DatasetID: s.DatasetID}
-			p.sources = append(p.sources, &seriesSource{series: series, id: id, source: source, periods: periods})
-			series.Periods = append(series.Periods, periods...)
+		if len(src.periods) > 0 {
+			taken = append(taken, src)
+			series.Periods = appendNew(series.Periods, src.periods...)
 		}
 	}
-	if series.Periods == nil {
-		p.notef("%s is left out, as it has no figures for %s.", series.spell(true), strings.Join(wanted, ", "))
+	if taken == nil {
+		p.notef("%s is left out, as it has no figures for %s.", series.spell(true), strings.Join(wanted.all(), ", "))
 		return
 	}
 	slices.Sort(series.Periods)
 	p.Series = append(p.Series, series)
+	p.sources = append(p.sources, taken...)
+	p.noteCountries(m, s.Sources, taken)
+}
+
+// noteCountries names those that a series has, but not in the table's periods or codes.
+func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*seriesSource) {
+	var missing countries
+	for _, source := range sources {
+		missing = appendNew(missing, source.Coverage.Countries...)
+	}
+	for _, src := range taken {
+		missing = missing.without(src.countries())
+	}
+	for _, country := range missing {
+		p.notef("%s has figures for %s only in other periods or code years.", m.ID, cmp.Or(countryNames[country], country))
+	}
 }
 
 // noteMembers says where the selected members are not simply those asked for.

@@ -4,7 +4,6 @@ package table_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -97,7 +96,7 @@ func TestConversionAgreesWithTheServer(t *testing.T) {
 		{Measures: []string{"population"}, Geography: "ward", To: "constituency"},
 	} {
 		plan, rows := read(t, c, q)
-		crosswalk := strings.TrimSuffix(strings.TrimPrefix(plan.Steps[len(plan.Steps)-1].Path, "/v1/lookups/crosswalk-"), "?format=csv")
+		crosswalk := plan.Crosswalks[0]
 		i, years := 0, map[string]int{"lsoa": 2021, "ward": 2023}
 		for want, err := range c.Convert(t.Context(), atlas.ConvertQuery{
 			Measure: q.Measures[0], Geography: q.Geography, CodeYear: years[q.Geography], Period: rows[0].Period, Crosswalk: crosswalk,

@@ -14,13 +14,17 @@ import (
 // AllPeriods stands for every period that is published.
 const AllPeriods = "all"
 
+// Partial is the status of a sum that lacks the figures of some of its areas.
+const Partial = "partial"
+
 // Query picks the series, periods and areas of a table.
 type Query struct {
 	Measures  []string // ids or aliases
 	Geography string   // it may be "" if the first measure has only one
 	CodeYear  int      // 0 takes each period from the newest codes that have it
 	// Periods may hold [AllPeriods] and [atlas.Latest], which is the default
-	// and is each measure's own.
+	// and is each measure's own. Where sources cover different countries, it
+	// is the newest of each.
 	Periods []string
 	// Dimensions lists members, or [atlas.AllMembers], for the measures that
 	// have each dimension. See [atlas.Measure.Select].
@@ -28,10 +32,16 @@ type Query struct {
 
 	// Places keeps only some areas. See [FindPlaces].
 	Places []string
-	// To adds the figures up onto another geography, by a published crosswalk.
+	// To adds the figures up onto another geography, through published
+	// crosswalks. A sum that lacks the figure of any of its areas is left out.
 	To string
-	// Crosswalk is the id of the one to use, in place of the planner's choice.
+	// Crosswalk is the id of the one to begin with, in place of the planner's choice.
 	Crosswalk string
+	// KeepPartial keeps the sums that lack some areas, with the status [Partial].
+	KeepPartial bool
+	// OnOmit, if set, is told of each figure that a conversion leaves out, as
+	// the table is read. Pass that on to whoever reads the table.
+	OnOmit func(Omission)
 
 	// FilesOnly rules out the data route, which a mirror does not have.
 	FilesOnly bool
@@ -58,7 +68,19 @@ func (s *Series) Name() string { return s.name }
 type Row struct {
 	Series   *Series
 	AreaName string // "" if the boundary release lacks the code
+	CodeYear int    // of the area's code
 	atlas.Observation
+}
+
+// An Omission is a figure that a conversion leaves out.
+type Omission struct {
+	// Row is a sum that lacks some areas or, if Outside is set, the figure of
+	// an area that lies in none of the targets, as Wales lies in no region.
+	Row     Row
+	Outside bool
+	// Known is how many areas the sum is known to hold, and Found how many of
+	// them have a figure. They are equal if it may hold others.
+	Found, Known int
 }
 
 // MarshalJSON gives a flat object, which has a value or a category.
@@ -72,7 +94,9 @@ func (r Row) MarshalJSON() ([]byte, error) {
 		Unit  string   `json:"unit"`
 	}{AreaName: r.AreaName, Observation: r.Observation}
 	if r.Series != nil {
-		flat.Measure, flat.Dimensions, flat.Unit = r.Series.Measure, r.Series.Dimensions, r.Series.Unit
+		flat.Measure = r.Series.Measure
+		flat.Dimensions = r.Series.Dimensions
+		flat.Unit = r.Series.Unit
 	}
 	if r.Category == "" {
 		flat.Value = &r.Value
