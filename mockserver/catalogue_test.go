@@ -233,9 +233,9 @@ func TestARevisedColumnStaysInItsTable(t *testing.T) {
 	const good, bad = "general-health-good-dataZone-2022", "general-health-bad-dataZone-2022"
 	before := base.Exports[bad].Listing("json")
 	w := base.Successor()
-	require.NoError(t, w.Revise(w.Exports[good].Partition, "2022", func(records []world.Record) []world.Record {
+	require.NoError(t, w.Revise(w.Exports[good].Partition, world.Edits{"2022": func(records []world.Record) []world.Record {
 		return append(records, world.Record{AreaCode: "S99", Value: 7})
-	}))
+	}}))
 	assert.Equal(t, before, base.Exports[bad].Listing("json"))
 	assert.Equal(t, w.Exports[good].Listing("json"), w.Exports[bad].Listing("json"))
 	file, err := w.Exports[bad].Files["json"]().Open(0)
@@ -244,7 +244,9 @@ func TestARevisedColumnStaysInItsTable(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(table[len(table)-200:]), `["S99",null,null,7,null,null,null]]`)
 
-	require.NoError(t, w.Revise(w.Exports[good].Partition, "2011", func([]world.Record) []world.Record { return nil }))
+	require.NoError(t, w.Revise(w.Exports[good].Partition, world.Edits{
+		"2011": func([]world.Record) []world.Record { return nil },
+	}))
 	assert.Equal(t, []int{0, 7393}, w.Exports[good].Partition.Counts())
 	assert.Len(t, w.Exports[bad].Measures, 5, "a table holds one period, so the column has left it")
 }

@@ -124,7 +124,7 @@ func (x CrosswalkFixture) apply(e *world.Editor) error {
 	return nil
 }
 
-func (o ObservationFixture) apply(next *world.World) error {
+func (o ObservationFixture) apply(e *world.FigureEditor) error {
 	var records []world.Record
 	for code, value := range o.Values {
 		records = append(records, world.Record{AreaCode: code, Value: value})
@@ -153,7 +153,7 @@ func (o ObservationFixture) apply(next *world.World) error {
 	case slices.Contains(slices.Collect(maps.Values(o.Categories)), ""):
 		return errors.New("a category is empty")
 	}
-	return next.SetFigures(world.Figures{
+	return e.Set(world.Figures{
 		Series:    world.SeriesKey{Measure: o.Measure, Members: o.Dimensions, Dataset: o.Dataset},
 		Geography: world.SourceGeography{Type: o.Geography, CodeYear: o.CodeYear},
 		Period:    o.Period,

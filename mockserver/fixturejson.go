@@ -15,10 +15,16 @@ import (
 
 const fixturesVersion = 1
 
+// MaxFixturesSize is the most bytes that [ParseFixtures] takes.
+const MaxFixturesSize = 64 << 20
+
 // ParseFixtures reads a JSON object that has "version": 1 and the members of
 // [Fixtures]. A null figure is a missing one, and an unknown member is an error.
 // What the entries say is checked when they are loaded.
 func ParseFixtures(data []byte) (Fixtures, error) {
+	if len(data) > MaxFixturesSize {
+		return Fixtures{}, fmt.Errorf("a file of fixtures may be at most %d MiB: split it", MaxFixturesSize>>20)
+	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var file struct {
 		Version                                               int

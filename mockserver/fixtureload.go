@@ -80,8 +80,12 @@ func (f Fixtures) apply(next *world.World) error {
 			return err
 		}
 	}
+	return next.EditFigures(f.editFigures)
+}
+
+func (f Fixtures) editFigures(e *world.FigureEditor) error {
 	for i, o := range f.Observations {
-		if err := o.apply(next); err != nil {
+		if err := o.apply(e); err != nil {
 			return entryError("observations", i, o.Measure, err)
 		}
 	}

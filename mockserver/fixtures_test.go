@@ -1,7 +1,9 @@
 package mockserver_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -147,6 +149,36 @@ func TestFixturesCanAddAGeography(t *testing.T) {
 		{"geography":"parish","code":"E04000002","name":"Great Test"}]`)
 	assert.Equal(t, []any{"Little Test", "Great Test"}, m.ok("areas?geography=parish").list("data.*.name"))
 	assert.Equal(t, []any{"E06000001"}, m.ok("areas/parish/2024-05/E04000001/parents").list("data.relationships.*.counterpart.code"))
+}
+
+func TestFixturesPastTheLimitAreRefused(t *testing.T) {
+	_, err := mockserver.ParseFixtures(make([]byte, mockserver.MaxFixturesSize+1))
+	assert.ErrorContains(t, err, "at most 64 MiB")
+}
+
+func TestObservationsLoadedTogetherActAsIfLoadedInTurn(t *testing.T) {
+	var entries []string
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	together, inTurn := open(t, unlimited), open(t, unlimited)
+	for i := range 40 {
+		entries = append(entries, fmt.Sprintf(
+			`{"measure":%q,"unit":"people","geography":"localAuthority","period":%q,%s"values":{%q:%s}}`,
+			pick("population", "turnout", "own"), pick("1999", "2022", "2030"), pick("", "", `"codeYear":2031,`),
+			pick("E06000001", "E06000002"), pick("null", fmt.Sprint(i), fmt.Sprint(i))))
+		inTurn.load(`"observations":[` + entries[i] + `]`)
+	}
+	together.load(`"observations":[` + strings.Join(entries, ",") + `]`)
+	for _, measure := range []string{"population", "turnout", "own"} {
+		sources := inTurn.ok("measures/" + measure).at("data.sources")
+		assert.Equal(t, sources, together.ok("measures/"+measure).at("data.sources"))
+		for _, period := range []string{"1999", "2022", "2030"} {
+			for _, year := range walk(sources, "*.sourceGeography.codeYear").([]any) {
+				page := fmt.Sprintf("data/%s?geography=localAuthority&period=%s&codeYear=%v", measure, period, year)
+				assert.Equal(t, inTurn.get(page).at("data.records"), together.get(page).at("data.records"), page)
+			}
+		}
+	}
 }
 
 func TestACannedAnswerToGetAlsoAnswersHead(t *testing.T) {

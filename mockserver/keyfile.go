@@ -47,6 +47,9 @@ func (k *Keys) refresh() error {
 	if err != nil || content.Unchanged(k.seen, info) {
 		return err
 	}
+	if info.Mode()&fs.ModeDevice != 0 { // which may never end
+		return fmt.Errorf("key file %s is a device, not a file", k.path)
+	}
 	data, err := os.ReadFile(k.path)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -60,7 +61,8 @@ func serveCommand() *cobra.Command {
 	f.StringVar(&s.profile, "profile", "atlas", "atlas or tiered")
 	f.StringVar(&s.catalogue, "catalogue", "sample", "sample, which is small and has invented ids, or service, which has the Atlas's own")
 	f.BoolVar(&s.control, "control", false, "serve a live page and the control routes at /_mock/")
-	f.StringArrayVar(&s.fixtures, "fixtures", nil, "add the areas, postcodes, figures and answers in a JSON `FILE`")
+	f.StringArrayVar(&s.fixtures, "fixtures", nil,
+		"add the areas, postcodes, figures and answers in a JSON `FILE` of up to 64 MiB")
 	f.StringVar(&s.data, "data", "", "serve the exports and lookups in `DIR`")
 	f.IntVar(&s.capacity, "capacity", 600, "tokens in each address's bucket, or 60 if tiered; 0 turns the limiter off")
 	f.Float64Var(&s.refill, "refill", 10, "tokens added each second, or 1 if tiered")
@@ -100,7 +102,7 @@ func (s *settings) options(given func(flag string) bool) ([]mockserver.Option, e
 		opts = append(opts, mockserver.WithControl(), mockserver.WithRequestLog(controlLogSize))
 	}
 	for _, path := range s.fixtures {
-		data, err := os.ReadFile(path)
+		data, err := readFixtures(path)
 		if err != nil {
 			return nil, fmt.Errorf("--fixtures: %w", err)
 		}
@@ -153,6 +155,16 @@ func (s *settings) options(given func(flag string) bool) ([]mockserver.Option, e
 		opts = append(opts, mockserver.WithFailOpen())
 	}
 	return opts, nil
+}
+
+// readFixtures reads no more of a file than shows that it is too large.
+func readFixtures(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, mockserver.MaxFixturesSize+1))
 }
 
 func (s *settings) tiered() bool { return mockserver.Profile(s.profile) == mockserver.Tiered }

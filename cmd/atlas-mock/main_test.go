@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -168,6 +169,7 @@ func TestBadFlags(t *testing.T) {
 		"--catalogue real":                   `unknown catalogue "real"`,
 		"--fixtures typo.json":               "--fixtures: open typo.json",
 		"--fixtures main.go":                 "main.go: fixtures are a JSON object",
+		"--fault route=/datasets/,reset":     "did you mean /datasets?",
 		"--capacity -1":                      "negative",
 		"--refill NaN":                       "refill NaN",
 		"--data no-such-folder":              "no-such-folder has no exports or lookups",
@@ -189,6 +191,17 @@ func TestBadFlags(t *testing.T) {
 		assert.Empty(t, stdout, args)
 		assert.Contains(t, stderr, want, args)
 		assert.NotContains(t, stderr, "hunter2")
+	}
+}
+
+func TestAFileWithNoEndIsRefused(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no /dev/zero")
+	}
+	for flag, want := range map[string]string{"--fixtures": "at most 64 MiB", "--keys": "is a device"} {
+		code, _, stderr := once("--addr=127.0.0.1:0", "--profile=tiered", flag, "/dev/zero")
+		assert.Equal(t, 1, code)
+		assert.Contains(t, stderr, want)
 	}
 }
 

@@ -33,7 +33,7 @@ func ParsePattern(route, method string, parameters ...string) (Pattern, error) {
 		return Pattern{}, fmt.Errorf("route %q must be a path alone, with no query", route)
 	}
 	glob := globOf(route)
-	fits := narrow(routes, func(r Route) bool { return overlap(glob, globOf(r.pattern)) })
+	fits := narrow(routes, func(r Route) bool { return overlap(glob, r.glob) })
 	if len(fits) == 0 {
 		return Pattern{}, noSuchRoute(route)
 	}
@@ -140,13 +140,19 @@ func (s symbol) expression() string {
 
 // overlap reports whether some path fits both patterns.
 func overlap(a, b []symbol) bool {
-	tried := map[[2]int]bool{}
+	for a[0] >= 0 && a[0] == b[0] { // most differ within a few characters
+		a, b = a[1:], b[1:]
+	}
+	if a[0] >= 0 && b[0] >= 0 {
+		return false
+	}
+	tried := make([]bool, len(a)*len(b))
 	var from func(i, j int) bool
 	from = func(i, j int) bool {
-		if tried[[2]int{i, j}] {
+		if tried[i*len(b)+j] {
 			return false
 		}
-		tried[[2]int{i, j}] = true
+		tried[i*len(b)+j] = true
 		return (a[i] == endOfSymbols && b[j] == endOfSymbols) ||
 			(a[i].repeats() && from(i+1, j)) ||
 			(b[j].repeats() && from(i, j+1)) ||

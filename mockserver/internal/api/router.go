@@ -11,8 +11,9 @@ import (
 
 // A Route is one operation of the service.
 type Route struct {
-	pattern string // below /v1; a segment may be a {name} and a literal ending
-	id      string // the service's operation id
+	pattern string   // below /v1; a segment may be a {name} and a literal ending
+	glob    []symbol // the same, once read
+	id      string   // the service's operation id
 	about   string
 	handle  handler
 
@@ -32,6 +33,14 @@ type Route struct {
 }
 
 type handler func(*Call) (*Reply, error)
+
+// prepare fills in what follows from the route's row in the table, and returns a copy.
+func (r *Route) prepare() Route {
+	r.glob = globOf(r.pattern)
+	r.parameters = parseParameters(r.params)
+	r.post = r.body != nil
+	return *r
+}
 
 func (r *Route) method() string {
 	if r.post {

@@ -49,13 +49,11 @@ func init() {
 	}
 	for _, s := range subjects {
 		for i := range s.routes {
-			r := &s.routes[i]
-			r.parameters = parseParameters(r.params)
-			r.post = r.body != nil
+			routes = append(routes, s.routes[i].prepare())
 		}
-		routes = append(routes, s.routes...)
 	}
-	routes = append(routes, Route{pattern: "/geographies", handle: movedTo("/v1/boundaries")})
+	moved := &Route{pattern: "/geographies", handle: movedTo("/v1/boundaries")}
+	routes = append(routes, moved.prepare())
 }
 
 var catalogueRoutes = []Route{{

@@ -18,43 +18,127 @@ type Figures struct {
 	Records   []Record
 }
 
-// SetFigures edits the figures of w, which must not be published yet.
-func (w *World) SetFigures(f Figures) error {
-	if w.FindMeasure(f.Series.Measure) == nil {
-		if err := w.addMeasureFor(f); err != nil {
-			return err
-		}
-	}
-	series, err := w.FindMeasure(f.Series.Measure).seriesFor(f)
-	if err != nil {
+// A FigureEditor gathers figures for an unpublished world, so that each partition
+// is revised once however many there are. After an error the world must be discarded.
+type FigureEditor struct {
+	w         *World
+	before    *World               // in which to look for aliases, which a fixture's measures never have
+	revisions map[string]*revision // by export id
+}
+
+// A revision holds the figures that have been given for one partition.
+type revision struct {
+	measure string
+	periods map[string]bool              // those that it had, and those that are given
+	known   map[string]bool              // the codes of the areas that had figures
+	given   map[string]map[string]Record // by period, then by area code
+}
+
+// EditFigures applies edit to the world's figures.
+func (w *World) EditFigures(edit func(*FigureEditor) error) error {
+	e := &FigureEditor{w: w, before: w.Successor(), revisions: map[string]*revision{}}
+	if err := edit(e); err != nil {
 		return err
 	}
-	sources := only(series, func(p *Partition) bool {
-		return p.Geography.Type == f.Geography.Type && cmp.Or(f.Geography.CodeYear, p.Geography.CodeYear) == p.Geography.CodeYear
-	})
-	if len(sources) == 0 {
-		geography, err := w.newSourceGeography(f.Geography)
-		if err != nil {
-			return err
+	for _, id := range SortedKeys(e.revisions) {
+		r, edits := e.revisions[id], Edits{}
+		for period, given := range r.given {
+			edits[period] = func(records []Record) []Record { return merge(records, given) }
 		}
-		sources = Series{w.Extend(series, geography)}
-	}
-	newest := slices.MaxFunc(sources, func(a, b *Partition) int { return cmp.Compare(a.Geography.CodeYear, b.Geography.CodeYear) })
-	sources = only(sources, func(p *Partition) bool { return slices.Contains(p.Periods, f.Period) })
-	if len(sources) == 0 {
-		sources = Series{newest}
-	}
-	for _, source := range sources {
-		partitions := w.Measures[source.Measure.ID].Partitions // each revision replaces them
-		p := partitions[slices.IndexFunc(partitions, func(p *Partition) bool { return p.ExportID == source.ExportID })]
-		if err := w.checkFigures(p, f.Records); err != nil {
-			return err
-		}
-		if err := w.Revise(p, f.Period, f.merge); err != nil {
+		partitions := w.Measures[r.measure].Partitions // each revision replaces them
+		i := slices.IndexFunc(partitions, func(p *Partition) bool { return p.ExportID == id })
+		if err := w.Revise(partitions[i], edits); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Set puts figures in each source that they are for. They replace any given earlier for the same areas.
+func (e *FigureEditor) Set(f Figures) error {
+	sources, err := e.sourcesFor(f)
+	if err != nil {
+		return err
+	}
+	for _, p := range sources {
+		r, err := e.revisionOf(p)
+		if err != nil {
+			return err
+		}
+		if r.given[f.Period] == nil {
+			r.given[f.Period] = map[string]Record{}
+			r.periods[f.Period] = true
+		}
+		for _, record := range f.Records {
+			if err := e.w.checkFigure(p, record, r.known); err != nil {
+				return err
+			}
+			r.given[f.Period][record.AreaCode] = record
+		}
+	}
+	return nil
+}
+
+func (e *FigureEditor) revisionOf(p *Partition) (*revision, error) {
+	if r := e.revisions[p.ExportID]; r != nil {
+		return r, nil
+	}
+	rows, err := p.Rows()
+	if err != nil {
+		return nil, err
+	}
+	r := &revision{
+		measure: p.Measure.ID,
+		periods: map[string]bool{},
+		known:   map[string]bool{},
+		given:   map[string]map[string]Record{},
+	}
+	for i, records := range rows {
+		r.periods[p.Periods[i]] = true
+		for _, record := range records {
+			r.known[record.AreaCode] = true
+		}
+	}
+	e.revisions[p.ExportID] = r
+	return r, nil
+}
+
+// sourcesFor returns the partitions that figures go in. It adds their measure or their geography if need be.
+func (e *FigureEditor) sourcesFor(f Figures) (Series, error) {
+	w, id := e.w, f.Series.Measure
+	if w.Measures[id] == nil {
+		if aliased := e.before.FindMeasure(id); aliased != nil {
+			id = aliased.ID
+		} else if err := w.addMeasureFor(f); err != nil {
+			return nil, err
+		}
+	}
+	series, err := w.Measures[id].seriesFor(f)
+	if err != nil {
+		return nil, err
+	}
+	sources := only(series, func(p *Partition) bool {
+		year := p.Geography.CodeYear
+		return p.Geography.Type == f.Geography.Type && cmp.Or(f.Geography.CodeYear, year) == year
+	})
+	if len(sources) == 0 {
+		geography, err := w.newSourceGeography(f.Geography)
+		if err != nil {
+			return nil, err
+		}
+		return Series{w.Extend(series, geography)}, nil
+	}
+	withPeriod := only(sources, func(p *Partition) bool {
+		if r := e.revisions[p.ExportID]; r != nil {
+			return r.periods[f.Period]
+		}
+		return slices.Contains(p.Periods, f.Period)
+	})
+	if len(withPeriod) > 0 {
+		return withPeriod, nil
+	}
+	newest := slices.MaxFunc(sources, func(a, b *Partition) int { return a.Geography.CodeYear - b.Geography.CodeYear })
+	return Series{newest}, nil
 }
 
 // only returns the items that pass a test.
@@ -140,42 +224,24 @@ func describeSeries(all []Series) string {
 	return strings.Join(names, ", ")
 }
 
-// checkFigures refuses records of the wrong kind, and areas that neither the map nor the partition has.
-func (w *World) checkFigures(p *Partition, records []Record) error {
-	rows, err := p.Rows()
-	if err != nil {
-		return err
+// checkFigure refuses a record of the wrong kind, or of an area that is neither known to the partition nor on the map.
+func (w *World) checkFigure(p *Partition, r Record, known map[string]bool) error {
+	switch {
+	case !r.Null && p.Categorical && r.Category == "":
+		return errors.New("the measure has categories, not values")
+	case !p.Categorical && r.Category != "":
+		return errors.New("the measure has values, not categories")
+	case known[r.AreaCode]:
+		return nil
 	}
-	known := map[string]bool{}
-	for _, period := range rows {
-		for _, r := range period {
-			known[r.AreaCode] = true
-		}
-	}
-	for _, r := range records {
-		switch {
-		case !r.Null && p.Categorical && r.Category == "":
-			return errors.New("the measure has categories, not values")
-		case !p.Categorical && r.Category != "":
-			return errors.New("the measure has values, not categories")
-		case known[r.AreaCode]:
-			continue
-		}
-		if _, err := w.findArea(AreaRef{p.Geography.Type, r.AreaCode}); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := w.findArea(AreaRef{Geography: p.Geography.Type, Code: r.AreaCode})
+	return err
 }
 
-// merge returns a period's records with the figures among them, in code order.
-func (f Figures) merge(records []Record) []Record {
-	given := map[string]bool{}
-	for _, r := range f.Records {
-		given[r.AreaCode] = true
-	}
-	records = slices.DeleteFunc(records, func(r Record) bool { return given[r.AreaCode] })
-	records = slices.DeleteFunc(append(records, f.Records...), isNull)
+// merge returns a period's records with the given ones among them, in code order.
+func merge(records []Record, given map[string]Record) []Record {
+	records = slices.DeleteFunc(records, func(r Record) bool { _, ok := given[r.AreaCode]; return ok })
+	records = slices.DeleteFunc(slices.AppendSeq(records, maps.Values(given)), isNull)
 	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.AreaCode, b.AreaCode) })
 	return records
 }

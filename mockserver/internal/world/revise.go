@@ -3,20 +3,26 @@ package world
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// Revise edits one period of a partition in w, which must not be published yet,
-// and remakes its files. A new period takes its place in text order. The edit is
-// given a copy of the records. Partitions found before the call are then out of date.
-func (w *World) Revise(old *Partition, period string, edit func([]Record) []Record) error {
-	inFile := func(p *Partition) bool {
-		return p == old || (p.Layout == LayoutTable && old.table != "" && p.table == old.table)
+// Edits change the records of some periods. Each is given a copy.
+type Edits map[string]func([]Record) []Record
+
+// Revise edits periods of a partition in w, which must not be published yet, and remakes its files.
+// A new period takes its place in text order. Partitions found before the call are then out of date.
+func (w *World) Revise(old *Partition, edits Edits) error {
+	shared := old.table != ""
+	inFile := func(p *Partition) bool { return p == old || (shared && p.Layout == LayoutTable && p.table == old.table) }
+	measures := []*Measure{w.Measures[old.Measure.ID]}
+	if shared {
+		measures = SortedValues(w.Measures)
 	}
 	var revised *Partition
 	var columns []*Partition
-	for _, m := range SortedValues(w.Measures) {
+	for _, m := range measures {
 		if !slices.ContainsFunc(m.Partitions, inFile) {
 			continue
 		}
@@ -40,7 +46,7 @@ func (w *World) Revise(old *Partition, period string, edit func([]Record) []Reco
 	if revised == nil {
 		return fmt.Errorf("%s is not part of this release", old.ExportID)
 	}
-	revised.revise(period, edit)
+	revised.revise(edits)
 	attachExports(columns)
 	for _, p := range columns {
 		w.relist(p)
@@ -69,14 +75,20 @@ func (w *World) relist(p *Partition) {
 	}
 }
 
-func (p *Partition) revise(period string, edit func([]Record) []Record) {
-	cells := slices.Clone(p.cells())
-	i := slices.Index(p.Periods, period)
-	if i < 0 {
-		i, _ = slices.BinarySearch(p.Periods, period)
-		p.Periods, cells = slices.Insert(slices.Clone(p.Periods), i, period), slices.Insert(cells, i, nil)
+func (p *Partition) revise(edits Edits) {
+	cells, added := slices.Clone(p.cells()), maps.Clone(edits)
+	for i, period := range p.Periods {
+		if edit := edits[period]; edit != nil {
+			cells[i] = edit(slices.DeleteFunc(slices.Clone(cells[i]), isNull))
+			delete(added, period)
+		}
 	}
-	cells[i] = edit(slices.DeleteFunc(slices.Clone(cells[i]), isNull))
+	p.Periods = slices.Clone(p.Periods)
+	for _, period := range SortedKeys(added) {
+		i, _ := slices.BinarySearch(p.Periods, period)
+		p.Periods = slices.Insert(p.Periods, i, period)
+		cells = slices.Insert(cells, i, added[period](nil))
+	}
 	p.setCells(func() [][]Record { return cells })
 
 	adorned := func(r Record) bool {
