@@ -51,17 +51,21 @@ func TestTheRouteTableHasEveryOperation(t *testing.T) {
 }
 
 func TestEveryParameterWorksInTheSample(t *testing.T) {
-	open(t, unlimited).checkOperations(map[string]string{
+	m := open(t, unlimited)
+	doc := m.checkOperations(map[string]string{
 		"WARDS": sampleWards, "WARDRELEASE": "2024-12-uk-bgc", "WARD": "E05000001", "AUTHORITIES": newAuthorities,
 		"ON": newAuthorities, "LOCATION": "alderbeckshire",
 		"UP": "ward-2024-to-local-authority-2025", "ACROSS": "ward-2024-to-constituency-2024", "BASIS": "area",
 		"ABOVE": "geography=constituency&release=2024-07-uk-bgc&via=local-authority-2025-to-constituency-2024",
 		"SMALL": "turnout", "EXPORT": "turnout-constituency-2024",
 	})
+	doc.checkParameters(m)
 }
 
 // checkOperations sends every request of testdata/operations.txt, with the ids of the mock's catalogue.
-func (m mock) checkOperations(ids map[string]string) {
+// Each request and answer must fit the OpenAPI document, which it returns.
+func (m mock) checkOperations(ids map[string]string) *openAPI {
+	m, doc := m.withOpenAPI()
 	population := m.ok("measures/population")
 	for name, geography := range map[string]string{"DATASET": "localAuthority", "WARDDATASET": "ward"} {
 		ids[name] = text(walk(findBy(population.list("data.sources"), "sourceGeography.type", geography), "datasetId"))
@@ -84,6 +88,7 @@ func (m mock) checkOperations(ids map[string]string) {
 		}
 		assert.ElementsMatch(m.t, op.parameters, slices.Collect(maps.Keys(used)), op.pattern)
 	}
+	return doc
 }
 
 // complete fills in a final cursor or hash, by asking without it.
