@@ -15,10 +15,10 @@ import (
 
 func TestTheServiceMapAgreesWithItself(t *testing.T) {
 	a := newAuditor(open(t, unlimited, serviceCatalogue), 3)
-	for _, r := range a.ok("boundary-releases").list("data") {
+	for _, r := range swept(a.ok("boundary-releases").list("data"), 13) {
 		a.checkRelease(text(walk(r, "geography")) + "/" + text(walk(r, "id")))
 	}
-	a.checkCrosswalks()
+	a.checkCrosswalks(swept(a.ok("crosswalks").list("data"), 8))
 }
 
 func TestALocationHasTheAreaOfItsMembers(t *testing.T) {

@@ -26,7 +26,7 @@ func TestTheSampleAgreesWithItself(t *testing.T) {
 	for _, release := range []string{newAuthorities, sampleSeats, sampleWards} {
 		a.checkRelease(release)
 	}
-	a.checkCrosswalks()
+	a.checkCrosswalks(a.ok("crosswalks").list("data"))
 }
 
 // areas picks areas of a release from its first few, and from those at a random latitude.
@@ -47,7 +47,7 @@ func (a auditor) checkRelease(release string) {
 		a.checkRelationshipsAreMutual(id)
 		name := text(walk(area, "name"))
 		a.checkSearchFinds(id, name)
-		a.checkSearchFinds(id, "City of "+strings.ToUpper(strings.TrimSuffix(name, ", City of")))
+		a.checkSearchFinds(id, strings.ToUpper(strings.TrimSuffix(name, ", City of")))
 	}
 }
 
@@ -94,8 +94,8 @@ func (a auditor) checkSearchFinds(id, name string) {
 }
 
 // checkCrosswalks converts random counts through each crosswalk that can take them.
-func (a auditor) checkCrosswalks() {
-	for _, x := range a.ok("crosswalks").list("data") {
+func (a auditor) checkCrosswalks(crosswalks []any) {
+	for _, x := range crosswalks {
 		href, target := "crosswalks/"+text(walk(x, "id")), ":convert?semantics=count"
 		assert.Equal(a.t, walk(x, "recordCount"), a.ok(href).at("data.validation.endpoints.from.referencedCodeCount"), href)
 		if basis := walk(x, "weighting.basis"); basis != nil {

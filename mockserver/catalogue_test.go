@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,8 @@ import (
 )
 
 var serviceCatalogue = mockserver.WithCatalogue(mockserver.Service)
+
+var serviceWorld = sync.OnceValue(func() *world.World { return world.New(world.Service) })
 
 func TestTheServiceCatalogueHasItsRealSize(t *testing.T) {
 	t.Parallel()
@@ -97,9 +100,9 @@ func TestTheServiceCatalogueChoosesSeriesAsTheServiceDoes(t *testing.T) {
 // Every source has the rows that it declares, in code order, in its release.
 func TestEveryServiceSourceIsWhole(t *testing.T) {
 	t.Parallel()
-	w := world.New(world.Service)
-	for id, e := range w.Exports {
-		p := e.Partition
+	w := serviceWorld()
+	for _, id := range swept(world.SortedKeys(w.Exports), 11) {
+		p := w.Exports[id].Partition
 		rows, err := p.Rows()
 		require.NoError(t, err)
 		areas := w.Home(p).Areas()
@@ -122,7 +125,7 @@ func TestEveryServiceSourceIsWhole(t *testing.T) {
 func TestACodeIsOneRectangleInEveryRelease(t *testing.T) {
 	t.Parallel()
 	first := map[string]*world.Area{}
-	for _, r := range world.New(world.Service).Releases() {
+	for _, r := range serviceWorld().Releases() {
 		for i, a := range r.Areas() {
 			first[a.Code] = cmp.Or(first[a.Code], a)
 			if parent := r.Parent(a); first[a.Code].Bound != a.Bound || (i > 0 && r.Areas()[i-1].Code >= a.Code) ||
@@ -219,17 +222,22 @@ func BenchmarkServiceStart(b *testing.B) {
 	}
 }
 
-func BenchmarkFirstExportsIndex(b *testing.B) {
-	for b.Loop() {
-		call := api.NewCall(world.New(world.Service), httptest.NewRequest(http.MethodGet, "/v1/exports", nil), http.Header{})
-		_, err := call.Dispatch(nil)
-		require.NoError(b, err)
+// BenchmarkFirstRequest is what a new process pays, as each run has a world of its own.
+func BenchmarkFirstRequest(b *testing.B) {
+	for _, route := range []string{"exports", "lookups", "crosswalks"} {
+		b.Run(route, func(b *testing.B) {
+			r := httptest.NewRequest(http.MethodGet, "/v1/"+route, nil)
+			for b.Loop() {
+				_, err := api.NewCall(world.New(world.Service), r, http.Header{}).Dispatch(nil)
+				require.NoError(b, err)
+			}
+		})
 	}
 }
 
 func TestARevisedColumnStaysInItsTable(t *testing.T) {
 	t.Parallel()
-	base := world.New(world.Service)
+	base := serviceWorld()
 	const good, bad = "general-health-good-dataZone-2022", "general-health-bad-dataZone-2022"
 	before := base.Exports[bad].Listing("json")
 	w := base.Successor()

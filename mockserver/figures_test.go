@@ -1,7 +1,8 @@
 package mockserver_test
 
 import (
-	"math"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +37,17 @@ func (m mock) pages(target, path string) (items []any) {
 		items, cursor = append(items, page.list(path)...), "&cursor="+page.text("meta.nextCursor")
 	}
 	return items
+}
+
+// swept returns all the items if ATLAS_LONG_TESTS is set, and otherwise one in every few.
+func swept[T any](items []T, every int) (chosen []T) {
+	if os.Getenv("ATLAS_LONG_TESTS") != "" {
+		return items
+	}
+	for run := range slices.Chunk(items, every) {
+		chosen = append(chosen, run[len(run)-1])
+	}
+	return chosen
 }
 
 func total(values map[string]float64) (sum float64) {
@@ -227,13 +239,15 @@ func TestSimilarAreasAreNearestFirst(t *testing.T) {
 		}
 		return mockserver.Measure{ID: id, Sources: []mockserver.Source{{Geography: "ward", Periods: []mockserver.Period{period}}}}
 	}
-	require.NoError(t, m.AddMeasure(measure("x", 0, 0, 2, 2, 9), measure("y", 0, 200, 200, 0)))
+	require.NoError(t, m.AddMeasure(measure("x", 0, 0, 2, 2, 6), measure("y", 0, 200, 200, 0)))
 	m.checkShapes(map[string]map[string]string{
 		"areas/ward/a/similar?measures=x,y&period=2020": {
-			"areas.*.areaCode": "[b d c]", "areas.0.distance": "2", "areas.2.distance": text(math.Sqrt(8)),
-			"droppedAreaCount": "1", "measures.*.mean": "[1 100]", "measures.*.standardDeviation": "[1 100]",
+			"areas.*.areaCode": "[d b c]", "areas.1.distance": "2", // x is scaled over e too, which is then dropped
+			"droppedAreaCount": "1", "measures.*.mean": "[2 100]", "measures.1.standardDeviation": "100",
 		},
-		"areas/ward/e/similar?measures=x&period=2020&method=rank-euclidean&limit=1": {"areas.*.areaCode": "[c]", "areas.0.distance": "0.5"},
+		"areas/ward/e/similar?measures=x&period=2020&method=rank-euclidean&limit=2": {
+			"areas.*.areaCode": "[c d]", "areas.*.distance": "[1.5 1.5]", "areas.*.rank": "[1 2]",
+		},
 	})
 }
 
@@ -246,6 +260,8 @@ func TestAWholeSeriesIsItsExportsEndToEnd(t *testing.T) {
 	require.NoError(t, m.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{source("ward"), source("lsoa")}}))
 	_, second, _ := strings.Cut(string(m.ok("exports/m-lsoa-2021?format=csv").body), "\r\n")
 	want := string(m.ok("exports/m-ward-2021?format=csv").body) + second
-	assert.Equal(t, want, string(m.ok("data/m/export?format=csv&hash="+strings.TrimPrefix(sha([]byte(want)), "sha256:")).body))
+	pinned := m.ok("data/m/export?format=csv&hash=" + strings.TrimPrefix(sha([]byte(want)), "sha256:"))
+	assert.Equal(t, want, string(pinned.body))
+	assert.Equal(t, "public, max-age=31536000, immutable", pinned.Header.Get("Cache-Control"))
 	assert.Equal(t, "PAR1", string(m.ok("data/m/export").body[:4]))
 }

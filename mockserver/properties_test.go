@@ -167,10 +167,10 @@ func (s sampler) checkConversion() {
 		}
 	}
 	converted := 0
-	for _, crosswalk := range s.ok("crosswalks").list("data") {
-		if !slices.ContainsFunc(s.sources, startsAt(crosswalk)) {
-			continue
-		}
+	usable := slices.DeleteFunc(s.ok("crosswalks").list("data"), func(crosswalk any) bool {
+		return !slices.ContainsFunc(s.sources, startsAt(crosswalk))
+	})
+	for _, crosswalk := range swept(usable, 1+len(usable)/8) {
 		id, x := text(walk(crosswalk, "id")), s.draw(startsAt(crosswalk))[0]
 		values, target := s.table(x.query("")), x.query("/convert")+"&crosswalk="+id
 		want, carried := map[string]float64{}, 0

@@ -28,10 +28,10 @@ func TestValidationSaysWhatEachValueIs(t *testing.T) {
 	m := open(t, unlimited)
 	a := m.post(validateAuthorities, `{"values":[
 		" e06000001", "E06000001", "E0600001", "E14000001", "E06999999", "",
-		"ALDERBECK", "Alderminster", "City of Alderminster", "Dinas Alderminster a’r Fro", "Atlantis"]}`)
+		"ALDERBECK", "Alderminster", "alderminster city of", "Dinas Alderminster a’r Fro", "City of Alderminster"]}`)
 	for path, want := range map[string]string{
 		"values.*.status": "[valid valid malformed-code other-geography unknown empty matched matched matched matched unmatched]",
-		"values.*.match":  "[<nil> <nil> <nil> <nil> <nil> <nil> exact alias exact-without-title alias <nil>]",
+		"values.*.match":  "[<nil> <nil> <nil> <nil> <nil> <nil> exact alias exact alias <nil>]",
 
 		"values.0.normalised": "[trimmed uppercased]", "values.1.duplicateOf": "0", "values.3.heldBy.*.geography": "[constituency]",
 		"values.8.area.name": "Alderminster, City of", "values.10.matchesIn": "[]",

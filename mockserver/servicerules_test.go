@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/atlasgo/atlas-go/mockserver"
 )
 
 // These are answers of the service that a client would not expect, as read from its source.
@@ -134,4 +137,73 @@ func TestServiceCrosswalksCoverWhatTheRealOnesDo(t *testing.T) {
 	assert.Positive(t, split("official-lookup"))
 	assert.Zero(t, split("best-fit"))
 	assert.Len(t, m.pages("areas?geography=countyAndUnitaryAuthority", "data"), 218)
+}
+
+func TestPlacesAreNamedAsTheServiceNamesThem(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	m.checkOutcomes(map[string]string{
+		"data/population/series?place=localAuthority/E08000003&geography=ward": "400",
+		"data/population/series?place=postcode/M11AE":                          "400",
+		"areas?geography=ward&release=ward/2026-05-uk-bgc":                     "404 unknown_release",
+		"places?q=York&geography=localAuthority&limit=0":                       "200",
+	})
+	m.checkShapes(map[string]map[string]string{
+		"places?q=E08000003":      {"candidates.*.geography": "[countyAndUnitaryAuthority localAuthority]"},
+		"places?q=London&limit=2": {"candidates.*.place": "[region/E12000007 location/london]"},
+		"places?q=Al":             {"candidates": "[]"},
+		"places?q=postcode/ZT11AA": {
+			"candidates.*.code": "[ZT1 1AA]", "candidates.0.terminated": "2020-06", "postcodeHint": "<nil>",
+		},
+		"places?q=E08000003&release=country/2025-12-uk-bgc,localAuthority/2026-05-uk-bgc&country=GB-SCT": {
+			"candidates.*.code": "[E08000003]",
+		},
+		"measures?q=pop":          {"*.id": "[]"},
+		"measures?q=house+prices": {"0.id": "house-price-median"},
+		"measures?q=population":   {"0.id": "population", "1.id": "population-density"},
+	})
+	for _, text := range []string{"M1", "m1+1", "BT11AA"} {
+		assert.NotEmpty(t, m.ok("places?q="+text).at("data.postcodeHint"), text)
+	}
+}
+
+func TestAPointLookupDescribesItsRelease(t *testing.T) {
+	t.Parallel()
+	const inLondon = "areas:contains?lng=0.2001&lat=51.5501"
+	m := open(t, unlimited, serviceCatalogue)
+	m.checkOutcomes(map[string]string{
+		inLondon + "&postcode=M11AE":            "400",
+		"areas:contains?postcode=ZY11AA":        "404",
+		"data/population/value?postcode=ZY11AA": "422",
+	})
+	m.checkShapes(map[string]map[string]string{
+		inLondon + "&geography=region&accuracy=5": {
+			"country.area": "region/2025-12-en-bgc/E12000007", "results.0.positionalToleranceM": "25",
+			"results.0.coverage.countries": "[GB-ENG]", "results.0.boundaryResolution.toleranceM": "20",
+		},
+		"areas:contains?lng=0.2001&lat=51.4001&geography=region&accuracy=5": { // 11 m from the border
+			"results.0.matches.0.nearBoundary": "true",
+		},
+		inLondon + "&geography=ward,region&date=2023-05": {
+			"results.0.selection.sameMonth": "true", "results.0.selection.next.id": "2023-12-uk-bgc",
+			"results.1.status": "no-release-for-date", "results.1.earliest.id": "2025-12-en-bgc",
+		},
+		inLondon + "&geography=superOutputArea": {
+			"country.code": "GB-ENG", "country.determinedBy": "country-boundary", "results.0.reason": "country-not-covered",
+		},
+		"postcodes/M11AE": {"results.0.selection.policy": "latest-release-dated-on-or-before"},
+	})
+}
+
+func TestAnEditedReleaseIsListedAfresh(t *testing.T) {
+	t.Parallel()
+	m := open(t, unlimited, serviceCatalogue)
+	renamed := mockserver.AreaFixture{Geography: "region", Code: "E12000007", Name: "Londinium"}
+	require.NoError(t, m.LoadFixtures(mockserver.Fixtures{Areas: []mockserver.AreaFixture{renamed}}))
+	index := m.ok("lookups").list("data.lookups")
+	for _, id := range []string{"areas-region-2025-12-en-bgc", "crosswalk-" + toRegions} {
+		file := m.ok("lookups/" + id).body
+		assert.Contains(t, string(file), "Londinium")
+		assert.Equal(t, sha(file), walk(findBy(index, "id", id), "formats.csv.contentHash"), id)
+	}
 }

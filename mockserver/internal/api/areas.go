@@ -1,7 +1,7 @@
 package api
 
 import (
-	"strings"
+	"net/url"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
 )
@@ -46,13 +46,16 @@ func (c *Call) listAreas() (*Reply, error) {
 	case geography == "" && id != "":
 		return nil, invalidQuery("release needs geography.")
 	case geography != "":
-		r, err := c.findRelease(geography, strings.TrimPrefix(id, geography+"/"))
+		r, err := c.findRelease(geography, id)
 		if err != nil {
 			return nil, err
 		}
 		releases = []*world.Release{r}
-		if id == "" {
+		switch id {
+		case "":
 			releases = r.Geography.Releases
+		case "latest":
+			c.header.Set("Content-Location", "/v1/areas?"+url.Values{"geography": {geography}, "release": {r.ID}}.Encode())
 		}
 	}
 

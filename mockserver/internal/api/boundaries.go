@@ -80,11 +80,13 @@ type countryList struct {
 }
 
 type releaseEntry struct {
-	ID        string      `json:"id"`
-	Geography string      `json:"geography"`
-	Title     string      `json:"title"`
-	Coverage  countryList `json:"coverage"`
-	Source    struct {
+	ID               string      `json:"id"`
+	Geography        string      `json:"geography"`
+	Title            string      `json:"title"`
+	Description      string      `json:"description"`
+	TemporalCoverage string      `json:"temporalCoverage"`
+	Coverage         countryList `json:"coverage"`
+	Source           struct {
 		Publisher string        `json:"publisher"`
 		URL       string        `json:"url"`
 		Licence   world.Licence `json:"licence"`
@@ -94,7 +96,7 @@ type releaseEntry struct {
 
 func releaseEntryOf(r *world.Release) releaseEntry {
 	e := releaseEntry{
-		ID: r.ID, Geography: r.Geography.ID, Title: r.Heading(),
+		ID: r.ID, Geography: r.Geography.ID, Title: r.Heading(), Description: world.Note, TemporalCoverage: r.Date(),
 		Coverage: countryList{r.Countries}, MetadataHash: content.HashOf([]byte(r.Ref())).String(),
 	}
 	e.Source.Publisher, e.Source.URL, e.Source.Licence = world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence

@@ -126,7 +126,11 @@ func (c *Call) downloadSeries() (*Reply, error) {
 	if c.query.Has("hash") && "sha256:"+c.query.Get("hash") != file.ContentHash {
 		return nil, notFound("The file has another hash.")
 	}
-	return &Reply{Body: file.Body, Filename: s[0].SeriesID + "." + format}, nil
+	reply := &Reply{Body: file.Body, Filename: s[0].SeriesID + "." + format}
+	if c.query.Has("hash") {
+		reply.Caching = "public, max-age=31536000, immutable"
+	}
+	return reply, nil
 }
 
 type datasetCredit struct {

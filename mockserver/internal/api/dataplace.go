@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -36,6 +37,10 @@ func (c *Call) resolvePlace(s world.Series, parameter string) (place, error) {
 		return place{}, nil
 	case geography == "location" && isReference:
 		return place{}, invalidQuery("A named location is not an area of the source. Ask /value for its total.")
+	case geography == "postcode" && isReference:
+		return place{}, invalidQuery("Only /value takes a postcode.")
+	case isReference && cmp.Or(c.query.Get("geography"), geography) != geography:
+		return place{}, invalidQuery("%s names a %s, but geography is %s.", parameter, geography, c.query.Get("geography"))
 	case isReference:
 		return place{geography, code}, nil
 	}

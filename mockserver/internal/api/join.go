@@ -62,7 +62,8 @@ func (c *Call) mapJoin() (*Reply, error) {
 	}
 	if format == "parquet" {
 		data := world.EncodeParquet(values, parquet.KeyValueMetadata("uk-data-atlas", string(content.CompactJSON(table))))
-		return &Reply{Body: content.New(content.Parquet, data)}, nil
+		name := fileStem(r) + "-" + sel.Measure.ID + "-" + period + ".parquet"
+		return &Reply{Body: content.New(content.Parquet, data), Filename: name}, nil
 	}
 	table.Values = values
 	return c.ok(table)

@@ -64,14 +64,20 @@ func (c *Call) archive(r *world.Release) mapDownload {
 
 type outlineFile struct {
 	mapDownload
-	Tier       string  `json:"tier"`
-	ToleranceM float64 `json:"toleranceM"`
-	RowCount   int     `json:"rowCount"`
+	Tier        string  `json:"tier"`
+	ToleranceM  float64 `json:"toleranceM"`
+	RowCount    int     `json:"rowCount"`
+	Coordinates int     `json:"coordinates"`
 }
 
-func (c *Call) outlineFiles(r *world.Release) []outlineFile {
+func (c *Call) outlineFiles(r *world.Release, coordinates int) []outlineFile {
 	describe := func(file *content.Body, tier, parameter, format string) outlineFile {
-		return outlineFile{mapDownload{featuresHref(r, tier, parameter), format, file.Size, file.Hash.String()}, tier, tolerances[tier], len(r.Areas())}
+		return outlineFile{
+			mapDownload: mapDownload{
+				Href: featuresHref(r, tier, parameter), Format: format, Bytes: file.Size, ContentHash: file.Hash.String(),
+			},
+			Tier: tier, ToleranceM: tolerances[tier], RowCount: len(r.Areas()), Coordinates: coordinates,
+		}
 	}
 	var files []outlineFile
 	for _, tier := range c.geoParquetTiers(r) {
@@ -101,9 +107,25 @@ type zoomRange struct {
 
 type mapTiles struct {
 	mapDownload
+	Artifact   string `json:"artifact"`
 	TileFormat string `json:"tileFormat"`
 	Layer      string `json:"layer"`
 	zoomRange
+	Zooms []zoomTier `json:"zooms"`
+}
+
+// A zoomTier says which detail some zooms are drawn in.
+type zoomTier struct {
+	zoomRange
+	Tier       string  `json:"tier"`
+	ToleranceM float64 `json:"toleranceM"`
+}
+
+type mapTier struct {
+	Tier        string  `json:"tier"`
+	ToleranceM  float64 `json:"toleranceM"`
+	Coordinates int     `json:"coordinates"`
+	RefinedArcs int     `json:"refinedArcs"`
 }
 
 type mapAttribution struct {
@@ -120,6 +142,7 @@ type mapDetail struct {
 	AreaCount      int            `json:"areaCount"`
 	Bounds         [4]float64     `json:"bounds"`
 	Tiles          mapTiles       `json:"tiles"`
+	Tiers          []mapTier      `json:"tiers"`
 	Features       []outlineFile  `json:"features"`
 	GeometrySource geometrySource `json:"geometrySource"`
 	Attribution    mapAttribution `json:"attribution"`
@@ -130,13 +153,23 @@ func (c *Call) getMapResource() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
+	coordinates, zooms := 0, zoomRange{MaxZoom: c.maxZoom()}
+	for _, a := range r.Areas() {
+		coordinates += extentOf(a).Vertices
+	}
 	return c.ok(mapDetail{
-		mapHead:        mapHeadOf(r),
-		Topology:       "shared-arc",
-		AreaCount:      len(r.Areas()),
-		Bounds:         world.Corners(r.Extent()),
-		Tiles:          mapTiles{c.archive(r), "mvt-2.1", world.TileLayer, zoomRange{0, c.maxZoom()}},
-		Features:       c.outlineFiles(r),
+		mapHead:   mapHeadOf(r),
+		Topology:  "shared-arc",
+		AreaCount: len(r.Areas()),
+		Bounds:    world.Corners(r.Extent()),
+		Tiles: mapTiles{
+			mapDownload: c.archive(r), Artifact: fileStem(r) + ".pmtiles", TileFormat: "mvt-2.1", Layer: world.TileLayer,
+			zoomRange: zooms, Zooms: []zoomTier{{zoomRange: zooms, Tier: "full"}},
+		},
+		Tiers: each(DetailTiers, func(tier string) mapTier {
+			return mapTier{Tier: tier, ToleranceM: tolerances[tier], Coordinates: coordinates}
+		}),
+		Features:       c.outlineFiles(r, coordinates),
 		GeometrySource: wgs84,
 		Attribution:    mapAttribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, attributionHref(r)},
 	})

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -46,31 +47,57 @@ func (c *Call) measureEntryOf(m *world.Measure) measureEntry {
 	return e
 }
 
-// searchMeasure reports whether every word of a search is in the measure's names
-// or members, and returns the members that hold a word that its names lack.
-func searchMeasure(m *world.Measure, search string) (members []matchedMember, ok bool) {
-	holds := func(word string, names ...string) bool {
-		return strings.Contains(strings.ToLower(strings.Join(names, " ")), word)
-	}
-	for word := range strings.FieldsSeq(strings.ToLower(search)) {
-		if holds(word, m.ID, m.Label) || holds(word, m.Aliases...) {
+// searchWords splits text into whole words, with a plural made singular.
+func searchWords(text ...string) []string {
+	const shortestPlural = 4 // so that "gas" stays
+	return each(strings.Fields(world.Fold(strings.Join(text, " "))), func(word string) string {
+		if len(word) < shortestPlural || strings.HasSuffix(word, "ss") {
+			return word
+		}
+		return strings.TrimSuffix(word, "s")
+	})
+}
+
+// searchMeasure reports whether each word is in the names of a measure or of its datasets, or else in those of some members.
+func searchMeasure(m *world.Measure, words []string) (members []matchedMember, ok bool) {
+	datasets := each(m.Partitions, func(p *world.Partition) string { return p.Dataset })
+	own := searchWords(slices.Concat([]string{m.ID, m.Label}, m.Aliases, datasets)...)
+	for _, word := range words {
+		if slices.Contains(own, word) {
 			continue
 		}
-		found := false
-		for _, d := range m.Dimensions {
-			for _, member := range narrow(d.Members, func(member world.Member) bool { return holds(word, member.Code, member.Label) }) {
-				match := matchedMember{d.ID, member.Code, member.Label, dataHref(m) + "?" + memberQuery(map[string]string{d.ID: member.Code}).Encode()}
-				if !slices.Contains(members, match) {
-					members = append(members, match)
-				}
-				found = true
-			}
-		}
-		if !found {
+		found := membersCalled(m, word)
+		if found == nil {
 			return nil, false
 		}
+		members = append(members, narrow(found, func(match matchedMember) bool { return !slices.Contains(members, match) })...)
 	}
 	return members, true
+}
+
+func membersCalled(m *world.Measure, word string) (found []matchedMember) {
+	for _, d := range m.Dimensions {
+		for _, member := range d.Members {
+			if slices.Contains(searchWords(member.Code, member.Label), word) {
+				href := dataHref(m) + "?" + memberQuery(map[string]string{d.ID: member.Code}).Encode()
+				found = append(found, matchedMember{Dimension: d.ID, Member: member.Code, Label: member.Label, Href: href})
+			}
+		}
+	}
+	return found
+}
+
+// searchRank is 0 for a measure that the words name, and then grows with the words of its label that they leave over.
+func searchRank(m *world.Measure, words []string) int {
+	named := func(name string) bool { return slices.Equal(searchWords(name), words) }
+	label := searchWords(m.Label)
+	switch {
+	case len(words) == 0 || named(m.ID) || slices.ContainsFunc(m.Aliases, named):
+		return 0
+	case slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(label, word) }):
+		return math.MaxInt
+	}
+	return len(label)
 }
 
 func (c *Call) listMeasures() (*Reply, error) {
@@ -80,8 +107,10 @@ func (c *Call) listMeasures() (*Reply, error) {
 		return nil, err
 	}
 	entries := []measureEntry{}
-	for _, m := range world.SortedValues(c.world.Measures) {
-		members, ok := searchMeasure(m, c.query.Get("q"))
+	measures, words := world.SortedValues(c.world.Measures), searchWords(c.query.Get("q"))
+	slices.SortStableFunc(measures, func(a, b *world.Measure) int { return cmp.Compare(searchRank(a, words), searchRank(b, words)) })
+	for _, m := range measures {
+		members, ok := searchMeasure(m, words)
 		if ok && slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool { return filed(c.world.Dataset(p.Dataset)) }) {
 			entry := c.measureEntryOf(m)
 			entry.MatchedMembers = members

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -104,42 +105,60 @@ var areaCode = regexp.MustCompile(`^[A-Z][0-9]{8}$`)
 
 type postcodeCandidate struct {
 	candidate
-	Status  string `json:"status"`
-	Country string `json:"country"`
-	Point   *point `json:"point"`
-	Href    string `json:"href"`
-	Edition string `json:"edition"`
+	Status     string `json:"status"`
+	Terminated string `json:"terminated,omitempty"`
+	Country    string `json:"country"`
+	Point      *point `json:"point"`
+	Href       string `json:"href"`
+	Edition    string `json:"edition"`
 }
 
 type placeSearch struct {
-	Query      string `json:"query"`
-	Note       string `json:"note"`
-	Candidates []any  `json:"candidates"`
+	Query        string `json:"query"`
+	PostcodeHint string `json:"postcodeHint,omitempty"` // why a postcode is no candidate
+	Note         string `json:"note"`
+	Candidates   []any  `json:"candidates"`
 }
 
+// partOfPostcode matches a postcode district or sector, such as M1 or M1 1.
+var partOfPostcode = regexp.MustCompile(`(?i)^[A-Z]{1,2}[0-9][A-Z0-9]?( [0-9])?$`)
+
 func (c *Call) searchPlaces() (*Reply, error) {
-	text, textErr := c.required("q")
-	limit, limitErr := c.limit(pageSize{10, 500})
-	_, dayErr := c.day("asOf")
-	if err := cmp.Or(textErr, limitErr, dayErr); err != nil {
+	text, err := c.required("q")
+	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc([]string{"geography", "release", "date", "country"}, c.query.Has) {
 		return c.searchWithin(text)
 	}
-
-	candidates := []any{} // an area and a postcode have different extras
-	if p, problem := c.findPostcode(text); problem == nil {
-		candidates = append(candidates, postcodeCandidate{
-			candidate{Place: "postcode/" + p.compact(), Kind: "postcode", Name: p.Postcode, Geography: "postcode", Code: p.compact(), Match: "exact"},
-			p.Status, p.Country, p.in(compactView).point, p.href(), postcodeEdition,
-		})
-	} else {
-		for _, found := range c.searchNames(text, limit) {
-			candidates = append(candidates, found)
-		}
+	limit, limitErr := c.limit(pageSize{10, 500})
+	_, dayErr := c.day("asOf")
+	if err := cmp.Or(limitErr, dayErr); err != nil {
+		return nil, err
 	}
-	return c.ok(placeSearch{Query: text, Note: world.Note, Candidates: candidates})
+
+	data := placeSearch{Query: text, Note: world.Note, Candidates: []any{}} // an area and a postcode have different extras
+	switch p, problem := c.findPostcode(strings.TrimPrefix(text, "postcode/")); {
+	case problem == nil:
+		return c.ok(placeSearch{Query: text, Note: world.Note, Candidates: []any{postcodeCandidateOf(p)}})
+	case problem.Status != http.StatusBadRequest || partOfPostcode.MatchString(text):
+		data.PostcodeHint = problem.Detail
+	}
+	for _, found := range c.searchNames(text, limit) {
+		data.Candidates = append(data.Candidates, found)
+	}
+	return c.ok(data)
+}
+
+func postcodeCandidateOf(p postcode) postcodeCandidate {
+	return postcodeCandidate{
+		candidate: candidate{
+			Place: "postcode/" + p.compact(), Kind: "postcode", Name: p.Postcode, Geography: "postcode",
+			Code: p.Postcode, Match: exactMatch,
+		},
+		Status: p.Status, Terminated: p.Terminated, Country: p.Country,
+		Point: p.in(compactView).point, Href: p.href(), Edition: postcodeEdition,
+	}
 }
 
 // searchedReleases returns the releases that a filtered search looks in, and how it chose if that was by date.
@@ -199,7 +218,7 @@ type areaSearch struct {
 // searchWithin is the filtered search, which has a shape of its own and only exact matches.
 func (c *Call) searchWithin(text string) (*Reply, error) {
 	releases, chosen, releasesErr := c.searchedReleases()
-	country, countryErr := c.optionalChoice("country", world.WholeUK...)
+	_, countryErr := c.optionalChoice("country", world.WholeUK...) // it only helps to choose a release by date
 	if err := cmp.Or(releasesErr, countryErr); err != nil {
 		return nil, err
 	}
@@ -214,10 +233,10 @@ func (c *Call) searchWithin(text string) (*Reply, error) {
 	}
 	for _, r := range releases {
 		for _, m := range r.Search(text) {
-			if cmp.Or(country, m.Country.Code) == m.Country.Code {
-				found := areaMatch{areaEntryOf(r, m.Area), []string{likenessInSearch[m.Likeness]}, areaHref(r, m.Area) + "?include=dossier"}
-				data.Candidates = append(data.Candidates, found)
-			}
+			data.Candidates = append(data.Candidates, areaMatch{
+				areaEntry: areaEntryOf(r, m.Area), Matches: []string{likenessInSearch[m.Likeness]},
+				DossierHref: areaHref(r, m.Area) + "?include=dossier",
+			})
 		}
 	}
 	return c.ok(data)

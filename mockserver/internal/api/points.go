@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"mime"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/atlasgo/atlas-go/mockserver/internal/content"
 	"github.com/atlasgo/atlas-go/mockserver/internal/world"
@@ -12,15 +14,19 @@ import (
 
 const maxBatch = 100
 
+const coordinateParameters = "lng lon longitude lat crs easting northing gridref accuracy"
+
 // A lookupResult is what one release holds at a point. Without its status and
 // matches it describes the release alone.
 type lookupResult struct {
-	Geography       string           `json:"geography"`
-	BoundaryRelease string           `json:"boundaryRelease,omitempty"`
-	Selection       releaseSelection `json:"selection,omitzero"`
-	Status          string           `json:"status,omitempty"`
-	Reason          string           `json:"reason,omitempty"`
-	Matches         []pointMatch     `json:"matches,omitzero"`
+	Geography       string `json:"geography"`
+	BoundaryRelease string `json:"boundaryRelease,omitempty"`
+	*releaseFacts
+	Status               string       `json:"status,omitempty"`
+	Reason               string       `json:"reason,omitempty"`
+	Detail               string       `json:"detail,omitempty"`
+	PositionalToleranceM float64      `json:"positionalToleranceM,omitempty"`
+	Matches              []pointMatch `json:"matches,omitzero"`
 }
 
 type pointMatch struct {
@@ -40,8 +46,10 @@ const (
 )
 
 type pointCountry struct {
-	Code         *string `json:"code"`
-	DeterminedBy string  `json:"determinedBy"`
+	Code            *string `json:"code"`
+	DeterminedBy    string  `json:"determinedBy"`
+	Area            string  `json:"area,omitempty"`            // whose code shows the country
+	BoundaryRelease string  `json:"boundaryRelease,omitempty"` // of countries, if no area matched
 }
 
 // A finder returns the areas of a release at some place. On a border there are several.
@@ -51,38 +59,64 @@ func (p point) areasIn(r *world.Release) []*world.Area { return r.At(p.position(
 
 // locate returns the country of a point, and what each release of the scope has there.
 func (c *Call) locate(s scope, p point, find finder, v view) (pointCountry, []lookupResult) {
-	results, homes := s.releases(v), find(c.world.Release(world.LocalAuthority, ""))
+	var country pointCountry
+	results := s.releases(v)
 	for i, scoped := range s {
-		var found []*world.Area
-		if scoped.release != nil {
-			found = find(scoped.release)
+		results[i].Matches = []pointMatch{}
+		r := scoped.release
+		if r == nil {
+			continue
 		}
-		results[i].Matches = each(found, func(a *world.Area) pointMatch { return matchPoint(scoped.release, a, p, v) })
-		homes = append(homes, found...)
+		if v != compactView {
+			results[i].PositionalToleranceM = toleranceAt(p, r)
+		}
+		for _, a := range find(r) {
+			results[i].Matches = append(results[i].Matches, matchPoint(r, a, p, v))
+			country = cmp.Or(country, pointCountry{Code: &a.Country.Code, DeterminedBy: "area-code", Area: areaID(r, a)})
+		}
 	}
-	country := pointCountry{DeterminedBy: "country-boundary"}
-	if len(homes) > 0 {
-		country = pointCountry{&homes[0].Country.Code, "area-code"}
+	if country.Code == nil {
+		country = c.countryByBorders(find)
 	}
 	for i, scoped := range s {
-		switch result := &results[i]; {
-		case scoped.release == nil: // it has its status
-		case len(result.Matches) > 0:
-			result.Status = "matched"
-		case country.Code == nil:
-			result.Status, result.Reason = "outside-coverage", "outside-uk-boundaries"
-		case !scoped.release.Covers(*country.Code):
-			result.Status, result.Reason = "outside-coverage", "country-not-covered"
-		default:
-			result.Status = "no-match"
+		if scoped.release != nil {
+			results[i].explain(scoped.release, country)
 		}
 	}
 	return country, results
 }
 
+// countryByBorders goes by local authorities, which fill the countries of both catalogues.
+func (c *Call) countryByBorders(find finder) pointCountry {
+	authorities := c.world.Release(world.LocalAuthority, "")
+	country := pointCountry{DeterminedBy: "country-boundary", BoundaryRelease: cmp.Or(c.world.Release("country", ""), authorities).ID}
+	if homes := find(authorities); len(homes) > 0 {
+		country.Code = &homes[0].Country.Code
+	}
+	return country
+}
+
+// explain gives a result its status.
+func (result *lookupResult) explain(r *world.Release, country pointCountry) {
+	if len(result.Matches) > 0 {
+		result.Status = "matched"
+		return
+	}
+	result.Status = "outside-coverage"
+	result.Detail = "No area of this release holds the point."
+	switch {
+	case country.Code == nil:
+		result.Reason = "outside-uk-boundaries"
+	case !r.Covers(*country.Code):
+		result.Reason = "country-not-covered"
+	default:
+		result.Status = "no-match"
+	}
+}
+
 func matchPoint(r *world.Release, a *world.Area, p point, v view) pointMatch {
 	distance := a.DistanceToBorder(p.position())
-	m := pointMatch{areaName: areaNameOf(r, a), NearBoundary: distance <= p.Precision.UncertaintyM}
+	m := pointMatch{areaName: areaNameOf(r, a), NearBoundary: distance <= toleranceAt(p, r)}
 	if v == compactView {
 		m.Aliases = nil
 		return m
@@ -153,7 +187,10 @@ func (c *Call) contains() (*Reply, error) {
 
 	var find finder
 	if c.query.Has("postcode") {
-		found, err := c.placedPostcode(c.query.Get("postcode"))
+		if slices.ContainsFunc(strings.Fields(coordinateParameters), c.query.Has) {
+			return nil, invalidQuery("Give a postcode or a coordinate, but not both.")
+		}
+		found, err := c.placedPostcode(c.query.Get("postcode"), http.StatusNotFound)
 		if err != nil {
 			return nil, err
 		}
@@ -210,13 +247,13 @@ func (c *Call) containsBatch() (*Reply, error) {
 		return nil, err
 	}
 	if len(inputs) == 0 || len(inputs) > maxBatch {
-		return nil, InvalidBody("Send from 1 to %d points.", maxBatch)
+		return nil, invalidQuery("Send from 1 to %d points.", maxBatch)
 	}
 	entries, counts := make([]pointEntry, len(inputs)), pointSummary{Points: len(inputs)}
 	for i, input := range inputs {
 		p, ok := parseListedPoint(g, input, c.query.Get("accuracy"))
 		if !ok {
-			return nil, InvalidBody("points[%d] must be %s.", i, pointRule)
+			return nil, invalidQuery("points[%d] must be %s.", i, pointRule)
 		}
 		country, results := c.locate(s, p, p.areasIn, batchView)
 		entries[i] = pointEntry{i, located{p, country, results}}

@@ -113,14 +113,14 @@ func (p postcode) at(position orb.Point) postcode {
 	return p
 }
 
-// placedPostcode is findPostcode for the routes that need a position.
-func (c *Call) placedPostcode(text string) (postcode, error) {
+// placedPostcode is findPostcode for the routes that need a position. Each has its own status for a lack of one.
+func (c *Call) placedPostcode(text string, status int) (postcode, error) {
 	found, p := c.findPostcode(text)
 	switch {
 	case p != nil:
 		return found, p
 	case found.point == nil:
-		return found, NewProblem(http.StatusUnprocessableEntity, "Postcode Not Placed", "%s", unplaced)
+		return found, NewProblem(status, "Postcode Not Placed", "%s", unplaced)
 	}
 	return found, nil
 }
@@ -144,6 +144,13 @@ func (p postcode) in(v view) postcode {
 // postcodeOptions reads the scope and the view, which is full unless it is compact.
 func (c *Call) postcodeOptions(full view) (scope, view, error) {
 	s, scopeErr := c.scope(defaultScope...)
+	for i, scoped := range s {
+		if scoped.selection.Policy == latestPolicy { // with no date, the service goes by that of the directory
+			s[i].selection = releaseSelection{
+				Policy: datedPolicy, Date: postcodeEdition, neighbouringRelease: &neighbouringRelease{},
+			}
+		}
+	}
 	name, viewErr := c.choice("view", "full", "compact")
 	if name == "compact" {
 		full = compactView
@@ -249,7 +256,7 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 		}
 	}
 	if len(inputs) == 0 || len(inputs) > maxBatch {
-		return nil, InvalidBody("Send from 1 to %d postcodes.", maxBatch)
+		return nil, invalidQuery("Send from 1 to %d postcodes.", maxBatch)
 	}
 
 	entries, statuses, lookups := make([]postcodeEntry, len(inputs)), map[string]int{}, lookupSummary{}

@@ -13,13 +13,17 @@ func movedTo(path string) handler {
 }
 
 type serviceRoot struct {
-	Name  string            `json:"name"`
-	Links map[string]string `json:"links"`
+	Name          string            `json:"name"`
+	Documentation string            `json:"documentation"`
+	OpenAPI       string            `json:"openapi"`
+	Links         map[string]string `json:"links"`
 }
 
 func (c *Call) root() (*Reply, error) {
 	return c.ok(serviceRoot{
-		Name: serviceName,
+		Name:          serviceName,
+		Documentation: "/v1/docs",
+		OpenAPI:       "/v1/openapi.yaml",
 		Links: map[string]string{
 			"atlasRelease": "/v1/atlas-release",
 			"measures":     "/v1/measures",

@@ -61,11 +61,11 @@ func (c *Call) similarAreas() (*Reply, error) {
 
 	squares := map[string]float64{}
 	for _, m := range measures {
-		m.records = narrow(m.records, func(r world.Record) bool { return len(values[r.AreaCode]) == len(measures) })
 		scores := m.score(method)
 		for code, score := range scores {
-			gap := score - scores[target]
-			squares[code] += float64(gap * gap)
+			if gap := score - scores[target]; len(values[code]) == len(measures) {
+				squares[code] += float64(gap * gap)
+			}
 		}
 	}
 	var distances []world.Record
@@ -75,8 +75,8 @@ func (c *Call) similarAreas() (*Reply, error) {
 		}
 	}
 	areas := []similarArea{}
-	for _, near := range rank(distances, false)[:min(limit, len(distances))] {
-		areas = append(areas, similarArea{near.AreaCode, *near.Value, near.Rank, values[near.AreaCode]})
+	for i, near := range rank(distances, false)[:min(limit, len(distances))] {
+		areas = append(areas, similarArea{AreaCode: near.AreaCode, Distance: *near.Value, Rank: i + 1, Values: values[near.AreaCode]})
 	}
 	return c.ok(similarAreas{
 		Target:           map[string]string{"geography": c.vars["geography"], "code": target},
@@ -88,6 +88,7 @@ func (c *Call) similarAreas() (*Reply, error) {
 }
 
 // score fills in the measure's mean and spread, and returns each area's place on a common scale.
+// Areas that lack another measure count too.
 func (m *similarMeasure) score(method string) map[string]float64 {
 	n, variance := float64(len(m.records)), 0.0
 	for _, r := range m.records {
@@ -102,7 +103,7 @@ func (m *similarMeasure) score(method string) map[string]float64 {
 	for _, r := range rank(m.records, false) {
 		scores[r.AreaCode] = (*r.Value - m.Mean) / cmp.Or(m.StandardDeviation, 1)
 		if method == "rank-euclidean" {
-			scores[r.AreaCode] = float64(r.Rank-1) / max(n-1, 1)
+			scores[r.AreaCode] = float64(r.Rank) + float64(r.TieCount-1)/2 // the mean of tied ranks
 		}
 	}
 	return scores

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -43,7 +44,7 @@ type postcodeValue struct {
 
 // valueAtPostcode answers for the smallest area around a postcode that has a figure.
 func (c *Call) valueAtPostcode(s world.Series, text string) (any, error) {
-	found, err := c.placedPostcode(text)
+	found, err := c.placedPostcode(text, http.StatusUnprocessableEntity)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,8 @@ func (c *Call) finestSources(s world.Series) world.Series {
 func (c *Call) postcodeValueOf(a attempt, found postcode, r *world.Release, area *world.Area) postcodeValue {
 	v := postcodeValue{valueHead: a.head(), Method: "postcode-centroid-in-source-area", Postcode: found, Point: found.point, Source: postcodeDirectory}
 	v.Question.Postcode, v.Question.Period, v.Question.Geography = found.Postcode, orNull(c.query.Get("period")), orNull(c.query.Get("geography"))
-	v.Area.pointMatch, v.Area.PositionalToleranceM = matchPoint(r, area, *found.point, fullView), found.point.Precision.UncertaintyM
+	v.Area.pointMatch = matchPoint(r, area, *found.point, fullView)
+	v.Area.PositionalToleranceM = toleranceAt(*found.point, r)
 	v.Area.Geography, v.Area.CodeYear = r.Geography.ID, a.source.Geography.CodeYear
 
 	records := a.source.all[slices.Index(a.source.Periods, a.Answer.Period)]

@@ -78,30 +78,21 @@ func (r *Release) names() names {
 	return r.lazy.names
 }
 
-// Named returns the areas that a folded name means, best first. A title may be
-// left out, or stand in another place.
-func (r *Release) Named(folded string) []NameMatch {
-	if found := r.names()[folded]; found != nil {
-		return bestOf(slices.Clone(found))
-	}
-	return bestOf(relabel(nil, r.names()[withoutTitle(folded)], WithoutTitle))
-}
+// Named returns the areas that a folded name means, best first. A title may be left
+// out, but as on the service it cannot move: "city of bristol" misses "Bristol, City of".
+func (r *Release) Named(folded string) []NameMatch { return bestOf(slices.Clone(r.names()[folded])) }
 
 // beginning returns the areas with a name that begins with some folded text, in code order.
 func (r *Release) beginning(folded string) (found []NameMatch) {
 	for name, matches := range r.names() {
 		if folded != "" && strings.HasPrefix(name, folded) {
-			found = relabel(found, matches, Prefix)
+			for _, m := range matches {
+				m.Likeness = Prefix
+				found = append(found, m)
+			}
 		}
 	}
 	return bestOf(found)
-}
-
-func relabel(list, matches []NameMatch, likeness Likeness) []NameMatch {
-	for _, m := range matches {
-		list = append(list, NameMatch{m.Area, m.Label, likeness})
-	}
-	return list
 }
 
 // bestOf keeps the best match of each area, and sorts them by likeness and code.
