@@ -1,11 +1,11 @@
 package otelatlas
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"net"
-	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,29 +49,12 @@ func (s *labelSet) bound(value string) string {
 	return value
 }
 
-func knownMethod(method string) string {
-	switch method {
-	case http.MethodConnect, http.MethodDelete, http.MethodGet, http.MethodHead, http.MethodOptions,
-		http.MethodPatch, http.MethodPost, http.MethodPut, http.MethodTrace:
-		return method
-	}
-	return other
-}
-
-func spanName(info atlas.CallInfo) string {
-	method := knownMethod(info.Method)
-	if method == other {
-		method = "HTTP"
-	}
-	return strings.TrimSpace(method + " " + info.Route)
-}
-
-func routeAttrs(info atlas.CallInfo) []attribute.KeyValue {
-	attrs := []attribute.KeyValue{semconv.HTTPRequestMethodKey.String(knownMethod(info.Method))}
-	if info.Route != "" {
-		attrs = append(attrs, semconv.URLTemplate(info.Route))
-	}
-	return attrs
+// knownMethods returns the conventions' methods, or those that the environment
+// lists in their place.
+func knownMethods() []string {
+	const usual = "CONNECT,DELETE,GET,HEAD,OPTIONS,PATCH,POST,PUT,QUERY,TRACE"
+	list := cmp.Or(os.Getenv("OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS"), usual)
+	return strings.Fields(strings.ReplaceAll(list, ",", " "))
 }
 
 func serverAttrs(origin string) []attribute.KeyValue {
@@ -102,8 +85,6 @@ func errorType(status int, err error) string {
 		return strconv.Itoa(status)
 	case errors.Is(err, atlas.ErrRateLimited):
 		return "rate_limited"
-	case errors.Is(err, context.Canceled):
-		return "canceled"
 	case isNet && timeout.Timeout():
 		return "timeout"
 	case errors.Is(err, atlas.ErrUnreachable):

@@ -21,6 +21,7 @@ type observer struct {
 	calls, waits, requests metric.Float64Histogram
 	tokens                 metric.Int64Counter
 	origins                labelSet
+	methods                []string
 }
 
 // NewObserver returns an observer for [atlas.WithObserver]. Any number of
@@ -45,6 +46,7 @@ func NewObserver(opts ...Option) (atlas.Observer, error) {
 		waits:    histogram("atlas.client.wait.duration", "Duration of waits within calls.", withWaits),
 		requests: histogram("http.client.request.duration", "Duration of HTTP client requests.", conventional),
 		tokens:   tokens,
+		methods:  knownMethods(),
 	}
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
@@ -59,12 +61,24 @@ type call struct {
 	name  string
 	attrs []attribute.KeyValue // of every span and measurement
 	began time.Time
+
+	unbounded []attribute.KeyValue // of its own span and those of its requests
 }
 
 func (o *observer) start(ctx context.Context, info atlas.CallInfo) (context.Context, atlas.CallTrace) {
-	c := &call{observer: o, name: spanName(info), began: time.Now()}
-	c.attrs = slices.Concat(routeAttrs(info), serverAttrs(o.origins.bound(info.Origin)))
-	c.ctx, _ = o.tracer.Start(ctx, "atlas "+c.name, trace.WithAttributes(c.attrs...))
+	c := &call{observer: o, name: info.Method, began: time.Now()}
+	method := info.Method
+	if !slices.Contains(o.methods, method) {
+		method = other
+		c.name = "HTTP"
+		c.unbounded = append(c.unbounded, semconv.HTTPRequestMethodOriginal(info.Method))
+	}
+	c.attrs = append(serverAttrs(o.origins.bound(info.Origin)), semconv.HTTPRequestMethodKey.String(method))
+	if info.Route != "" {
+		c.name += " " + info.Route
+		c.attrs = append(c.attrs, semconv.URLTemplate(info.Route))
+	}
+	c.ctx, _ = o.tracer.Start(ctx, "atlas "+c.name, trace.WithAttributes(c.with(c.unbounded...)...))
 	return c.ctx, atlas.CallTrace{Waited: c.waited, Attempted: c.attempted, Done: c.done}
 }
 
@@ -80,10 +94,13 @@ func (c *call) waited(w atlas.Wait) {
 }
 
 func (c *call) attempted(a atlas.Attempt) {
-	failed := a.Err != nil || a.Status >= http.StatusBadRequest // as the conventions have it
+	// In the conventions every 4xx is an error, and the caller's own cancellation is none.
+	cancelled := errors.Is(a.Err, context.Canceled) || errors.Is(c.ctx.Err(), context.Canceled)
+	failed := a.Err != nil && !cancelled || a.Status >= http.StatusBadRequest
 	attrs := c.with(resultAttrs(a.Status, a.Err, failed)...)
 	ctx, span := c.tracer.Start(c.ctx, c.name, trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(a.Start),
-		trace.WithAttributes(attrs...), trace.WithAttributes(tokensKey.Int(a.Cost)))
+		trace.WithAttributes(attrs...), trace.WithAttributes(c.unbounded...))
+	span.SetAttributes(tokensKey.Int(a.Cost))
 	if a.Number > 1 {
 		span.SetAttributes(semconv.HTTPRequestResendCount(a.Number - 1))
 	}

@@ -1,6 +1,8 @@
 package otelatlas_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -58,6 +60,18 @@ func (r rig) metrics(t *testing.T) map[string]metricdata.Aggregation {
 		}
 	}
 	return byName
+}
+
+func (r rig) send(ctx context.Context, method, url string) error {
+	req, err := http.NewRequestWithContext(ctx, method, url, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := r.client.Transport().RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
 }
 
 func asText(attrs []attribute.KeyValue) map[string]string {
@@ -151,6 +165,65 @@ func TestANetworkFailureHasOneErrorType(t *testing.T) {
 	})
 }
 
+func TestACancellationIsNoErrorButADeadlineIs(t *testing.T) {
+	cancelSoon := func(cause error) func(context.Context) (context.Context, func()) {
+		return func(ctx context.Context) (context.Context, func()) {
+			ctx, cancel := context.WithCancelCause(ctx)
+			time.AfterFunc(time.Second, func() { cancel(cause) })
+			return ctx, func() {}
+		}
+	}
+	expireSoon := func(ctx context.Context) (context.Context, func()) { return context.WithTimeout(ctx, time.Second) }
+	for _, c := range []struct {
+		end       func(context.Context) (context.Context, func())
+		errorType string
+	}{
+		{end: cancelSoon(nil)},
+		{end: cancelSoon(errors.New("the user left"))},
+		{end: expireSoon, errorType: "timeout"},
+	} {
+		for _, method := range []string{http.MethodGet, http.MethodPost} { // a GET may be shared
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t)
+				r.srv.Inject(mockserver.Fault{Latency: time.Minute})
+				ctx, stop := c.end(t.Context())
+				defer stop()
+				require.Error(t, r.send(ctx, method, r.srv.URL+"/measures"))
+
+				spans := r.spans.GetSpans()
+				require.Len(t, spans, 2)
+				for _, span := range spans {
+					assert.Equal(t, c.errorType != "", span.Status.Code == codes.Error, span.Name)
+					assert.Equal(t, c.errorType, asText(span.Attributes)["error.type"], span.Name)
+				}
+				requests := r.metrics(t)["http.client.request.duration"].(metricdata.Histogram[float64])
+				assert.Equal(t, c.errorType, asText(requests.DataPoints[0].Attributes.ToSlice())["error.type"])
+			})
+		}
+	}
+}
+
+func TestAnUnknownMethodIsNamedOnlyInSpans(t *testing.T) {
+	for _, c := range []struct{ known, method, name, label, original string }{
+		{method: "QUERY", name: "QUERY", label: "QUERY"},
+		{method: "PURGE", name: "HTTP", label: "_OTHER", original: "PURGE"},
+		{method: "get", name: "HTTP", label: "_OTHER", original: "get"},
+		{known: "PURGE, PUT", method: "PURGE", name: "PURGE", label: "PURGE"},
+		{known: "PURGE, PUT", method: "GET", name: "HTTP", label: "_OTHER", original: "GET"},
+	} {
+		t.Setenv("OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS", c.known)
+		r := newRig(t)
+		require.NoError(t, r.send(t.Context(), c.method, r.srv.URL+"/measures"))
+		spans := r.spans.GetSpans()
+		assert.Equal(t, "atlas "+c.name, spans[len(spans)-1].Name)
+		for _, span := range spans[len(spans)-2:] { // the request and the call
+			assert.Equal(t, c.label, asText(span.Attributes)["http.request.method"])
+			assert.Equal(t, c.original, asText(span.Attributes)["http.request.method_original"])
+		}
+		assert.NotContains(t, fmt.Sprint(r.metrics(t)), "method_original")
+	}
+}
+
 func TestNothingCarriesAPostcodeOrASearch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
@@ -171,11 +244,7 @@ func TestLabelsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		for i := range 200 {
-			req, err := http.NewRequestWithContext(t.Context(), fmt.Sprint("M", i), fmt.Sprintf("http://h%d.invalid/v1/%d", i, i), nil)
-			require.NoError(t, err)
-			resp, err := r.client.Transport().RoundTrip(req)
-			require.NoError(t, err)
-			resp.Body.Close()
+			require.NoError(t, r.send(t.Context(), fmt.Sprint("M", i), fmt.Sprintf("http://h%d.invalid/v1/%d", i, i)))
 		}
 		metrics := r.metrics(t)
 		assert.Len(t, metrics["atlas.client.tokens.spent"].(metricdata.Sum[int64]).DataPoints, 33)
