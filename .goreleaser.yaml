@@ -1,6 +1,10 @@
 version: 2
 project_name: atlas-go
 
+# Run .ci/release, which picks the tag.
+before:
+  hooks: [.ci/licences licences]
+
 builds:
   - &command
     id: atlas
@@ -22,10 +26,10 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs]
+    files: [LICENSE, README.md, CHANGELOG.md, docs, licences]
 
 checksum:
   name_template: checksums.txt
 
 git:
-  ignore_tags: [otelatlas/*]
+  ignore_tags: [otelatlas/*] # a pattern works only for tags before HEAD, such as the changelog's start
