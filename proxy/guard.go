@@ -56,7 +56,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodOptions:
 		h.Set("Allow", allowedMethods)
 		h.Set("Access-Control-Allow-Methods", allowedMethods)
-		h.Set("Access-Control-Allow-Headers", strings.Join(forwardedHeaders, ", ")+", If-None-Match, "+priorityHeader)
+		h.Set("Access-Control-Allow-Headers", strings.Join(
+			slices.Concat(forwardedHeaders, conditionHeaders, rangeHeaders, []string{priorityHeader}), ", "))
 		h.Set("Access-Control-Max-Age", "86400")
 		w.WriteHeader(http.StatusNoContent)
 	default:

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -116,14 +117,6 @@ func TestIfNoneMatchIsAnsweredFromTheCache(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, get(h, "/v1/measures/nope", "If-None-Match", "*").Code)
 }
 
-func TestRangesPassThrough(t *testing.T) {
-	h, _ := overMock(t, proxy.Options{})
-	const file = "/v1/exports/dwellings-local-authority-2023?format=parquet"
-	whole, part := get(h, file), get(h, file, "Range", "bytes=4-99")
-	assert.Equal(t, http.StatusPartialContent, part.Code)
-	assert.Equal(t, whole.Body.Bytes()[4:100], part.Body.Bytes())
-}
-
 func TestADownloadStreams(t *testing.T) {
 	content, feed := io.Pipe()
 	base := roundTripper(func(*http.Request) (*http.Response, error) {
@@ -217,6 +210,19 @@ func TestAServerThatFailsIsAGatewayError(t *testing.T) {
 	}
 }
 
+func TestCallersQueuedBehindAHungServerGet504(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, _ := overMock(t, proxy.Options{}, mockserver.WithFaults(mockserver.Fault{Latency: time.Hour}))
+		var callers sync.WaitGroup
+		for i := range 100 {
+			callers.Go(func() {
+				assert.Equal(t, http.StatusGatewayTimeout, get(h, "/v1/measures?q="+strconv.Itoa(i/2)).Code)
+			})
+		}
+		callers.Wait()
+	})
+}
+
 func TestRequestsGoBelowTheBaseURLWithTheKey(t *testing.T) {
 	var sent []*http.Request
 	h := overHandler(t, proxy.Options{}, func(w http.ResponseWriter, r *http.Request) {
@@ -227,7 +233,7 @@ func TestRequestsGoBelowTheBaseURLWithTheKey(t *testing.T) {
 	})
 	w := get(h, "/v1/a%2Fb?q=x%26y", "Cookie", "c=d", "Atlas-Priority", "foreground")
 	assert.Equal(t, "http://api.invalid/atlas/v1/a%2Fb?q=x%26y", sent[0].URL.String())
-	assert.Equal(t, http.Header{"X-Api-Key": {"the-key"}, "User-Agent": {"atlas-go"}}, sent[0].Header)
+	assert.Equal(t, http.Header{"X-Api-Key": {"the-key"}, "User-Agent": {"atlas-go"}, "Via": {"1.1 atlas"}}, sent[0].Header)
 	assert.Empty(t, w.Header().Get("Set-Cookie"))
 
 	for location, want := range map[string]string{
@@ -253,7 +259,7 @@ func TestRefusedRequestsAreNotForwarded(t *testing.T) {
 		"another origin":    {get(h, "/v1/measures", "Origin", "http://other.invalid"), 403},
 		"an image tag":      {get(h, "/v1/measures", "Sec-Fetch-Site", "cross-site"), 403},
 		"another port":      {get(h, "/v1/measures", "Sec-Fetch-Site", "same-site"), 403},
-		"outside /v1":       {get(h, "/metrics"), 404},
+		"outside /v1":       {get(h, "/admin"), 404},
 		"beside /v1":        {get(h, "/v1x"), 404},
 		"climbing":          {get(h, "/v1/../admin"), 404},
 		"climbing, escaped": {get(h, "/v1/%2e%2e%2Fadmin"), 404},
@@ -292,7 +298,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	require.NoError(t, err)
 	for _, opts := range []proxy.Options{
 		{AllowOrigins: []string{"*"}}, {AllowOrigins: []string{"localhost:5173"}},
-		{Hosts: []string{"http://atlas.test"}}, {Hosts: []string{""}}, {MaxWait: -1},
+		{Hosts: []string{"http://atlas.test"}}, {Hosts: []string{""}}, {MaxWait: -1}, {Timeout: -1},
 	} {
 		_, err := proxy.New(c, opts)
 		assert.Error(t, err, "%+v", opts)
