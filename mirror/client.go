@@ -79,10 +79,11 @@ func (t *folderTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, Failure{name, err}
 	}
-	return &http.Response{
-		StatusCode: http.StatusOK, Header: http.Header{"Atlas-Release": {t.manifest.Release}},
-		Body: body, ContentLength: -1, Request: req,
-	}, nil
+	header := http.Header{"Atlas-Release": {t.manifest.Release}}
+	if t.manifest.Synthetic {
+		header.Set("Atlas-Mock-Data", "synthetic")
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: body, ContentLength: -1, Request: req}, nil
 }
 
 // open returns what a link leads to, and its name in the folder if it has one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -118,6 +119,15 @@ func (r *run) record(f File, copied bool, err error) {
 func failsAll(err error) bool {
 	op, _ := errors.AsType[*net.OpError](err)
 	return op != nil && op.Op == "dial" ||
-		errors.Is(err, atlas.ErrRateLimited) || errors.Is(err, atlas.ErrUnauthorized) ||
-		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+		errors.Is(err, atlas.ErrRateLimited) || errors.Is(err, atlas.ErrUnauthorized) || isDiskFull(err, runtime.GOOS)
+}
+
+// isDiskFull reports whether an error says that a disk or a quota is used up.
+func isDiskFull(err error, system string) bool {
+	full := []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT}
+	if system == "windows" { // which never gives those
+		const handleDiskFull, diskFull, diskQuotaExceeded = 39, 112, 1295
+		full = []syscall.Errno{handleDiskFull, diskFull, diskQuotaExceeded}
+	}
+	return slices.ContainsFunc(full, func(code syscall.Errno) bool { return errors.Is(err, code) })
 }
