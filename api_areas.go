@@ -183,31 +183,64 @@ func (c *Client) AreaParents(ctx context.Context, id AreaID) ([]Relative, *Respo
 
 // AreaChildren returns the areas that lie in an area: those of one geography,
 // or with "" of any. They are of the release that was current at the area's
-// date, unless geography names another, as "ward/2023-05-uk-bgc" does.
+// date, unless geography names another, as "ward/2023-05-uk-bgc" does. Only an
+// area with no such children gives an empty list.
 func (c *Client) AreaChildren(ctx context.Context, id AreaID, geography string) ([]Relative, *Response, error) {
 	data, resp, err := fetchChildren[areaLinks](ctx, c, id.route("/children"), geography)
 	return data.relatives(), resp, err
 }
 
 // fetchChildren turns the server's refusal of an area with no children into an
-// empty answer. It stays an error if another release of the geography has some.
+// empty answer. Any other refusal stays an error.
 func fetchChildren[T any](ctx context.Context, c *Client, r request, geography string) (T, *Response, error) {
-	data, resp, err := fetch[T](ctx, c, r.with("childGeography", geography))
-	var problem struct{ Choices []string }
-	refusal, ok := errors.AsType[*Error](err)
-	if !ok || refusal.Code != "" || json.Unmarshal(refusal.Problem, &problem) != nil {
-		return data, resp, err
-	}
+	return inOneRelease(ctx, func(ctx context.Context) (T, *Response, error) {
+		data, resp, err := fetch[T](ctx, c, r.with("childGeography", geography))
+		refusal, ok := errors.AsType[*Error](err)
+		if !ok {
+			return data, resp, err
+		}
+		if err := c.checkChildless(ctx, r, geography, refusal); err != nil {
+			return data, nil, err
+		}
+		return data, &Response{
+			Status: refusal.Status, Header: http.Header{}, Body: refusal.Problem,
+			Release: refusal.Release, RequestID: refusal.RequestID,
+		}, nil
+	})
+}
+
+// checkChildless returns nil only if a refusal shows that the area has no
+// children of a real geography. The server refuses a misspelt one alike.
+func (c *Client) checkChildless(ctx context.Context, r request, geography string, refusal *Error) error {
+	var problem struct{ Choices []string } // the releases in which it has children
+	_ = json.Unmarshal(refusal.Problem, &problem)
 	wanted, _, _ := strings.Cut(geography, "/")
-	others := slices.DeleteFunc(problem.Choices, func(choice string) bool { return wanted != "" && !strings.HasPrefix(choice, wanted+"/") })
-	childless := refusal.Status == http.StatusBadRequest && problem.Choices != nil || refusal.Status == http.StatusNotFound && refusal.Title == "Not Found"
+	others := keep(problem.Choices, func(choice string) bool { return wanted == "" || strings.HasPrefix(choice, wanted+"/") })
+	listing, isOutlines := strings.CutSuffix(r.path, "/geometry")
 	switch {
 	case len(others) > 0:
-		return data, resp, fmt.Errorf("%w; the area has children in %q", err, others)
-	case !childless:
-		return data, resp, err
+		return fmt.Errorf("%w; the area has children in %q", refusal, others)
+	case isOutlines && refusal.Status == http.StatusNotFound && refusal.Code == "": // only the listing says why
+		children, _, err := fetchChildren[areaLinks](ctx, c, request{path: listing}, geography)
+		if err == nil && len(children.Relationships) > 0 {
+			return refusal
+		}
+		return err
+	case refusal.Status != http.StatusBadRequest || problem.Choices == nil:
+		return refusal
+	case wanted == "":
+		return nil
 	}
-	return data, &Response{Status: refusal.Status, Header: http.Header{}, Release: refusal.Release, RequestID: refusal.RequestID, Body: refusal.Problem}, nil
+	boundaries, _, err := c.Boundaries(ctx)
+	if err != nil {
+		return err
+	}
+	var geographies []string
+	for _, b := range boundaries {
+		geographies = append(geographies, b.ID)
+	}
+	_, err = choose("the catalogue", "geography", wanted, geographies)
+	return err
 }
 
 // Relationship is a link from one area to a [Relative].

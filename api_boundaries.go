@@ -3,6 +3,7 @@ package atlas
 import (
 	"cmp"
 	"context"
+	"slices"
 )
 
 // Boundary is a geography: a kind of area, such as "ward".
@@ -175,6 +176,7 @@ func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparis
 		Continuity struct {
 			Status        string
 			ChangedExtent []ExtentChange
+			Crosswalks    []string
 		}
 		PublishedRelationships []struct{ ID string }
 	}](ctx, c, r.withRelease("to", BoundaryReleaseID{q.Geography, q.To}))
@@ -184,8 +186,11 @@ func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparis
 		AddedCount: d.Summary.CodesOnlyInToCount, Added: d.To.areas(d.Codes.OnlyInTo),
 		ChangedCount: d.Summary.ChangedExtentCount, Changed: d.Continuity.ChangedExtent, ExtentsCompared: d.Continuity.Status == "available",
 	}
+	comparison.Crosswalks = d.Continuity.Crosswalks
 	for _, crosswalk := range d.PublishedRelationships {
-		comparison.Crosswalks = append(comparison.Crosswalks, crosswalk.ID)
+		if !slices.Contains(comparison.Crosswalks, crosswalk.ID) {
+			comparison.Crosswalks = append(comparison.Crosswalks, crosswalk.ID)
+		}
 	}
 	return comparison, resp, err
 }

@@ -3,6 +3,7 @@ package atlas
 import (
 	"context"
 	"iter"
+	"slices"
 )
 
 // Crosswalk maps the areas of one boundary release onto those of another.
@@ -224,14 +225,15 @@ func (c *Client) RelationshipCoverage(ctx context.Context, q RelationshipCoverag
 // Analysis is a conversion of a measure that the service has reviewed. Pass its
 // Crosswalk or Path to [Client.Convert], or its To to [Client.Series].
 type Analysis struct {
-	Measure   string            `json:"measure"`
-	Dataset   string            `json:"dataset"`
-	From      SourceGeography   `json:"from"`
-	Periods   []string          `json:"periods"`
-	To        BoundaryReleaseID `json:"to"`
-	Crosswalk string            `json:"crosswalk,omitempty"`
-	Path      string            `json:"path,omitempty"` // in place of Crosswalk, if it takes several
-	Note      string            `json:"note"`
+	Measure    string            `json:"measure"`
+	Dimensions map[string]string `json:"dimensions,omitempty"` // of the series
+	Dataset    string            `json:"dataset"`
+	From       SourceGeography   `json:"from"`
+	Periods    []string          `json:"periods"`
+	To         BoundaryReleaseID `json:"to"`
+	Crosswalk  string            `json:"crosswalk,omitempty"`
+	Path       string            `json:"path,omitempty"` // in place of Crosswalk, if it takes several
+	Note       string            `json:"note"`
 }
 
 // analysisAnswer is what the list and a plan both say of an [Analysis].
@@ -245,9 +247,16 @@ type analysisAnswer struct {
 	Conversion struct{ ID, Method string }
 }
 
-func (a analysisAnswer) analysis(to BoundaryReleaseID) Analysis {
-	s := a.Source
-	analysis := Analysis{Measure: a.MeasureID, Dataset: s.DatasetID, From: SourceGeography{s.Geography, s.CodeYear}, Periods: s.Periods, To: to, Note: a.Note}
+func (a analysisAnswer) analysis(dimensions map[string]string, to BoundaryReleaseID) Analysis {
+	analysis := Analysis{
+		Measure:    a.MeasureID,
+		Dimensions: dimensions,
+		Dataset:    a.Source.DatasetID,
+		From:       SourceGeography{Type: a.Source.Geography, CodeYear: a.Source.CodeYear},
+		Periods:    a.Source.Periods,
+		To:         to,
+		Note:       a.Note,
+	}
 	if a.Conversion.Method == "relationship-path" {
 		analysis.Path = a.Conversion.ID
 	} else {
@@ -263,19 +272,46 @@ type AnalysisQuery struct {
 	Dataset    string
 }
 
-// Analyses lists the reviewed conversions, for 1 token.
+// Analyses lists the reviewed conversions, for 1 token, or 3 with no Measure.
 func (c *Client) Analyses(ctx context.Context, q AnalysisQuery) ([]Analysis, *Response, error) {
-	data, resp, err := fetch[struct {
-		AnalysisGeographies []struct {
-			analysisAnswer
-			BoundaryReleaseID
+	r := route("/analysis-geographies").with("measure", q.Measure).withSeries("", 0, q.Dimensions).
+		with("datasetId", q.Dataset)
+	return inOneRelease(ctx, func(ctx context.Context) (analyses []Analysis, resp *Response, err error) {
+		data, resp, err := fetch[struct {
+			AnalysisGeographies []struct {
+				analysisAnswer
+				BoundaryReleaseID
+			}
+		}](ctx, c, r)
+		for _, listed := range data.AnalysisGeographies {
+			analyses = append(analyses, listed.analysis(q.Dimensions, listed.BoundaryReleaseID))
 		}
-	}](ctx, c, route("/analysis-geographies").with("measure", q.Measure).withSeries("", 0, q.Dimensions).with("datasetId", q.Dataset))
-	var analyses []Analysis
-	for _, listed := range data.AnalysisGeographies {
-		analyses = append(analyses, listed.analysis(listed.BoundaryReleaseID))
+		if q.Measure == "" && len(analyses) > 0 {
+			if err := c.nameMeasures(ctx, analyses); err != nil {
+				return nil, resp, err
+			}
+		}
+		return analyses, resp, err
+	})
+}
+
+// nameMeasures replaces the ids of exports, which the whole list has and no
+// other route takes, with measures and their members.
+func (c *Client) nameMeasures(ctx context.Context, analyses []Analysis) error {
+	index, err := c.seriesIndex(ctx)
+	for i, a := range analyses {
+		for _, e := range index.exports {
+			match, matched := index.matches[e.ID]
+			if !matched || e.MeasureID != a.Measure || e.DatasetID != a.Dataset {
+				continue
+			}
+			analyses[i].Measure = match.Measure
+			if match.Series != nil && len(match.Series.Dimensions) > 0 {
+				analyses[i].Dimensions = match.Series.Dimensions
+			}
+		}
 	}
-	return analyses, resp, err
+	return err
 }
 
 // AnalysisPlanQuery picks one period of a measure, and the areas to move it
@@ -284,7 +320,7 @@ type AnalysisPlanQuery struct {
 	Measure    string
 	Geography  string // of the source
 	CodeYear   int
-	Period     string
+	Period     string // or [Latest], for 1 token more
 	Dimensions map[string]string
 	Dataset    string
 	To         BoundaryReleaseID
@@ -301,16 +337,22 @@ type AnalysisPlan struct {
 
 // PlanAnalysis checks a conversion without reading any figure, for 1 token.
 func (c *Client) PlanAnalysis(ctx context.Context, q AnalysisPlanQuery) (AnalysisPlan, *Response, error) {
+	source := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset}
 	r := route("/analysis:plan").with("measure", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).with("datasetId", q.Dataset)
+		withPeriod(q.Period, source, q.Dimensions).with("datasetId", q.Dataset).withReleases("to", q.To)
 	data, resp, err := fetch[struct {
 		analysisAnswer
 		AnalysisGeography BoundaryReleaseID
 		Status, Reason    string
 		ExpectedSize      struct{ TargetAreaCount, CoveredAreaCount int }
-	}](ctx, c, r.withReleases("to", q.To))
-	size := data.ExpectedSize
-	return AnalysisPlan{data.analysis(data.AnalysisGeography), data.Status, data.Reason, size.TargetAreaCount, size.CoveredAreaCount}, resp, err
+	}](ctx, c, r)
+	return AnalysisPlan{
+		Analysis:         data.analysis(q.Dimensions, data.AnalysisGeography),
+		Status:           data.Status,
+		Reason:           data.Reason,
+		TargetAreaCount:  data.ExpectedSize.TargetAreaCount,
+		CoveredAreaCount: data.ExpectedSize.CoveredAreaCount,
+	}, resp, err
 }
 
 // ConvertQuery picks one period of a measure that adds up, and the way to other
@@ -319,7 +361,7 @@ type ConvertQuery struct {
 	Measure    string
 	Geography  string // of the source
 	CodeYear   int
-	Period     string
+	Period     string // or [Latest], for 1 token more
 	Dimensions map[string]string
 	Crosswalk  string // the id of a [Crosswalk],
 	Path       string // or else of a [CrosswalkPath]
@@ -332,24 +374,94 @@ type ConvertedValue struct {
 	AreaCode          string  `json:"areaCode"`
 	Period            string  `json:"period"`
 	Value             float64 `json:"value"`
-	InputAreaCount    int     `json:"inputAreaCount"` // the source areas that went into it
-	Method            string  `json:"method"`         // "exact", or an estimate: "area-weighted" or "population-weighted"
+	InputAreaCount    int     `json:"inputAreaCount"`    // the source areas that went into it
+	SourceAreaCount   int     `json:"sourceAreaCount"`   // those that the crosswalk maps to it
+	Partial           bool    `json:"partial,omitempty"` // some of those had no figure, so Value is not the whole area's
+	Method            string  `json:"method"`            // "exact", or an estimate: "area-weighted" or "population-weighted"
 }
 
 // Convert lists a measure's figures moved onto other areas, with their total
 // kept. [Client.CrosswalkPaths] finds the ways between two releases. It costs 1
-// token for 500 areas.
+// token for 500 areas. The server does not say which sums are partial, so
+// finding those costs 1 more, and 1 for each crosswalk.
 func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[ConvertedValue, error] {
+	source := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear}
 	r := route("/data/{measure}/convert", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).with("crosswalk", q.Crosswalk).with("path", q.Path)
-	type head struct {
-		Period          string
-		TargetGeography struct{ Type, BoundaryRelease string }
-		Conversion      struct{ Method string }
-	}
-	return records(c.pages(ctx, r, q.ListOptions), func(page head, v ConvertedValue) ConvertedValue {
-		v.Geography, v.BoundaryRelease = page.TargetGeography.Type, page.TargetGeography.BoundaryRelease
-		v.Period, v.Method = page.Period, page.Conversion.Method
-		return v
+		withPeriod(q.Period, source, q.Dimensions).with("crosswalk", q.Crosswalk).with("path", q.Path)
+	return sequence(func(yield func(ConvertedValue) bool) error {
+		var head convertHead
+		var sources map[string][]string
+		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
+			p, err := c.startPaging(ctx, r, q.ListOptions, &head)
+			if err == nil {
+				sources, err = c.sourcesByTarget(ctx, head.steps())
+			}
+			return p, err
+		})
+		if err != nil {
+			return err
+		}
+		return yieldRecords(ctx, p, func(v ConvertedValue) bool { return yield(head.complete(v, len(sources[v.AreaCode]))) })
 	})
+}
+
+// convertHead is what a page of a conversion says once.
+type convertHead struct {
+	Period          string
+	TargetGeography struct{ Type, BoundaryRelease string }
+	Conversion      struct {
+		Method    string
+		Crosswalk struct{ ID string }
+		Path      struct{ Steps []convertStep }
+	}
+}
+
+type convertStep struct {
+	Direction string
+	Crosswalk struct{ ID string }
+}
+
+func (h convertHead) steps() []convertStep {
+	if steps := h.Conversion.Path.Steps; len(steps) > 0 {
+		return steps
+	}
+	return []convertStep{{Crosswalk: h.Conversion.Crosswalk}}
+}
+
+func (h convertHead) complete(v ConvertedValue, sourceAreas int) ConvertedValue {
+	v.Geography = h.TargetGeography.Type
+	v.BoundaryRelease = h.TargetGeography.BoundaryRelease
+	v.Period = h.Period
+	v.Method = h.Conversion.Method
+	v.SourceAreaCount = sourceAreas
+	v.Partial = v.InputAreaCount < sourceAreas
+	return v
+}
+
+// sourcesByTarget returns, for each area at the end of some steps, the areas at
+// their start that lead to it.
+func (c *Client) sourcesByTarget(ctx context.Context, steps []convertStep) (sources map[string][]string, err error) {
+	for i, step := range steps {
+		next := make(map[string][]string)
+		for link, err := range LookupRows[struct{ SourceCode, TargetCode string }](ctx, c, "crosswalk-"+step.Crosswalk.ID) {
+			if err != nil {
+				return nil, err
+			}
+			from, to := link.SourceCode, link.TargetCode
+			if step.Direction == "reverse" {
+				from, to = to, from
+			}
+			if i == 0 {
+				next[to] = append(next[to], from)
+			} else {
+				next[to] = append(next[to], sources[from]...)
+			}
+		}
+		for target, codes := range next {
+			slices.Sort(codes)
+			next[target] = slices.Compact(codes)
+		}
+		sources = next
+	}
+	return sources, nil
 }

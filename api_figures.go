@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/atlasgo/atlas-go/internal/plain"
@@ -39,10 +41,13 @@ type Value struct {
 	Partial  bool      `json:"partial,omitempty"` // the server says that some of the place's areas had no figure to add
 }
 
-// Value returns a measure's figure for a place, for 1 token. Where a name is
-// ambiguous the server picks one, so check the result's Place. With a
-// Geography, a name that other geographies share costs 2 more. A query that
-// matches several series gives [ErrAmbiguous].
+// Value returns a measure's figure for a place. It costs 1 token for a code, a
+// reference or a postcode, and up to 4 for a name. A name that areas of several
+// geographies share means the usual one, such as the local authority, so check
+// the result's Place or give a Geography.
+//
+// A place with no figure gives [ErrNotCovered]. A query that matches several
+// series, or several areas of one geography, gives [ErrAmbiguous].
 func (c *Client) Value(ctx context.Context, q ValueQuery) (Value, *Response, error) {
 	return single(c.ValueBreakdown(ctx, q))
 }
@@ -50,35 +55,41 @@ func (c *Client) Value(ctx context.Context, q ValueQuery) (Value, *Response, err
 // ValueBreakdown is [Client.Value] for several series in one request. A member
 // in q.Dimensions may be "*", or a list such as "burglary,robbery".
 func (c *Client) ValueBreakdown(ctx context.Context, q ValueQuery) ([]Breakdown[Value], *Response, error) {
-	r := route("/data/{measure}/value", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("datasetId", q.Dataset).with("place", q.Place).with("period", q.Period).
-		with("crosswalk", q.Crosswalk).with("path", q.Path)
-	r = r.withReleases("from", q.From)
-	parts, resp, refusal := fetchBreakdown(ctx, c, r, valueAnswer.value)
-	if !q.mayBeMisread(refusal) {
-		return parts, resp, refusal
-	}
-	places, _, err := c.FindPlaces(ctx, PlaceQuery{Text: q.Place, Geography: q.Geography})
-	switch {
-	case err != nil || len(places) == 0:
-		return nil, resp, refusal
-	case len(places) > 1:
-		var references []string
-		for _, place := range places {
-			references = append(references, place.Reference)
+	return inOneRelease(ctx, func(ctx context.Context) ([]Breakdown[Value], *Response, error) {
+		answers, resp, err := fetchBreakdown[valueAnswer](ctx, c, q.request())
+		for _, a := range answers {
+			if clearer, ok := a.Result.clarify(q); ok {
+				answers, resp, err = fetchBreakdown[valueAnswer](ctx, c, clearer.request())
+				break
+			}
 		}
-		return nil, resp, errorf(ErrAmbiguous, "atlas: %q names several areas; ask for one of %q", q.Place, references)
-	}
-	return fetchBreakdown(ctx, c, r.with("place", places[0].Reference), valueAnswer.value)
+		values, valueErr := mapBreakdown(answers, valueAnswer.value)
+		return values, resp, cmp.Or(err, valueErr)
+	})
 }
 
-// mayBeMisread reports whether a place reference may succeed where a name was
-// refused. Given a geography, the server takes a name that also begins the name
-// of some other kind of area as a request for a sum, and demands a crosswalk.
-func (q ValueQuery) mayBeMisread(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return ok && refusal.Title == "Invalid Query" && q.Geography != "" && q.Place != "" && q.Crosswalk+q.Path == "" &&
-		!strings.HasPrefix(q.Place, q.Geography+"/") && !areaCode.MatchString(q.Place)
+// request names the place by its reference wherever the query picks a source.
+// The server would otherwise search for the text, and take the request for a
+// sum if any place of another geography matched it.
+func (q ValueQuery) request() request {
+	converts := q.Crosswalk != "" || q.Path != "" || q.From != BoundaryReleaseID{}
+	place := placeQuery{
+		sourceQuery: sourceQuery{
+			measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset, periods: []string{q.Period},
+		},
+		text:       q.Place,
+		lookUpName: converts || q.Geography != "" || q.CodeYear != 0 || q.Dataset != "",
+		isTarget:   converts,
+	}
+	r := route("/data/{measure}/value", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("datasetId", q.Dataset).with("period", orServerDefault(q.Period)).
+		with("crosswalk", q.Crosswalk).with("path", q.Path).withReleases("from", q.From)
+	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {
+		id, err := c.identify(ctx, place)
+		// Only a sum that is asked for as one says if it is partial.
+		sumsCountry := id.geography == "country" && q.Geography == "" && !converts
+		return r.with("place", id.reference()).withIf(sumsCountry, "geography", "localAuthority"), err
+	})
 }
 
 // valueAnswer is any of the route's three shapes: by place, by postcode, or a sum.
@@ -90,14 +101,40 @@ type valueAnswer struct {
 	Measure        struct{ Unit string }
 	Aggregation    struct{ Coverage struct{ Status string } }
 	Period         string
+	OtherMatches   []struct {
+		Place
+		Served bool
+	}
+}
+
+// clarify returns a query that settles what the server's reading of a name left open.
+func (a valueAnswer) clarify(q ValueQuery) (clearer ValueQuery, ok bool) {
+	if a.Place.Geography == "country" { // the answer does not say if the sum is partial
+		q.Place = a.Place.Reference
+		return q, true
+	}
+	for _, other := range a.OtherMatches {
+		if other.Served && other.Kind == "area" && other.Geography == a.Place.Geography {
+			q.Geography = a.Place.Geography
+			return q, true
+		}
+	}
+	return q, false
 }
 
 func (a valueAnswer) value() (Value, error) {
 	v := cmp.Or(a.Answer, a.Record)
 	if v == nil {
-		return Value{}, errors.New("the answer holds no figure")
+		return Value{}, errors.New("atlas: the answer holds no figure")
 	}
-	v.Period, v.Unit = cmp.Or(v.Period, a.Period), cmp.Or(v.Unit, a.Measure.Unit)
+	for _, other := range a.OtherMatches {
+		if a.Place.Match == "prefix" && other.Match != "prefix" {
+			return Value{}, errorf(ErrNotCovered, "atlas: the measure has no figure for %s, but only for %q, whose name begins alike",
+				plain.Text(other.Reference), a.Place.Name)
+		}
+	}
+	v.Period = cmp.Or(v.Period, a.Period)
+	v.Unit = cmp.Or(v.Unit, a.Measure.Unit)
 	v.Partial = a.Aggregation.Coverage.Status == "partial"
 	switch {
 	case a.Location.ID != "":
@@ -118,7 +155,7 @@ type SeriesQuery struct {
 	Measure    string
 	Place      string // a code, a name or a place reference
 	Geography  string
-	CodeYear   int
+	CodeYear   int // only the source with these codes; by default all
 	Dimensions map[string]string
 	Dataset    string // if several publish the measure
 
@@ -128,19 +165,129 @@ type SeriesQuery struct {
 	On BoundaryReleaseID // every period restated on one of the service's standard releases
 }
 
-// Series returns an area's observations through time, oldest first, for 1
-// token. A query that matches several series gives [ErrAmbiguous].
+// Series returns an area's observations through time, oldest first. It costs 1
+// token for each source that has periods of its own. Where two have the same
+// period, the figure is that of the newer codes. A query that matches several
+// series gives [ErrAmbiguous].
 func (c *Client) Series(ctx context.Context, q SeriesQuery) ([]Observation, *Response, error) {
 	return single(c.SeriesBreakdown(ctx, q))
 }
 
-// SeriesBreakdown is [Client.Series] for several series in one request. A
-// member in q.Dimensions may be "*", or a list such as "burglary,robbery".
+// SeriesBreakdown is [Client.Series] for several series at once. A member in
+// q.Dimensions may be "*", or a list such as "burglary,robbery".
 func (c *Client) SeriesBreakdown(ctx context.Context, q SeriesQuery) ([]Breakdown[[]Observation], *Response, error) {
-	r := route("/data/{measure}/series", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("datasetId", q.Dataset).with("place", q.Place)
-	r = r.withReleases("to", q.To).withReleases("on", q.On)
-	return fetchBreakdown(ctx, c, r, seriesAnswer.observations)
+	return inOneRelease(ctx, func(ctx context.Context) ([]Breakdown[[]Observation], *Response, error) {
+		parts, resp, err := fetchBreakdown[seriesAnswer](ctx, c, q.request())
+		if q.CodeYear == 0 && q.On == (BoundaryReleaseID{}) && (err == nil || hasNoSeries(err)) {
+			var olderErr error
+			parts, resp, olderErr = c.addOlderSeries(ctx, q, parts, resp)
+			if olderErr != nil || resp != nil {
+				err = olderErr
+			}
+		}
+		series, seriesErr := mapBreakdown(parts, seriesAnswer.observations)
+		return series, resp, cmp.Or(err, seriesErr)
+	})
+}
+
+func (q SeriesQuery) sources() sourceQuery {
+	return sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset}
+}
+
+func (q SeriesQuery) request() request {
+	converts := q.To != BoundaryReleaseID{} || q.On != BoundaryReleaseID{}
+	return route("/data/{measure}/series", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("datasetId", q.Dataset).withReleases("to", q.To).withReleases("on", q.On).
+		withArea("place", placeQuery{sourceQuery: q.sources(), text: q.Place, isTarget: converts})
+}
+
+// hasNoSeries reports whether the server found nothing for the area in one
+// source, for one series or for every series of a breakdown.
+func hasNoSeries(err error) bool {
+	var problem struct{ Breakdown []json.RawMessage }
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && (errors.Is(err, ErrNotFound) || json.Unmarshal(refusal.Problem, &problem) == nil && problem.Breakdown != nil)
+}
+
+type seriesParts = []Breakdown[seriesAnswer]
+
+// addOlderSeries adds the periods of the sources that the server passed over.
+// The response is the first that had any figures, or nil.
+func (c *Client) addOlderSeries(ctx context.Context, q SeriesQuery, parts seriesParts, first *Response) (seriesParts, *Response, error) {
+	sources, err := c.sourcesOfParts(ctx, q.Measure, parts)
+	if err != nil {
+		return nil, nil, err
+	}
+	asked := make(map[SourceGeography]bool)
+	for _, source := range q.sources().passedOver(sources) {
+		if asked[source.Geography] || !mayAddTo(parts, source) {
+			continue
+		}
+		asked[source.Geography] = true
+		q.Geography = source.Geography.Type
+		q.CodeYear = source.Geography.CodeYear
+		older, resp, err := fetchBreakdown[seriesAnswer](ctx, c, q.request())
+		if err != nil && !hasNoSeries(err) {
+			return nil, nil, err
+		}
+		for _, part := range older {
+			parts = mergeSeries(parts, part)
+		}
+		first = cmp.Or(first, resp)
+	}
+	return parts, first, nil
+}
+
+// sourcesOfParts returns the sources of a breakdown's series. An answer lists
+// its own, but a refusal does not.
+func (c *Client) sourcesOfParts(ctx context.Context, measure string, parts seriesParts) (sources []Source, err error) {
+	refused := len(parts) == 0
+	for _, part := range parts {
+		sources = append(sources, part.Result.Measure.Sources...)
+		refused = refused || part.Err != nil
+	}
+	if !refused {
+		return sources, nil
+	}
+	m, _, err := c.Measure(ctx, measure)
+	if errors.Is(err, ErrNotFound) { // which is why it was refused
+		return nil, nil
+	}
+	return m.Sources, err
+}
+
+// mayAddTo reports whether a source may have a period that some series lacks.
+func mayAddTo(parts seriesParts, source Source) bool {
+	lacking := len(parts) == 0
+	for _, part := range parts {
+		if read := part.Result.Source.Geography.Type; read != "" && read != source.Geography.Type {
+			return false // the area is of another geography
+		}
+		lacking = lacking || slices.ContainsFunc(source.Periods, part.Result.lacks)
+	}
+	return lacking
+}
+
+// mergeSeries adds one series of an older source to a breakdown.
+func mergeSeries(parts seriesParts, older Breakdown[seriesAnswer]) seriesParts {
+	dataset := cmp.Or(older.Dataset, older.Result.Source.DatasetID)
+	i := slices.IndexFunc(parts, func(p Breakdown[seriesAnswer]) bool {
+		return maps.Equal(p.Members, older.Members) && cmp.Or(p.Dataset, dataset) == dataset
+	})
+	switch {
+	case i < 0:
+		return append(parts, older)
+	case len(older.Result.Series) == 0:
+	case len(parts[i].Result.Series) == 0:
+		parts[i].Result = older.Result
+		parts[i].Err = nil
+	default:
+		have := &parts[i].Result
+		added := keep(older.Result.Series, func(o Observation) bool { return have.lacks(o.Period) })
+		have.Series = append(have.Series, added...)
+		slices.SortFunc(have.Series, func(a, b Observation) int { return cmp.Compare(a.Period, b.Period) })
+	}
+	return parts
 }
 
 type seriesAnswer struct {
@@ -149,9 +296,13 @@ type seriesAnswer struct {
 	AreaCode, Status, Reason string
 }
 
+func (a seriesAnswer) lacks(period string) bool {
+	return !slices.ContainsFunc(a.Series, func(o Observation) bool { return o.Period == period })
+}
+
 func (a seriesAnswer) observations() ([]Observation, error) {
 	if a.Status == "not-comparable" {
-		return nil, errorf(ErrNotFound, "the series is not comparable: %s", plain.Text(a.Reason))
+		return nil, errorf(ErrNotFound, "atlas: the series is not comparable: %s", plain.Text(a.Reason))
 	}
 	for i, o := range a.Series {
 		o.AreaCode = cmp.Or(o.AreaCode, a.AreaCode) // a restated series names its area only once
@@ -184,7 +335,7 @@ func (n seriesName) members() map[string]Member {
 
 // fetchBreakdown calls a route that answers with an A for one series, and with
 // a list of them for several.
-func fetchBreakdown[A, T any](ctx context.Context, c *Client, r request, result func(A) (T, error)) ([]Breakdown[T], *Response, error) {
+func fetchBreakdown[A any](ctx context.Context, c *Client, r request) ([]Breakdown[A], *Response, error) {
 	data, resp, err := fetch[struct {
 		seriesName
 		Breakdown []struct {
@@ -197,27 +348,36 @@ func fetchBreakdown[A, T any](ctx context.Context, c *Client, r request, result 
 		return nil, resp, err
 	}
 	if len(data.Breakdown) == 0 {
-		var answer A
-		if err := resp.decode(&answer); err != nil {
+		only := Breakdown[A]{Members: data.members(), Dataset: data.DatasetID}
+		if err := resp.decode(&only.Result); err != nil {
 			return nil, resp, err
 		}
-		only, err := result(answer)
-		if err != nil {
-			return nil, resp, resp.fault(err)
-		}
-		return []Breakdown[T]{{Members: data.members(), Dataset: data.DatasetID, Result: only}}, resp, nil
+		return []Breakdown[A]{only}, resp, nil
 	}
-	parts := make([]Breakdown[T], len(data.Breakdown))
+	parts := make([]Breakdown[A], len(data.Breakdown))
 	for i, entry := range data.Breakdown {
-		part := &parts[i]
-		part.Members, part.Dataset = entry.members(), entry.DatasetID
+		parts[i] = Breakdown[A]{Members: entry.members(), Dataset: entry.DatasetID, Result: entry.Data}
 		if entry.Problem != nil {
-			part.Err = resp.problem(*entry.Problem)
-		} else {
-			part.Result, part.Err = result(entry.Data)
+			parts[i].Err = resp.problem(*entry.Problem)
 		}
 	}
 	return parts, resp, nil
+}
+
+// mapBreakdown turns the server's answers into results. The error of a lone
+// series is that of the call.
+func mapBreakdown[A, T any](answers []Breakdown[A], result func(A) (T, error)) (parts []Breakdown[T], err error) {
+	for _, a := range answers {
+		part := Breakdown[T]{Members: a.Members, Dataset: a.Dataset, Err: a.Err}
+		if a.Err == nil {
+			part.Result, part.Err = result(a.Result)
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 1 && parts[0].Err != nil {
+		return nil, parts[0].Err
+	}
+	return parts, nil
 }
 
 // single is for a call that promises one series.
@@ -259,22 +419,42 @@ type Comparison struct {
 	Unit     string      `json:"unit"`                         // of Absolute
 }
 
-// Compare returns the difference between two areas, for 1 token.
+// Compare returns the difference between two areas of one source, for 1 token.
 func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Response, error) {
-	data, resp, err := fetch[struct {
-		figuresHead
-		Comparison struct {
-			Baseline, Comparison Observation
-			Difference           struct {
-				Value float64
-				Unit  string
-			}
-			RelativeDifference struct{ Value *float64 }
+	sources := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period}}
+	return inOneRelease(ctx, func(ctx context.Context) (Comparison, *Response, error) {
+		var answer compareAnswer
+		resp, err := askEachSource(ctx, c, sources, func(source SourceGeography) (*Response, error) {
+			r := route("/data/{measure}/compare", q.Measure).withSeries(source.Type, source.CodeYear, q.Dimensions).
+				with("period", orServerDefault(q.Period)).
+				withArea("baselinePlace", placeQuery{sourceQuery: sources, text: q.Baseline}).
+				withArea("comparisonPlace", placeQuery{sourceQuery: sources, text: q.Place})
+			return c.call(ctx, r, &answer)
+		})
+		return answer.comparison(), resp, err
+	})
+}
+
+type compareAnswer struct {
+	figuresHead
+	Comparison struct {
+		Baseline, Comparison Observation
+		Difference           struct {
+			Value float64
+			Unit  string
 		}
-	}](ctx, c, route("/data/{measure}/compare", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("baselinePlace", q.Baseline).with("comparisonPlace", q.Place).with("period", q.Period))
-	d := data.Comparison
-	return Comparison{data.complete(d.Baseline), data.complete(d.Comparison), d.Difference.Value, d.RelativeDifference.Value, d.Difference.Unit}, resp, err
+		RelativeDifference struct{ Value *float64 }
+	}
+}
+
+func (a compareAnswer) comparison() Comparison {
+	return Comparison{
+		Baseline: a.complete(a.Comparison.Baseline),
+		Place:    a.complete(a.Comparison.Comparison),
+		Absolute: a.Comparison.Difference.Value,
+		Relative: a.Comparison.RelativeDifference.Value,
+		Unit:     a.Comparison.Difference.Unit,
+	}
 }
 
 // SimilarQuery picks an area, and the figures that others should resemble.
@@ -282,9 +462,9 @@ type SimilarQuery struct {
 	Geography string
 	Code      string
 	Measures  []string // up to 10, all published for the Period on the codes of one year
-	Period    string
-	Limit     int  // by default 10, and at most 100
-	ByRank    bool // compare ranks, which outliers sway less, and not z-scores
+	Period    string   // or [Latest], which is the newest that they all have
+	Limit     int      // by default 10, and at most 100
+	ByRank    bool     // compare ranks, which outliers sway less, and not z-scores
 }
 
 // SimilarArea is an area whose figures are close to another's.
@@ -295,10 +475,50 @@ type SimilarArea struct {
 	Values   map[string]float64 `json:"values"`   // by measure
 }
 
-// SimilarAreas returns the areas most like one, the closest first, for 1 token.
+// SimilarAreas returns the areas most like one, the closest first. A measure
+// stands for its default series, and an [Export]'s MeasureID for any other.
+//
+// It costs 1 token. The route knows only the ids of exports, so a measure with
+// another id costs up to 4 more, as does [Latest].
 func (c *Client) SimilarAreas(ctx context.Context, q SimilarQuery) ([]SimilarArea, *Response, error) {
-	data, resp, err := fetch[struct{ Areas []SimilarArea }](ctx, c, route("/areas/{geography}/{code}/similar", q.Geography, q.Code).
-		with("measures", strings.Join(q.Measures, ",")).with("period", q.Period).
-		withInt("limit", q.Limit).withIf(q.ByRank, "method", "rank-euclidean"))
+	return inOneRelease(ctx, func(ctx context.Context) ([]SimilarArea, *Response, error) {
+		var refusal error
+		if q.Period != Latest {
+			areas, resp, err := c.similarAreas(ctx, q, q.Measures)
+			if !errors.Is(err, ErrNotFound) {
+				return areas, resp, err
+			}
+			refusal = err
+		}
+		index, err := c.seriesIndex(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		ids, err := index.exportIDs(ctx, q.Measures, q.Geography)
+		if err != nil || refusal != nil && slices.Equal(ids, q.Measures) {
+			return nil, nil, cmp.Or(err, refusal)
+		}
+		q := q
+		if q.Period == Latest {
+			q.Period = cmp.Or(index.lastSharedPeriod(ids, q.Geography), Latest)
+		}
+		return c.similarAreas(ctx, q, ids)
+	})
+}
+
+// similarAreas asks by the route's own ids for q.Measures.
+func (c *Client) similarAreas(ctx context.Context, q SimilarQuery, ids []string) ([]SimilarArea, *Response, error) {
+	r := route("/areas/{geography}/{code}/similar", q.Geography, q.Code).
+		with("measures", strings.Join(ids, ",")).with("period", q.Period).
+		withInt("limit", q.Limit).withIf(q.ByRank, "method", "rank-euclidean")
+	data, resp, err := fetch[struct{ Areas []SimilarArea }](ctx, c, r)
+	for i, area := range data.Areas {
+		data.Areas[i].Values = make(map[string]float64, len(ids))
+		for j, id := range ids {
+			if value, ok := area.Values[id]; ok {
+				data.Areas[i].Values[q.Measures[j]] = value
+			}
+		}
+	}
 	return data.Areas, resp, err
 }

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/atlasgo/atlas-go/internal/datafile"
@@ -170,6 +172,88 @@ func matchGroup(matches map[string]ExportMatch, exports []Export, candidates []E
 	}
 }
 
+// A seriesIndex leads from the catalogue's series to their exports.
+type seriesIndex struct {
+	c        *Client
+	measures []Measure
+	exports  []Export
+	matches  map[string]ExportMatch
+}
+
+// seriesIndex costs 2 tokens.
+func (c *Client) seriesIndex(ctx context.Context) (seriesIndex, error) {
+	measures, _, err := c.Measures(ctx)
+	if err != nil {
+		return seriesIndex{}, err
+	}
+	exports, _, err := c.Exports(ctx)
+	return seriesIndex{c: c, measures: measures, exports: exports, matches: MatchExports(exports, measures)}, err
+}
+
+// export returns the export of one source of a series. If only the words of its
+// id lead to it, a page of the source is asked which file it came from.
+func (x seriesIndex) export(ctx context.Context, measure string, series MeasureSeries, source Source) (Export, error) {
+	isMatched := func(e Export) bool {
+		match := x.matches[e.ID]
+		return match.Measure == measure && match.Series != nil && maps.Equal(match.Series.Dimensions, series.Dimensions)
+	}
+	exports := keep(x.exports, func(e Export) bool { return e.DatasetID == source.DatasetID && e.Geography == source.Geography })
+	if i := slices.IndexFunc(exports, isMatched); i >= 0 && x.matches[exports[i].ID].Certain {
+		return exports[i], nil
+	}
+	r := route("/data/{measure}", measure).withSeries(source.Geography.Type, source.Geography.CodeYear, series.Dimensions)
+	page, _, err := fetch[dataPage](ctx, x.c, r.withInt("limit", 1))
+	if err != nil {
+		return Export{}, err
+	}
+	exports = prefer(keep(exports, page.isIn), isMatched) // the columns of a table share their file
+	if len(exports) != 1 {
+		return Export{}, errorf(ErrNotFound, "atlas: no export is known to hold this series of %q", measure)
+	}
+	return exports[0], nil
+}
+
+// exportIDs returns the MeasureID of each measure's default series. An id that
+// is no measure's stays as it is.
+func (x seriesIndex) exportIDs(ctx context.Context, measures []string, geography string) ([]string, error) {
+	ids := slices.Clone(measures)
+	for i, id := range measures {
+		m, err := FindMeasure(x.measures, id)
+		if err != nil {
+			continue
+		}
+		series, err := m.selectOne(geography, "", nil)
+		if err != nil {
+			return nil, err
+		}
+		e, err := x.export(ctx, m.ID, series, series.Sources[0])
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = e.MeasureID
+	}
+	return ids, nil
+}
+
+// lastSharedPeriod returns the newest period that the exports of some
+// MeasureIDs all have, or "".
+func (x seriesIndex) lastSharedPeriod(ids []string, geography string) (last string) {
+	having := make(map[string][]string) // the ids, by period
+	for _, e := range x.exports {
+		for _, period := range e.Periods {
+			if e.Geography.Type == geography {
+				having[period] = append(having[period], e.MeasureID)
+			}
+		}
+	}
+	for period, have := range having {
+		if !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(have, id) }) {
+			last = max(last, period)
+		}
+	}
+	return last
+}
+
 // Lookup is a reference table: the areas of a boundary release, a crosswalk,
 // or the members of the named locations.
 type Lookup struct {
@@ -300,20 +384,102 @@ func (l lookupFile) rows() iter.Seq2[json.RawMessage, error] {
 	}
 }
 
-// SeriesFileQuery picks one series of a measure.
+// SeriesFileQuery picks one series of a measure, or some of its sources.
 type SeriesFileQuery struct {
 	Measure    string
 	Dimensions map[string]string
 	Dataset    string // if several publish the measure
+	Geography  string // by default all
+	CodeYear   int    // likewise
 	Format     Format // Parquet, the default, or CSV
 }
 
-// DownloadSeries streams one series to w, with all its geographies and periods,
-// for 1 token. It returns [ErrCorrupt] if the file does not have the SHA-256
-// that the service gives as its ETag, by when w has had the bytes.
+// DownloadSeries streams one series to w, with all its geographies and periods.
+// It returns [ErrCorrupt] if a file does not have the hash that the service
+// gives, by when w has had the bytes.
+//
+// A measure's default series costs 1 token. Any other is read from the exports,
+// for 2 tokens and up to 2 for each source. Those are a file for each source,
+// so as Parquet a Geography and CodeYear must leave only one.
 func (c *Client) DownloadSeries(ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions) (*Response, error) {
-	link, err := c.resolve(route("/data/{measure}/export", q.Measure).withSeries("", 0, q.Dimensions).
-		with("datasetId", q.Dataset).with("format", string(q.Format)))
+	if len(q.Dimensions) == 0 && q.Dataset == "" && q.Geography == "" && q.CodeYear == 0 {
+		return c.downloadDefaultSeries(ctx, q, w, opts)
+	}
+	ctx, files, err := begin(ctx, func(ctx context.Context) ([]File, error) { return c.seriesFiles(ctx, q) })
+	if err != nil {
+		return nil, err
+	}
+	var resp *Response
+	var before int64
+	each := opts
+	if opts.OnProgress != nil {
+		each.OnProgress = func(held int64) { opts.OnProgress(before + held) }
+	}
+	for i, f := range files {
+		if resp, err = c.Download(ctx, f, &csvAppender{w: w, inHeader: i > 0}, each); err != nil {
+			return nil, err
+		}
+		before += f.Bytes
+	}
+	return resp, nil
+}
+
+// seriesFiles returns the file of each source that the query picks.
+func (c *Client) seriesFiles(ctx context.Context, q SeriesFileQuery) ([]File, error) {
+	index, err := c.seriesIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m, err := FindMeasure(index.measures, q.Measure)
+	if err != nil {
+		return nil, errorf(ErrNotFound, "atlas: %v", err)
+	}
+	series, err := m.selectOne(q.Geography, q.Dataset, q.Dimensions)
+	if err != nil {
+		return nil, err
+	}
+	sources := keep(series.Sources, func(s Source) bool { return s.Geography.CodeYear == cmp.Or(q.CodeYear, s.Geography.CodeYear) })
+	if len(sources) == 0 || len(sources) > 1 && q.Format != CSV {
+		choices := ofSources([]MeasureSeries{series}, func(s Source) string { return fmt.Sprint(s.Geography.Type, " ", s.Geography.CodeYear) })
+		choice := &ChoiceError{Subject: m.ID + " as Parquet", Field: "geography and code year", Choices: choices, Ambiguous: true}
+		if len(sources) == 0 {
+			choice = &ChoiceError{Subject: m.ID, Field: "code year", Given: strconv.Itoa(q.CodeYear), Choices: choices}
+		}
+		return nil, choice
+	}
+	files := make([]File, len(sources))
+	for i, source := range sources {
+		e, err := index.export(ctx, m.ID, series, source)
+		if err == nil {
+			files[i], err = e.File(cmp.Or(q.Format, Parquet))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// A csvAppender leaves out the header of a file that follows another.
+type csvAppender struct {
+	w        io.Writer
+	inHeader bool
+}
+
+func (a *csvAppender) Write(p []byte) (int, error) {
+	rest := p
+	if a.inHeader {
+		var found bool
+		_, rest, found = bytes.Cut(p, []byte("\n"))
+		a.inHeader = !found
+	}
+	n, err := a.w.Write(rest)
+	return len(p) - len(rest) + n, err
+}
+
+// downloadDefaultSeries checks the file against the SHA-256 in its ETag.
+func (c *Client) downloadDefaultSeries(ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions) (*Response, error) {
+	link, err := c.resolve(route("/data/{measure}/export", q.Measure).with("format", string(q.Format)))
 	if err != nil {
 		return nil, err
 	}

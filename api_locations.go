@@ -15,7 +15,7 @@ type Location struct {
 	Label           string   `json:"label"`
 	Kind            string   `json:"kind"` // such as "region", "combined-authority" or "ceremonial-county"
 	MemberGeography string   `json:"memberGeography,omitempty"`
-	MemberCodes     []string `json:"memberCodes,omitempty"`
+	MemberCodes     []string `json:"memberCodes,omitempty"` // all that it has ever had, unless the query has an AsOf
 	Box             Box      `json:"bbox,omitzero"`
 }
 
@@ -96,8 +96,10 @@ type LocationAreaQuery struct {
 
 // LocationAreas is the areas in or around a named location.
 type LocationAreas struct {
-	Areas   []LocationArea `json:"areas"`
-	Missing []string       `json:"missing"` // member codes that the release lacks, or the crosswalk does not reach
+	Areas []LocationArea `json:"areas"`
+	// Missing are the members that the release lacks, or the crosswalk does not
+	// reach. A code that a member had at another time is not among them.
+	Missing []string `json:"missing"`
 }
 
 // LocationArea is an area with how it stands to a named location.
@@ -140,7 +142,7 @@ func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix 
 			Relation             string
 			Weight, CoveredShare float64
 		}
-		Coverage struct{ Unresolved []Area }
+		Coverage struct{ Unresolved, Unexplained []Area }
 		Reach    struct{ Unreached []string }
 		Unplaced []Area
 	}](ctx, c, which.route(suffix).with("geography", in.Geography).with("via", q.Crosswalk).withRelease("release", in))
@@ -148,7 +150,11 @@ func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix 
 	for _, a := range append(data.Members, data.Parents...) {
 		found.Areas = append(found.Areas, LocationArea{data.area(a.Area), cmp.Or(a.Relation, "within"), cmp.Or(a.Weight, a.CoveredShare)})
 	}
-	for _, a := range append(data.Coverage.Unresolved, data.Unplaced...) {
+	gaps := data.Coverage.Unexplained
+	if len(found.Areas) == 0 { // so no other code stands in for one of another time
+		gaps = data.Coverage.Unresolved
+	}
+	for _, a := range append(gaps, data.Unplaced...) {
 		found.Missing = append(found.Missing, a.Code)
 	}
 	slices.Sort(found.Missing)

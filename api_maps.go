@@ -138,7 +138,7 @@ func (c *Client) Tile(ctx context.Context, id MapID, z, x, y int) (Tile, *Respon
 // JoinQuery picks the values to colour a map with.
 type JoinQuery struct {
 	Measure    string
-	Period     string // by default the latest
+	Period     string // by default the latest of the source
 	Geography  string // of the measure's source; by default the map's
 	CodeYear   int    // likewise; by default the last that is not after the map's year
 	Dimensions map[string]string
@@ -165,6 +165,10 @@ type JoinValue struct {
 // does not pick a period, or among several sources: leaving that to the client
 // costs up to 2 tokens more.
 func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
+	return inOneRelease(ctx, func(ctx context.Context) (JoinTable, *Response, error) { return c.joinTable(ctx, id, q) })
+}
+
+func (c *Client) joinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
 	send := func(q JoinQuery) (JoinTable, *Response, error) {
 		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period", q.Period)
 		return fetch[JoinTable](ctx, c, r)
@@ -187,32 +191,28 @@ func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTabl
 	return send(q)
 }
 
-// settle names the period and the source in full.
+// settle names the source and the period in full. The source is the newest that
+// is not after the map, as later codes would not fit it.
 func (q JoinQuery) settle(m Measure, id MapID) (JoinQuery, error) {
 	q.Geography = cmp.Or(q.Geography, id.Geography)
 	matching, err := m.Select(q.Geography, q.CodeYear, asLists(q.Dimensions))
 	if err != nil {
 		return q, err
 	}
-	periods := matching[0].Periods()
-	if cmp.Or(q.Period, Latest) == Latest && len(periods) > 0 {
-		q.Period = periods[len(periods)-1]
+	sources := sourceQuery{periods: []string{q.Period}}.filter(matching[0].Sources)
+	sources = keep(sources, func(s Source) bool { return len(s.Periods) > 0 })
+	if len(sources) == 0 {
+		return q, &ChoiceError{Subject: m.ID + " by " + q.Geography, Field: "period", Given: q.Period, Choices: matching[0].Periods()}
 	}
-	var years []int
-	for _, source := range matching[0].Sources {
-		if slices.Contains(source.Periods, q.Period) {
-			years = append(years, source.Geography.CodeYear)
-		}
+	source := sources[len(sources)-1]
+	fits := func(s Source) bool { // a release's id begins with its year
+		return strconv.Itoa(s.Geography.CodeYear) <= orLatest(id.BoundaryRelease)
 	}
-	if years == nil {
-		return q, &ChoiceError{Subject: m.ID + " by " + q.Geography, Field: "period", Given: q.Period, Choices: periods}
+	if i := slices.IndexFunc(sources, fits); i >= 0 {
+		source = sources[i]
 	}
-	q.CodeYear = slices.Min(years)
-	for _, year := range years {
-		if strconv.Itoa(year) <= orLatest(id.BoundaryRelease) { // a release's id begins with its year
-			q.CodeYear = max(q.CodeYear, year)
-		}
-	}
+	q.CodeYear = source.Geography.CodeYear
+	q.Period = cmp.Or(orServerDefault(q.Period), source.Periods[len(source.Periods)-1])
 	return q, nil
 }
 

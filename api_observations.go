@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Observation is the figure for one area and period. An area without a figure
@@ -31,7 +32,11 @@ type Interval struct {
 // figuresHead is what an answer says once of all its observations.
 type figuresHead struct {
 	Period  string
-	Measure struct{ Unit string }
+	Source  Source // the one that was read
+	Measure struct {
+		Unit    string
+		Sources []Source // of the series
+	}
 }
 
 // complete fills in what the answer left out of one of its observations.
@@ -59,15 +64,16 @@ type ObservationQuery struct {
 	CodeYear   int
 	Period     string            // or [Latest]
 	Dimensions map[string]string // the members of one of the measure's series
-	Place      string            // only this area
+	Place      string            // only this area: a code, a name or a place reference
 
 	// No export has names or scaled figures, so either of these costs 1 token for 500 areas.
 	BoundaryRelease string // names the areas from this release, which must have all their codes
 	CanonicalUnits  bool   // scales figures published in thousands, millions and the like
 
 	Via Via
-	// OnVia, if set, is told once which way is taken. With ViaCheapest that can
-	// be after the first rows, and so never if the loop breaks among them.
+	// OnVia, if set, is told which way is taken, once for each source. With
+	// ViaCheapest that can be after the first rows, and so never if the loop
+	// breaks among them.
 	OnVia func(Via)
 	ListOptions
 }
@@ -77,24 +83,77 @@ type ObservationQuery struct {
 // and is known to hold the same rows. An export is verified on disk before any
 // of it is yielded, and kept there if the cache is a [FileCache]. For several
 // series or periods at once, see package table.
+//
+// Where the nations have sources of their own, it reads one after another, and
+// [Latest] is the newest period of each.
 func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2[Observation, error] {
-	if q.Period == Latest {
-		q.Period = "" // which is the server's default
-	}
-	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).with("place", q.Place).withIf(q.CanonicalUnits, "units", "canonical").
-		with("release", q.BoundaryRelease).withIf(q.BoundaryRelease != "", "include", "area")
 	return sequence(func(yield func(Observation) bool) error {
 		if !slices.Contains([]Via{ViaCheapest, ViaPages, ViaExport}, q.Via) {
 			return fmt.Errorf("%w: %q is not a way to read observations", ErrInvalidInput, q.Via)
 		}
-		ctx, pager, page, err := c.firstPage(ctx, r, q.ListOptions)
+		var head figuresHead
+		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
+			return c.startPaging(ctx, q.request(), q.ListOptions, &head)
+		})
 		if err != nil {
 			return err
 		}
-		t := &tableReader{c: c, q: q, pager: pager, yield: yield}
-		return t.read(ctx, page)
+		t := &tableReader{c: c, q: q, pager: p, yield: yield}
+		err = t.read(ctx)
+		for _, source := range q.otherSources(head) {
+			if err != nil || t.stopped || q.Place != "" && t.paged.Rows > 0 {
+				break
+			}
+			t = &tableReader{c: c, q: q, yield: yield}
+			t.q.Geography = source.Geography.Type
+			t.q.CodeYear = source.Geography.CodeYear
+			if t.pager, err = c.startPaging(ctx, t.q.request(), q.ListOptions, nil); err == nil {
+				err = t.read(ctx)
+			}
+		}
+		return err
 	})
+}
+
+func (q ObservationQuery) sources() sourceQuery {
+	return sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period}}
+}
+
+func (q ObservationQuery) request() request {
+	r := route("/data/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+		with("period", orServerDefault(q.Period)).withIf(q.CanonicalUnits, "units", "canonical").
+		withArea("place", placeQuery{sourceQuery: q.sources(), text: q.Place})
+	if q.BoundaryRelease == "" {
+		return r
+	}
+	return r.with("include", "area").
+		withRelease("release", BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease})
+}
+
+// otherSources returns the sources that may have rows which the first one lacks.
+func (q ObservationQuery) otherSources(first figuresHead) []Source {
+	q.Geography = first.Source.Geography.Type
+	sources := q.sources().filter(first.Measure.Sources)
+	switch {
+	case q.BoundaryRelease != "": // it fits only one
+		return nil
+	case q.Place != "":
+		return keep(sources, func(s Source) bool { return s.Geography != first.Source.Geography })
+	}
+	return elsewhere(first.Source, sources)
+}
+
+// checkWhole refuses to pass an order of one nation's areas for one of them all.
+func (h figuresHead) checkWhole(q sourceQuery) error {
+	others := elsewhere(h.Source, q.filter(h.Measure.Sources))
+	if len(others) == 0 {
+		return nil
+	}
+	choice := &ChoiceError{Subject: q.measure + " by " + h.Source.Geography.Type, Field: "code year", Ambiguous: true}
+	for _, s := range append([]Source{h.Source}, others...) {
+		choice.Choices = append(choice.Choices, fmt.Sprintf("%d (%s)", s.Geography.CodeYear, strings.Join(s.Coverage.Countries, " ")))
+	}
+	return choice
 }
 
 // RankingQuery picks one period of a measure, as [ObservationQuery] does.
@@ -102,7 +161,7 @@ type RankingQuery struct {
 	Measure    string
 	Geography  string
 	CodeYear   int
-	Period     string
+	Period     string // by default the latest
 	Dimensions map[string]string
 	Ascending  bool // by default the largest is first
 	ListOptions
@@ -116,13 +175,24 @@ type Ranking struct {
 	TieCount int `json:"tieCount"`
 }
 
-// Rankings lists areas by their value. It costs 1 token for 500 areas.
+// Rankings lists areas by their value. It costs 1 token for 500 areas. Where
+// the nations have sources of their own, a CodeYear or Period must pick one.
 func (c *Client) Rankings(ctx context.Context, q RankingQuery) iter.Seq2[Ranking, error] {
 	r := route("/data/{measure}/rankings", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("period", q.Period).withIf(q.Ascending, "order", "asc")
-	return records(c.pages(ctx, r, q.ListOptions), func(page figuresHead, row Ranking) Ranking {
-		row.Observation = page.complete(row.Observation)
-		return row
+		with("period", orServerDefault(q.Period)).withIf(q.Ascending, "order", "asc")
+	sources := sourceQuery{measure: q.Measure, codeYear: q.CodeYear, periods: []string{q.Period}}
+	return sequence(func(yield func(Ranking) bool) error {
+		var head figuresHead
+		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
+			return c.startPaging(ctx, r, q.ListOptions, &head)
+		})
+		if err := cmp.Or(err, head.checkWhole(sources)); err != nil {
+			return err
+		}
+		return yieldRecords(ctx, p, func(row Ranking) bool {
+			row.Observation = head.complete(row.Observation)
+			return yield(row)
+		})
 	})
 }
 
@@ -153,14 +223,35 @@ type Change struct {
 }
 
 // Changes lists the areas that have a figure in both periods, by how it
-// changed. It costs 1 token for 500 areas.
+// changed. Both are of one source. It costs 1 token for 500 areas.
 func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, error] {
-	r := route("/data/{measure}/change", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
-		with("startPeriod", q.StartPeriod).with("endPeriod", q.EndPeriod).with("place", q.Place).
-		withIf(q.Relative, "by", "relative").withIf(q.Ascending, "order", "asc")
-	return records(c.pages(ctx, r, q.ListOptions), func(page figuresHead, row Change) Change {
-		row.Start = page.complete(row.Start)
-		row.End = page.complete(row.End)
-		return row
+	sources := sourceQuery{
+		measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.StartPeriod, q.EndPeriod},
+	}
+	return sequence(func(yield func(Change) bool) error {
+		if q.StartPeriod == Latest {
+			return invalidf("atlas: a change cannot start at the latest period")
+		}
+		var head figuresHead
+		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
+			return askEachSource(ctx, c, sources, func(source SourceGeography) (*pager, error) {
+				r := route("/data/{measure}/change", q.Measure).withSeries(source.Type, source.CodeYear, q.Dimensions).
+					with("startPeriod", q.StartPeriod).with("endPeriod", orServerDefault(q.EndPeriod)).
+					withIf(q.Relative, "by", "relative").withIf(q.Ascending, "order", "asc").
+					withArea("place", placeQuery{sourceQuery: sources, text: q.Place})
+				return c.startPaging(ctx, r, q.ListOptions, &head)
+			})
+		})
+		if err == nil && q.Place == "" {
+			err = head.checkWhole(sources)
+		}
+		if err != nil {
+			return err
+		}
+		return yieldRecords(ctx, p, func(row Change) bool {
+			row.Start = head.complete(row.Start)
+			row.End = head.complete(row.End)
+			return yield(row)
+		})
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,8 +88,6 @@ func postRows[T any](ctx context.Context, c *Client, r request, batch rowBatch) 
 	return data, err
 }
 
-var areaCode = regexp.MustCompile(`^[A-Z]\d{8}$`)
-
 // codesOf returns the code of each row, for rows that are known to name one
 // area each. It is how a repeat is found when the two rows are in different
 // batches. Only names cost a request.
@@ -111,15 +108,15 @@ func (c *Client) codesOf(ctx context.Context, in BoundaryReleaseID, rows []AreaR
 
 // ValidateQuery is a column of area codes or names.
 type ValidateQuery struct {
-	Geography       string // by default the server picks the release that fits the most rows
+	Geography       string // by default that of the release which fits the most rows
 	BoundaryRelease string // it needs Geography, whose latest is the default
 	Rows            []AreaRow
 }
 
 // Validation says which area each row of a [ValidateQuery] names.
 type Validation struct {
-	BoundaryReleaseID                     // that the rows were read in; zero if the server found none that fits
-	TiedWith          []BoundaryReleaseID // releases that fit as well as the one that the server picked
+	BoundaryReleaseID                     // that the rows were read in; zero if none fits
+	TiedWith          []BoundaryReleaseID // with no Geography, the other releases that fit as well
 	Results           []AreaResult        // one for each row, in order
 }
 
@@ -141,7 +138,8 @@ type AreaResult struct {
 // ValidateAreas matches any number of codes and names to the areas of one
 // boundary release. Nothing is guessed: a name matches exactly, by an alias,
 // or without a title such as "City of". Repeats are sent once, and blanks not
-// at all. It costs 10 tokens for each megabyte, which is 100,000 codes.
+// at all. It costs 10 tokens for each megabyte, which is 100,000 codes. With no
+// Geography, a megabyte that fits another release better is sent twice.
 func (c *Client) ValidateAreas(ctx context.Context, q ValidateQuery) (Validation, error) {
 	var distinct []AreaRow
 	position := make(map[AreaRow]int)
@@ -152,10 +150,8 @@ func (c *Client) ValidateAreas(ctx context.Context, q ValidateQuery) (Validation
 			distinct = append(distinct, row)
 		}
 	}
-	var v Validation
-	_, err := onerelease.Begin(ctx, func(ctx context.Context) (err error) {
-		v, err = c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
-		return err
+	_, v, err := begin(ctx, func(ctx context.Context) (Validation, error) {
+		return c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
 	})
 	if err != nil {
 		return Validation{}, err
@@ -180,34 +176,88 @@ func (c *Client) validate(ctx context.Context, in BoundaryReleaseID, rows []Area
 	if err != nil {
 		return Validation{}, err
 	}
-	v := Validation{BoundaryReleaseID: in}
-	for _, batch := range batches {
-		r := route("/areas:validate").with("geography", v.Geography).with("release", v.BoundaryRelease)
-		data, err := postRows[struct {
-			Values  []validated
-			Verdict string
-			Likely  *Validation
-		}](ctx, c, r, batch)
-		if err != nil {
+	answers := make([]validateAnswer, len(batches))
+	for i, batch := range batches {
+		if answers[i], err = c.validateBatch(ctx, in, batch); err != nil {
 			return Validation{}, err
 		}
-		if data.Likely != nil { // which the later batches are held to
-			v.BoundaryReleaseID, v.TiedWith = data.Likely.BoundaryReleaseID, data.Likely.TiedWith
-		}
-		if data.Verdict == "unmatched" { // no release fits, and no value is listed
-			data.Values = make([]validated, batch.count)
-			for i := range data.Values {
-				data.Values[i] = validated{numbered: numbered{i}, Status: "unmatched"}
+	}
+	v := Validation{BoundaryReleaseID: in}
+	if in.Geography == "" {
+		v = bestFit(answers)
+	}
+	for i, answer := range answers {
+		if in.Geography == "" && answer.Likely.BoundaryReleaseID != v.BoundaryReleaseID {
+			if answer, err = c.validateBatch(ctx, v.BoundaryReleaseID, batches[i]); err != nil {
+				return Validation{}, err
 			}
 		}
-		if err := sortEntries(data.Values, batch.count); err != nil {
-			return Validation{}, err
-		}
-		for _, value := range data.Values {
+		for _, value := range answer.Values {
 			v.Results = append(v.Results, value.result(v.BoundaryReleaseID))
 		}
 	}
 	return v, nil
+}
+
+// validateAnswer is the answer for one batch. It has fits if no release was named.
+type validateAnswer struct {
+	Values     []validated
+	Verdict    string
+	Likely     releaseFit
+	Candidates []releaseFit
+}
+
+// A releaseFit is how many of a batch's rows a release has.
+type releaseFit struct {
+	BoundaryReleaseID
+	Resolved int
+	TiedWith []BoundaryReleaseID
+}
+
+func (c *Client) validateBatch(ctx context.Context, in BoundaryReleaseID, batch rowBatch) (validateAnswer, error) {
+	r := route("/areas:validate").with("geography", in.Geography).with("release", in.BoundaryRelease)
+	answer, err := postRows[validateAnswer](ctx, c, r, batch)
+	if answer.Verdict == "unmatched" { // no release fits, and no value is listed
+		answer.Values = make([]validated, batch.count)
+		for i := range answer.Values {
+			answer.Values[i] = validated{numbered: numbered{Index: i}, Status: "unmatched"}
+		}
+	}
+	return answer, cmp.Or(err, sortEntries(answer.Values, batch.count))
+}
+
+// bestFit returns the release that has the most rows of all the batches. Of
+// several, it is the one that the server put first.
+func bestFit(answers []validateAnswer) Validation {
+	if len(answers) == 1 {
+		return Validation{BoundaryReleaseID: answers[0].Likely.BoundaryReleaseID, TiedWith: answers[0].Likely.TiedWith}
+	}
+	var releases []BoundaryReleaseID
+	resolved := make(map[BoundaryReleaseID]int)
+	for _, answer := range answers {
+		fits := []releaseFit{answer.Likely}
+		for _, tied := range answer.Likely.TiedWith { // there may be more of these than of candidates
+			fits = append(fits, releaseFit{BoundaryReleaseID: tied, Resolved: answer.Likely.Resolved})
+		}
+		counted := make(map[BoundaryReleaseID]bool)
+		for _, fit := range append(fits, answer.Candidates...) {
+			id := fit.BoundaryReleaseID
+			if counted[id] || fit.Resolved == 0 {
+				continue
+			}
+			if resolved[id] == 0 {
+				releases = append(releases, id)
+			}
+			counted[id] = true
+			resolved[id] += fit.Resolved
+		}
+	}
+	if len(releases) == 0 {
+		return Validation{}
+	}
+	best := slices.MaxFunc(releases, func(a, b BoundaryReleaseID) int { return resolved[a] - resolved[b] })
+	tied := keep(releases, func(id BoundaryReleaseID) bool { return id != best && resolved[id] == resolved[best] })
+	return Validation{BoundaryReleaseID: best, TiedWith: tied}
 }
 
 // validated is an [AreaResult] as the server writes it.

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/atlasgo/atlas-go/internal/onerelease"
@@ -79,6 +80,159 @@ func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Respon
 		slices.SortFunc(places[i].BoundaryReleases, func(a, b string) int { return cmp.Compare(b, a) }) // ids begin with their date
 	}
 	return places, resp, nil
+}
+
+// A placeQuery is a place as the caller wrote it, with what narrows its meaning.
+type placeQuery struct {
+	sourceQuery
+	text string
+	// lookUpName is for a request in which the server would misread a name.
+	lookUpName bool
+	// isTarget means that the place is reached by a conversion, so that the
+	// sourceQuery says nothing of it.
+	isTarget bool
+}
+
+// A placeID is a place as the server is told it.
+type placeID struct {
+	geography string // or "location" or "postcode"; "" leaves it to the server
+	code      string // or, with no geography, a name or a postcode
+}
+
+func (p placeID) reference() string {
+	if p.geography == "" {
+		return p.code
+	}
+	return p.geography + "/" + p.code
+}
+
+var (
+	placeReference = regexp.MustCompile(`^([a-z][A-Za-z0-9]*)/(?:\d{4}[^/]*/)?(\S+|` + postcodePattern + `)$`)
+	wholePostcode  = regexp.MustCompile(`(?i)^` + postcodePattern + `$`)
+	countryCode    = regexp.MustCompile(`^[EWSN]92\d{6}$`)
+	areaCode       = regexp.MustCompile(`^[A-Z]\d{8}$`)
+	// anyCode has a digit and no space, which no name does.
+	anyCode = regexp.MustCompile(`^[A-Z0-9]*\d[A-Z0-9]*$`)
+)
+
+// identify is the one rule by which every call names a place. A reference, a
+// postcode and a code cost nothing. A name is left to the server, unless that
+// would misread it.
+func (c *Client) identify(ctx context.Context, q placeQuery) (placeID, error) {
+	q.text = strings.TrimSpace(q.text)
+	if upper := strings.ToUpper(q.text); areaCode.MatchString(upper) {
+		q.text = upper
+	}
+	if q.isTarget {
+		q.sourceQuery = sourceQuery{}
+	}
+	switch parts := placeReference.FindStringSubmatch(q.text); {
+	case parts != nil:
+		return placeID{geography: parts[1], code: parts[2]}, nil
+	case q.text == "", wholePostcode.MatchString(q.text):
+		return placeID{code: q.text}, nil
+	case countryCode.MatchString(q.text):
+		return placeID{geography: "country", code: q.text}, nil
+	case anyCode.MatchString(q.text):
+		return placeID{geography: q.geography, code: q.text}, nil
+	case q.lookUpName, strings.Contains(q.text, "/"): // a slash would make it a reference
+		return c.lookUp(ctx, q)
+	}
+	return placeID{code: q.text}, nil
+}
+
+// lookUp finds the one place that a name means: an area of the query's sources
+// or, if there is none, a country or a named location.
+func (c *Client) lookUp(ctx context.Context, q placeQuery) (placeID, error) {
+	const mostPlaces = 500
+	found, _, err := c.FindPlaces(ctx, PlaceQuery{Text: q.text, Limit: mostPlaces})
+	if err != nil || len(found) == 0 { // the figures may still have it as a code
+		return placeID{code: q.text}, err
+	}
+	named := keep(found, func(p Place) bool { return p.Match != "prefix" })
+	places := keep(named, func(p Place) bool {
+		return p.Kind == "area" && p.Geography == cmp.Or(q.geography, p.Geography)
+	})
+	if len(places) > 0 && !q.isTarget && (len(places) > 1 || q.geography == "") {
+		sources, err := c.sources(ctx, q.sourceQuery)
+		if err != nil {
+			return placeID{}, err
+		}
+		places = publishedAreas(places, sources)
+	}
+	if len(places) == 0 {
+		places = keep(named, func(p Place) bool { return p.Kind != "area" || p.Geography == "country" })
+		places = prefer(places, func(p Place) bool { return p.Kind == "area" })
+	}
+	return onePlace(q, places, found)
+}
+
+// publishedAreas narrows the areas of one name, the best first, to the first
+// geography that has a source, and then to the newest source that has any. So a
+// name does not also mean the code that its area once had.
+func publishedAreas(areas []Place, sources []Source) []Place {
+	for _, best := range areas {
+		published := keep(sources, func(s Source) bool { return s.Geography.Type == best.Geography })
+		if len(published) == 0 {
+			continue
+		}
+		areas = keep(areas, func(p Place) bool { return p.Geography == best.Geography })
+		for _, s := range published {
+			if current := keep(areas, func(p Place) bool { return p.existedIn(s.Geography.CodeYear) }); len(current) > 0 {
+				return current
+			}
+		}
+		return areas
+	}
+	return nil
+}
+
+// existedIn goes by the ids of an area's releases, which begin with their year.
+func (p Place) existedIn(year int) bool {
+	return slices.ContainsFunc(p.BoundaryReleases, func(id string) bool { return strings.HasPrefix(id, strconv.Itoa(year)) })
+}
+
+// onePlace returns what a name means, or an error that offers what was found.
+func onePlace(q placeQuery, meant, found []Place) (placeID, error) {
+	references := func(places []Place) (list []string) {
+		for _, p := range places {
+			list = append(list, p.Reference)
+		}
+		return list
+	}
+	switch {
+	case len(meant) == 0:
+		return placeID{}, errorf(ErrNotFound, "atlas: %.100q names no place of this query; the nearest are %q",
+			q.text, references(found[:min(len(found), 5)]))
+	case slices.ContainsFunc(meant, func(p Place) bool { return p.Code != meant[0].Code }):
+		return placeID{}, &ChoiceError{
+			Subject: "the catalogue", Field: "place", Given: q.text, Choices: references(meant), Ambiguous: true,
+		}
+	}
+	if q.isTarget { // which of the geographies with that code is for the conversion to say
+		return placeID{code: meant[0].Code}, nil
+	}
+	geography, code, _ := strings.Cut(meant[0].Reference, "/")
+	return placeID{geography: geography, code: code}, nil
+}
+
+// withArea sets a parameter to one of the areas that a measure is published
+// for, as a code and its geography.
+func (r request) withArea(name string, q placeQuery) request {
+	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {
+		id, err := c.identify(ctx, q)
+		switch other := r.query.Get("geography"); {
+		case err != nil:
+			return r, err
+		case id.geography == "location", id.geography == "postcode":
+			return r, invalidf("atlas: a %s is not an area of a measure, and only Value takes one", id.geography)
+		case q.isTarget, id.geography == "":
+			return r.with(name, id.code), nil
+		case other != "" && other != id.geography:
+			return r, invalidf("atlas: %.100q is a %s, but the query is of %s areas", q.text, id.geography, other)
+		}
+		return r.with(name, id.code).with("geography", id.geography), nil
+	})
 }
 
 // Postcode is a postcode with the areas that it lies in.

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +14,19 @@ import (
 	"github.com/atlasgo/atlas-go/internal/similar"
 )
 
-// Latest stands for the newest period.
+// Latest stands for the newest period, wherever a query takes one.
 const Latest = "latest"
 
 // AllMembers stands for the members of a dimension that are not totals of others.
 const AllMembers = "*"
+
+// orServerDefault leaves [Latest] out, for a route whose default it is.
+func orServerDefault(period string) string {
+	if period == Latest {
+		return ""
+	}
+	return period
+}
 
 // ChoiceError says that part of a query is wrong or does not settle what is
 // meant, and what would do. It matches [ErrAmbiguous] or [ErrInvalidInput].
@@ -71,16 +80,20 @@ func choose(subject, field, given string, choices []string) (string, error) {
 
 // Settle checks a query against its measure, for one token. It fills in the
 // geography, period and members where they can only be one thing, and replaces
-// [Latest]. Whatever is wrong or still open is a [*ChoiceError].
+// [Latest], unless the nations have sources of their own and so each a latest
+// period. Whatever is wrong or still open is a [*ChoiceError].
 func (c *Client) Settle(ctx context.Context, q ObservationQuery) (ObservationQuery, error) {
-	m, _, err := c.Measure(ctx, q.Measure)
-	if errors.Is(err, ErrNotFound) {
-		var all []Measure
-		all, _, err = c.Measures(ctx)
-		if err == nil {
-			m, err = FindMeasure(all, q.Measure)
+	_, m, err := begin(ctx, func(ctx context.Context) (Measure, error) {
+		m, _, err := c.Measure(ctx, q.Measure)
+		if !errors.Is(err, ErrNotFound) {
+			return m, err
 		}
-	}
+		all, _, err := c.Measures(ctx)
+		if err != nil {
+			return m, err
+		}
+		return FindMeasure(all, q.Measure)
+	})
 	if err != nil {
 		return q, err
 	}
@@ -95,11 +108,15 @@ func (c *Client) Settle(ctx context.Context, q ObservationQuery) (ObservationQue
 	if len(matching) > 1 || !series.hasAll(members) {
 		return q, &ChoiceError{subject, "dimension", describeMembers(members), describeSeries(matching), series.hasAll(members)}
 	}
+	q.Measure = m.ID
+	q.Dimensions = series.Dimensions
 	periods := series.Periods()
 	if q.Period == Latest && len(periods) > 0 {
+		if sources := (sourceQuery{}).filter(series.Sources); len(elsewhere(sources[0], sources)) > 0 {
+			return q, nil
+		}
 		q.Period = periods[len(periods)-1]
 	}
-	q.Measure, q.Dimensions = m.ID, series.Dimensions
 	q.Period, err = choose(subject, "period", q.Period, periods)
 	return q, err
 }
@@ -118,6 +135,131 @@ func FindMeasure(measures []Measure, id string) (Measure, error) {
 		return Measure{}, &ChoiceError{Subject: "the catalogue", Field: "measure", Given: id, Choices: ids}
 	}
 	return measures[i], nil
+}
+
+// A sourceQuery narrows the sources of a measure. What is zero allows any.
+type sourceQuery struct {
+	measure   string
+	geography string
+	codeYear  int
+	dataset   string
+	periods   []string // a source must have them all
+}
+
+// filter returns the sources that match, those with the newest codes first.
+func (q sourceQuery) filter(sources []Source) []Source {
+	sources = keep(sources, func(s Source) bool {
+		lacks := func(period string) bool { return orServerDefault(period) != "" && !slices.Contains(s.Periods, period) }
+		return s.Geography.Type == cmp.Or(q.geography, s.Geography.Type) &&
+			s.Geography.CodeYear == cmp.Or(q.codeYear, s.Geography.CodeYear) &&
+			s.DatasetID == cmp.Or(q.dataset, s.DatasetID) &&
+			!slices.ContainsFunc(q.periods, lacks)
+	})
+	slices.SortStableFunc(sources, func(a, b Source) int { return b.Geography.CodeYear - a.Geography.CodeYear })
+	return sources
+}
+
+// sources asks the catalogue for the sources that match.
+func (c *Client) sources(ctx context.Context, q sourceQuery) ([]Source, error) {
+	m, _, err := c.Measure(ctx, q.measure)
+	return q.filter(m.Sources), err
+}
+
+// passedOver returns the matching sources that the server never reads unasked.
+// Given no code year, it takes the newest of a geography.
+func (q sourceQuery) passedOver(sources []Source) []Source {
+	if q.codeYear != 0 {
+		return nil
+	}
+	return keep(q.filter(sources), func(s Source) bool {
+		return slices.ContainsFunc(sources, func(other Source) bool {
+			return other.Geography.Type == s.Geography.Type && other.Geography.CodeYear > s.Geography.CodeYear
+		})
+	})
+}
+
+// askEachSource puts a question to the source that the server picks and, if it
+// is refused, to each that the server passed over. If none answers, the first
+// refusal stands.
+func askEachSource[T any](ctx context.Context, c *Client, q sourceQuery, ask func(SourceGeography) (T, error)) (T, error) {
+	isRefusal := func(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrInvalidInput) }
+	none, refusal := ask(SourceGeography{Type: q.geography, CodeYear: q.codeYear})
+	if _, wasSent := errors.AsType[*Error](refusal); !wasSent || !isRefusal(refusal) || q.codeYear != 0 {
+		return none, refusal
+	}
+	m, _, err := c.Measure(ctx, q.measure)
+	if err != nil && !isRefusal(err) {
+		return none, err
+	}
+	for _, s := range q.passedOver(m.Sources) {
+		if answer, err := ask(s.Geography); !isRefusal(err) {
+			return answer, err
+		}
+	}
+	return none, refusal
+}
+
+// elsewhere returns the sources of the same geography that cover only other
+// nations than one source does, and than each other.
+func elsewhere(source Source, sources []Source) (others []Source) {
+	covered := source.Coverage.Countries
+	for _, s := range sources {
+		overlaps := slices.ContainsFunc(s.Coverage.Countries, func(c string) bool { return slices.Contains(covered, c) })
+		if s.Geography.Type == source.Geography.Type && len(covered) > 0 && len(s.Coverage.Countries) > 0 && !overlaps {
+			others = append(others, s)
+			covered = slices.Concat(covered, s.Coverage.Countries)
+		}
+	}
+	return others
+}
+
+// selectOne returns the one series of a measure that a query means, with all
+// its sources.
+func (m Measure) selectOne(geography, dataset string, dimensions map[string]string) (MeasureSeries, error) {
+	m.Series = withSources(m.allSeries(), func(s Source) bool { return s.DatasetID == cmp.Or(dataset, s.DatasetID) })
+	if len(m.Series) == 0 {
+		datasets := ofSources([]MeasureSeries{{Sources: m.Sources}}, func(s Source) string { return s.DatasetID })
+		return MeasureSeries{}, &ChoiceError{Subject: m.ID, Field: "dataset", Given: dataset, Choices: datasets}
+	}
+	members := asLists(dimensions)
+	if err := m.checkMembers(members); err != nil {
+		return MeasureSeries{}, err
+	}
+	published := withSources(m.Series, func(s Source) bool { return s.Geography.Type == cmp.Or(geography, s.Geography.Type) })
+	if len(published) == 0 {
+		geographies := ofSources(m.Series, func(s Source) string { return s.Geography.Type })
+		return MeasureSeries{}, &ChoiceError{Subject: m.ID, Field: "geography", Given: geography, Choices: geographies}
+	}
+	matching := m.withDefaults(keep(published, func(s MeasureSeries) bool { return s.matches(members) && s.hasAll(members) }), members)
+	if len(matching) == 1 {
+		return matching[0], nil
+	}
+	wrong := &ChoiceError{Subject: m.ID, Field: "dimension", Given: describeMembers(members), Choices: describeSeries(published)}
+	if len(matching) > 1 {
+		wrong.Ambiguous = true
+		wrong.Choices = describeSeries(matching)
+	}
+	return MeasureSeries{}, wrong
+}
+
+// withPeriod sets the period, on a route that has no default for it.
+func (r request) withPeriod(period string, q sourceQuery, dimensions map[string]string) request {
+	if period != Latest {
+		return r.with("period", period)
+	}
+	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {
+		m, _, err := c.Measure(ctx, q.measure)
+		if err != nil {
+			return r, err
+		}
+		series, err := m.selectOne(q.geography, q.dataset, dimensions)
+		series.Sources = q.filter(series.Sources)
+		periods := series.Periods()
+		if err != nil || len(periods) == 0 { // the server will say what it has
+			return r.with("period", period), err
+		}
+		return r.with("period", periods[len(periods)-1]), nil
+	})
 }
 
 // Select returns the series that have some members, with only their sources on
@@ -301,7 +443,8 @@ func ofSources(series []MeasureSeries, value func(Source) string) (values []stri
 
 func describeSeries(series []MeasureSeries) (names []string) {
 	for _, s := range series {
-		names = append(names, describeMembers(asLists(s.Dimensions)))
+		name := describeMembers(asLists(s.Dimensions))
+		names = append(names, cmp.Or(name, s.DatasetID))
 	}
 	return names
 }

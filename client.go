@@ -96,6 +96,17 @@ func inOneRelease[T any](ctx context.Context, run func(context.Context) (T, *Res
 	return value, resp, err
 }
 
+// begin runs the first step of a job. The context that it returns holds the
+// rest to the same release.
+func begin[T any](ctx context.Context, step func(context.Context) (T, error)) (context.Context, T, error) {
+	var value T
+	ctx, err := onerelease.Begin(ctx, func(ctx context.Context) (err error) {
+		value, err = step(ctx)
+		return err
+	})
+	return ctx, value, err
+}
+
 // call makes a request and its lookups, all of one release, and decodes the
 // answer into out unless that is nil.
 func (c *Client) call(ctx context.Context, r request, out any) (resp *Response, err error) {

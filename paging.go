@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atlasgo/atlas-go/internal/onerelease"
 	"github.com/atlasgo/atlas-go/internal/routes"
 )
 
@@ -71,34 +70,45 @@ func decodeRows[T any](page Response, field string) (rows []T, err error) {
 
 func (c *Client) pages(ctx context.Context, r request, opts ListOptions) iter.Seq2[*Response, error] {
 	return sequence(func(yield func(*Response) bool) error {
-		ctx, p, page, err := c.firstPage(ctx, r, opts)
-		for err == nil && yield(page) && !p.done {
-			page, err = p.next(ctx)
+		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) { return c.startPaging(ctx, r, opts, nil) })
+		if err != nil {
+			return err
 		}
-		return err
+		return p.each(ctx, func(page *Response) (bool, error) { return yield(page), nil })
 	})
 }
 
-// firstPage begins a listing. The context that it returns holds what follows to
-// the same release.
-func (c *Client) firstPage(ctx context.Context, r request, opts ListOptions) (context.Context, *pager, *Response, error) {
-	var p *pager
-	var page *Response
-	ctx, err := onerelease.Begin(ctx, func(ctx context.Context) error {
-		r, err := c.complete(ctx, r)
-		if err == nil {
-			p = c.newPager(r, opts)
-			page, err = p.next(ctx)
+// startPaging gets a listing's first page. Unless head is nil, it decodes into
+// it what every page says of all the records.
+func (c *Client) startPaging(ctx context.Context, r request, opts ListOptions, head any) (*pager, error) {
+	r, err := c.complete(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	p := c.newPager(r, opts)
+	if err := p.next(ctx); err != nil || head == nil {
+		return p, err
+	}
+	return p, p.page.decode(head)
+}
+
+// each passes on the current page and those after it, while use asks for more.
+func (p *pager) each(ctx context.Context, use func(*Response) (more bool, err error)) error {
+	for {
+		if more, err := use(p.page); err != nil || !more || p.done {
+			return err
 		}
-		return err
-	})
-	return ctx, p, page, err
+		if err := p.next(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // A pager is one run through a listing.
 type pager struct {
 	c       *Client
-	request request // for the next page
+	page    *Response // the current one
+	request request   // for the next page
 	onPage  func(*Response)
 	largest int             // 0 if the size is not ours to choose
 	seen    map[string]bool // cursors and links
@@ -123,24 +133,26 @@ func (p *pager) size() int {
 	return min(p.largest, cmp.Or(int(p.c.maxPage.Load()), p.largest))
 }
 
-func (p *pager) next(ctx context.Context) (*Response, error) {
+// next gets the next page.
+func (p *pager) next(ctx context.Context) error {
 	if p.err != nil {
-		return nil, p.err
+		return p.err
 	}
 	page, err := p.fetch(ctx)
 	// A cursor lasts as long as its release, so this tells of a change even if no release is named.
 	problem, ok := errors.AsType[*Error](err)
 	if ok && problem.Code == "invalid_cursor" && problem.Release == "" && len(p.seen) > 0 {
-		return nil, fmt.Errorf("%w during the listing: %w", ErrReleaseChanged, err)
+		return fmt.Errorf("%w during the listing: %w", ErrReleaseChanged, err)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if p.onPage != nil {
 		p.onPage(page)
 	}
+	p.page = page
 	p.err = p.advance(page)
-	return page, nil
+	return nil
 }
 
 // fetch gets a page, and gives way if the size that we chose is refused.
@@ -255,24 +267,10 @@ func sortEntries[E interface{ number() int }](entries []E, inputs int) error {
 	return nil
 }
 
-// records yields the records of pages, each completed from its page's head.
-func records[Head, Record, T any](pages iter.Seq2[*Response, error], complete func(Head, Record) T) iter.Seq2[T, error] {
-	return sequence(func(yield func(T) bool) error {
-		for page, err := range pages {
-			if err != nil {
-				return err
-			}
-			var head Head
-			rows, err := decodeRows[Record](*page, "records")
-			if err := cmp.Or(err, page.decode(&head)); err != nil {
-				return err
-			}
-			for _, row := range rows {
-				if !yield(complete(head, row)) {
-					return nil
-				}
-			}
-		}
-		return nil
+// yieldRecords yields the records of the current page and of those after it.
+func yieldRecords[T any](ctx context.Context, p *pager, yield func(T) bool) error {
+	return p.each(ctx, func(page *Response) (bool, error) {
+		rows, err := decodeRows[T](*page, "records")
+		return err == nil && yieldAll(rows, yield), err
 	})
 }

@@ -29,6 +29,7 @@ type tableReader struct {
 	page     dataPage // the last one
 	pageSize int
 	paged    datafile.Prefix
+	stopped  bool // the caller wants no more
 }
 
 type dataPage struct {
@@ -74,9 +75,9 @@ func (p *dataPage) isIn(e Export) bool {
 	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography && slices.Contains(e.Periods, p.Period)
 }
 
-// read yields the table, given its first page.
-func (t *tableReader) read(ctx context.Context, first *Response) error {
-	err := t.takePage(first)
+// read yields the table, whose first page the pager has.
+func (t *tableReader) read(ctx context.Context) error {
+	err := t.takePage(t.pager.page)
 	for ; err == nil; err = t.nextPage(ctx) {
 		switch {
 		case t.q.Via == ViaExport:
@@ -101,11 +102,10 @@ func (t *tableReader) read(ctx context.Context, first *Response) error {
 }
 
 func (t *tableReader) nextPage(ctx context.Context) error {
-	resp, err := t.pager.next(ctx)
-	if err != nil {
+	if err := t.pager.next(ctx); err != nil {
 		return err
 	}
-	return t.takePage(resp)
+	return t.takePage(t.pager.page)
 }
 
 func (t *tableReader) takePage(resp *Response) (err error) {
@@ -129,6 +129,7 @@ func (t *tableReader) takePage(resp *Response) (err error) {
 func (t *tableReader) emit(records ...datafile.Record) bool {
 	for _, r := range records {
 		if !t.yield(t.page.observation(r)) {
+			t.stopped = true
 			return false
 		}
 	}
