@@ -38,7 +38,7 @@ func (id AreaID) route(suffix string) request {
 // AreaQuery narrows a list of areas.
 type AreaQuery struct {
 	Geography       string
-	BoundaryRelease string // it needs Geography
+	BoundaryRelease string // or [Latest]; it needs Geography, and by default is every release
 	ListOptions
 }
 
@@ -214,7 +214,7 @@ func fetchChildren[T any](ctx context.Context, c *Client, r request, geography s
 func (c *Client) checkChildless(ctx context.Context, r request, geography string, refusal *Error) error {
 	var problem struct{ Choices []string } // the releases in which it has children
 	_ = json.Unmarshal(refusal.Problem, &problem)
-	wanted, _, _ := strings.Cut(geography, "/")
+	wanted, release, _ := strings.Cut(geography, "/")
 	others := keep(problem.Choices, func(choice string) bool { return wanted == "" || strings.HasPrefix(choice, wanted+"/") })
 	listing, isOutlines := strings.CutSuffix(r.path, "/geometry")
 	switch {
@@ -231,16 +231,7 @@ func (c *Client) checkChildless(ctx context.Context, r request, geography string
 	case wanted == "":
 		return nil
 	}
-	boundaries, _, err := c.Boundaries(ctx)
-	if err != nil {
-		return err
-	}
-	var geographies []string
-	for _, b := range boundaries {
-		geographies = append(geographies, b.ID)
-	}
-	_, err = choose("the catalogue", "geography", wanted, geographies)
-	return err
+	return c.checkExists(ctx, BoundaryReleaseID{Geography: wanted, BoundaryRelease: release})
 }
 
 // Relationship is a link from one area to a [Relative].

@@ -54,6 +54,25 @@ func (c *Client) exact(ctx context.Context, id BoundaryReleaseID) (BoundaryRelea
 	return BoundaryReleaseID{latest.Geography, latest.ID}, err
 }
 
+// checkExists is for an empty answer, which some routes also give if a
+// geography or its release is misspelt.
+func (c *Client) checkExists(ctx context.Context, id BoundaryReleaseID) error {
+	if !id.isLatest() {
+		_, _, err := c.BoundaryRelease(ctx, id.Geography, id.BoundaryRelease)
+		return err
+	}
+	boundaries, _, err := c.Boundaries(ctx)
+	if err != nil {
+		return err
+	}
+	var geographies []string
+	for _, b := range boundaries {
+		geographies = append(geographies, b.ID)
+	}
+	_, err = choose("the catalogue", "geography", id.Geography, geographies)
+	return err
+}
+
 // withRelease sets a parameter to the bare id of an exact release.
 func (r request) withRelease(name string, id BoundaryReleaseID) request {
 	return r.withLookup(func(ctx context.Context, c *Client, r request) (request, error) {

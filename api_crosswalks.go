@@ -375,33 +375,40 @@ type ConvertedValue struct {
 	Period            string  `json:"period"`
 	Value             float64 `json:"value"`
 	InputAreaCount    int     `json:"inputAreaCount"`    // the source areas that went into it
-	SourceAreaCount   int     `json:"sourceAreaCount"`   // those that the crosswalk maps to it
-	Partial           bool    `json:"partial,omitempty"` // some of those had no figure, so Value is not the whole area's
+	Partial           bool    `json:"partial,omitempty"` // some of its source areas had no figure
 	Method            string  `json:"method"`            // "exact", or an estimate: "area-weighted" or "population-weighted"
 }
 
 // Convert lists a measure's figures moved onto other areas, with their total
 // kept. [Client.CrosswalkPaths] finds the ways between two releases. It costs 1
 // token for 500 areas. The server does not say which sums are partial, so
-// finding those costs 1 more, and 1 for each crosswalk.
+// finding those costs 2 more for a Crosswalk, and up to 4 more and 1 for each
+// step for a Path.
 func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[ConvertedValue, error] {
 	source := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear}
 	r := route("/data/{measure}/convert", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		withPeriod(q.Period, source, q.Dimensions).with("crosswalk", q.Crosswalk).with("path", q.Path)
 	return sequence(func(yield func(ConvertedValue) bool) error {
 		var head convertHead
-		var sources map[string][]string
+		var isPartial func(ConvertedValue) bool
 		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
 			p, err := c.startPaging(ctx, r, q.ListOptions, &head)
 			if err == nil {
-				sources, err = c.sourcesByTarget(ctx, head.steps())
+				isPartial, err = c.partialSums(ctx, q, head)
 			}
 			return p, err
 		})
 		if err != nil {
 			return err
 		}
-		return yieldRecords(ctx, p, func(v ConvertedValue) bool { return yield(head.complete(v, len(sources[v.AreaCode]))) })
+		return yieldRecords(ctx, p, func(v ConvertedValue) bool {
+			v.Geography = head.TargetGeography.Type
+			v.BoundaryRelease = head.TargetGeography.BoundaryRelease
+			v.Period = head.Period
+			v.Method = head.Conversion.Method
+			v.Partial = isPartial(v)
+			return yield(v)
+		})
 	})
 }
 
@@ -410,58 +417,59 @@ type convertHead struct {
 	Period          string
 	TargetGeography struct{ Type, BoundaryRelease string }
 	Conversion      struct {
-		Method    string
-		Crosswalk struct{ ID string }
-		Path      struct{ Steps []convertStep }
+		Method string
+		Path   struct {
+			Steps []struct {
+				Direction string
+				Crosswalk struct{ ID string }
+			}
+		}
 	}
 }
 
-type convertStep struct {
-	Direction string
-	Crosswalk struct{ ID string }
-}
-
-func (h convertHead) steps() []convertStep {
-	if steps := h.Conversion.Path.Steps; len(steps) > 0 {
-		return steps
+// partialSums returns a test of whether a sum lacks some of its source areas.
+func (c *Client) partialSums(ctx context.Context, q ConvertQuery, head convertHead) (func(ConvertedValue) bool, error) {
+	if q.Path == "" {
+		sources, err := c.sourcesByTarget(ctx, q.Crosswalk, false)
+		return func(v ConvertedValue) bool { return v.InputAreaCount < len(sources[v.AreaCode]) }, err
 	}
-	return []convertStep{{Crosswalk: h.Conversion.Crosswalk}}
+	// The count is only of the last step, so the gaps are followed from the first.
+	whole := make(map[string]bool)
+	figures := ObservationQuery{
+		Measure: q.Measure, Geography: q.Geography, CodeYear: q.CodeYear, Period: head.Period, Dimensions: q.Dimensions,
+	}
+	for o, err := range c.Observations(ctx, figures) {
+		if err != nil {
+			return nil, err
+		}
+		whole[o.AreaCode] = true
+	}
+	for _, step := range head.Conversion.Path.Steps {
+		sources, err := c.sourcesByTarget(ctx, step.Crosswalk.ID, step.Direction == "reverse")
+		if err != nil {
+			return nil, err
+		}
+		next := make(map[string]bool, len(sources))
+		for target, codes := range sources {
+			next[target] = !slices.ContainsFunc(codes, func(code string) bool { return !whole[code] })
+		}
+		whole = next
+	}
+	return func(v ConvertedValue) bool { return !whole[v.AreaCode] }, nil
 }
 
-func (h convertHead) complete(v ConvertedValue, sourceAreas int) ConvertedValue {
-	v.Geography = h.TargetGeography.Type
-	v.BoundaryRelease = h.TargetGeography.BoundaryRelease
-	v.Period = h.Period
-	v.Method = h.Conversion.Method
-	v.SourceAreaCount = sourceAreas
-	v.Partial = v.InputAreaCount < sourceAreas
-	return v
-}
-
-// sourcesByTarget returns, for each area at the end of some steps, the areas at
-// their start that lead to it.
-func (c *Client) sourcesByTarget(ctx context.Context, steps []convertStep) (sources map[string][]string, err error) {
-	for i, step := range steps {
-		next := make(map[string][]string)
-		for link, err := range LookupRows[struct{ SourceCode, TargetCode string }](ctx, c, "crosswalk-"+step.Crosswalk.ID) {
-			if err != nil {
-				return nil, err
-			}
-			from, to := link.SourceCode, link.TargetCode
-			if step.Direction == "reverse" {
-				from, to = to, from
-			}
-			if i == 0 {
-				next[to] = append(next[to], from)
-			} else {
-				next[to] = append(next[to], sources[from]...)
-			}
+// sourcesByTarget returns the codes that a crosswalk maps to each area.
+func (c *Client) sourcesByTarget(ctx context.Context, crosswalk string, reverse bool) (map[string][]string, error) {
+	sources := make(map[string][]string)
+	for link, err := range LookupRows[struct{ SourceCode, TargetCode string }](ctx, c, "crosswalk-"+crosswalk) {
+		switch {
+		case err != nil:
+			return nil, err
+		case reverse:
+			sources[link.SourceCode] = append(sources[link.SourceCode], link.TargetCode)
+		default:
+			sources[link.TargetCode] = append(sources[link.TargetCode], link.SourceCode)
 		}
-		for target, codes := range next {
-			slices.Sort(codes)
-			next[target] = slices.Compact(codes)
-		}
-		sources = next
 	}
 	return sources, nil
 }

@@ -57,6 +57,13 @@ func (c *Client) Value(ctx context.Context, q ValueQuery) (Value, *Response, err
 func (c *Client) ValueBreakdown(ctx context.Context, q ValueQuery) ([]Breakdown[Value], *Response, error) {
 	return inOneRelease(ctx, func(ctx context.Context) ([]Breakdown[Value], *Response, error) {
 		answers, resp, err := fetchBreakdown[valueAnswer](ctx, c, q.request())
+		if older, ok := q.sumOfOlderSource(err); ok {
+			refusal := err
+			answers, resp, err = fetchBreakdown[valueAnswer](ctx, c, older.request())
+			if isRefusal(err) {
+				err = refusal
+			}
+		}
 		for _, a := range answers {
 			if clearer, ok := a.Result.clarify(q); ok {
 				answers, resp, err = fetchBreakdown[valueAnswer](ctx, c, clearer.request())
@@ -88,9 +95,31 @@ func (q ValueQuery) request() request {
 		id, err := c.identify(ctx, place)
 		// Only a sum that is asked for as one says if it is partial.
 		sumsCountry := id.geography == "country" && q.Geography == "" && !converts
-		return r.with("place", id.reference()).withIf(sumsCountry, "geography", "localAuthority"), err
+		return r.with("place", id.reference()).withIf(sumsCountry, "geography", sumsAreOf), err
 	})
 }
+
+// sumOfOlderSource returns a query for a sum that was refused, perhaps only
+// because its period is not in the newest source. The server tries no other
+// unless it is told the geography of the members.
+func (q ValueQuery) sumOfOlderSource(err error) (older ValueQuery, ok bool) {
+	var problem struct{ Candidates []Place }
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || q.Geography != "" || orServerDefault(q.Period) == "" || json.Unmarshal(refusal.Problem, &problem) != nil {
+		return q, false
+	}
+	for _, place := range problem.Candidates {
+		if place.Match != "prefix" && (place.Kind == "named-location" || place.Geography == "country") {
+			q.Place = place.Reference
+			q.Geography = sumsAreOf
+			return q, true
+		}
+	}
+	return q, false
+}
+
+// sumsAreOf is the geography that the server adds up for a country or a location.
+const sumsAreOf = "localAuthority"
 
 // valueAnswer is any of the route's three shapes: by place, by postcode, or a sum.
 type valueAnswer struct {
@@ -191,14 +220,21 @@ func (c *Client) SeriesBreakdown(ctx context.Context, q SeriesQuery) ([]Breakdow
 }
 
 func (q SeriesQuery) sources() sourceQuery {
-	return sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset}
+	sources := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset}
+	if q.converts() {
+		return sources
+	}
+	return sources.at(q.Place)
+}
+
+func (q SeriesQuery) converts() bool {
+	return q.To != BoundaryReleaseID{} || q.On != BoundaryReleaseID{}
 }
 
 func (q SeriesQuery) request() request {
-	converts := q.To != BoundaryReleaseID{} || q.On != BoundaryReleaseID{}
 	return route("/data/{measure}/series", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
 		with("datasetId", q.Dataset).withReleases("to", q.To).withReleases("on", q.On).
-		withArea("place", placeQuery{sourceQuery: q.sources(), text: q.Place, isTarget: converts})
+		withArea("place", placeQuery{sourceQuery: q.sources(), text: q.Place, isTarget: q.converts()})
 }
 
 // hasNoSeries reports whether the server found nothing for the area in one
@@ -421,7 +457,8 @@ type Comparison struct {
 
 // Compare returns the difference between two areas of one source, for 1 token.
 func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Response, error) {
-	sources := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period}}
+	sources := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period}}.
+		at(q.Baseline).at(q.Place)
 	return inOneRelease(ctx, func(ctx context.Context) (Comparison, *Response, error) {
 		var answer compareAnswer
 		resp, err := askEachSource(ctx, c, sources, func(source SourceGeography) (*Response, error) {

@@ -171,7 +171,12 @@ func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTabl
 func (c *Client) joinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
 	send := func(q JoinQuery) (JoinTable, *Response, error) {
 		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period", q.Period)
-		return fetch[JoinTable](ctx, c, r)
+		table, resp, err := fetch[JoinTable](ctx, c, r)
+		if err == nil && len(table.Values) == 0 { // the server leaves categories out
+			return JoinTable{}, resp, errorf(ErrNotCovered, "atlas: %q has no numbers for this map; "+
+				"a categorical measure must be read with Observations", q.Measure)
+		}
+		return table, resp, err
 	}
 	var refusal error
 	if cmp.Or(q.Period, Latest) != Latest && (q.Geography == "") == (q.CodeYear == 0) { // the server takes both or neither

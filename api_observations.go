@@ -227,7 +227,7 @@ type Change struct {
 func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, error] {
 	sources := sourceQuery{
 		measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.StartPeriod, q.EndPeriod},
-	}
+	}.at(q.Place)
 	return sequence(func(yield func(Change) bool) error {
 		if q.StartPeriod == Latest {
 			return invalidf("atlas: a change cannot start at the latest period")

@@ -48,6 +48,16 @@ type PlaceQuery struct {
 
 // FindPlaces finds places by name, code or postcode, the best first, for 1 token.
 func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Response, error) {
+	return inOneRelease(ctx, func(ctx context.Context) ([]Place, *Response, error) {
+		places, resp, err := c.findPlaces(ctx, q)
+		if err == nil && len(places) == 0 && q.Geography != "" {
+			err = c.checkExists(ctx, BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease})
+		}
+		return places, resp, err
+	})
+}
+
+func (c *Client) findPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Response, error) {
 	r := route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
 		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country)
 	if q.BoundaryRelease == Latest { // in which the server would find nothing
@@ -309,7 +319,10 @@ func (e postcodeEntry) result(sent string) PostcodeResult {
 	// The server calls a postcode placed as soon as it knows its position.
 	if e.Status == "placed" && !slices.ContainsFunc(e.Results, func(p Placement) bool { return len(p.Matches) > 0 }) {
 		e.Status = "not-placed"
-		e.Detail = "it lies in no area of these geographies"
+		e.Detail = "no area was found"
+		for _, p := range e.Results {
+			e.Detail += fmt.Sprintf("; %s: %s", p.Geography, p.Status)
+		}
 	}
 	result := PostcodeResult{Status: e.Status, Postcode: e.Postcode}
 	result.Postcode.Point = e.Point

@@ -146,6 +146,14 @@ type sourceQuery struct {
 	periods   []string // a source must have them all
 }
 
+// at narrows the query to the geography of a place, if that is a reference.
+func (q sourceQuery) at(place string) sourceQuery {
+	if parts := placeReference.FindStringSubmatch(strings.TrimSpace(place)); parts != nil {
+		q.geography = cmp.Or(q.geography, parts[1])
+	}
+	return q
+}
+
 // filter returns the sources that match, those with the newest codes first.
 func (q sourceQuery) filter(sources []Source) []Source {
 	sources = keep(sources, func(s Source) bool {
@@ -182,21 +190,20 @@ func (q sourceQuery) passedOver(sources []Source) []Source {
 // is refused, to each that the server passed over. If none answers, the first
 // refusal stands.
 func askEachSource[T any](ctx context.Context, c *Client, q sourceQuery, ask func(SourceGeography) (T, error)) (T, error) {
-	isRefusal := func(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrInvalidInput) }
-	none, refusal := ask(SourceGeography{Type: q.geography, CodeYear: q.codeYear})
-	if _, wasSent := errors.AsType[*Error](refusal); !wasSent || !isRefusal(refusal) || q.codeYear != 0 {
-		return none, refusal
+	first, refusal := ask(SourceGeography{Type: q.geography, CodeYear: q.codeYear})
+	if !isRefusal(refusal) || q.codeYear != 0 {
+		return first, refusal
 	}
 	m, _, err := c.Measure(ctx, q.measure)
 	if err != nil && !isRefusal(err) {
-		return none, err
+		return first, err
 	}
 	for _, s := range q.passedOver(m.Sources) {
 		if answer, err := ask(s.Geography); !isRefusal(err) {
 			return answer, err
 		}
 	}
-	return none, refusal
+	return first, refusal
 }
 
 // elsewhere returns the sources of the same geography that cover only other

@@ -180,6 +180,7 @@ func (c *Client) withRetries(ctx context.Context, r request) (context.Context, *
 // Retry backs off, and reports false if no retry is left or the call had ended.
 func (rs *retries) Retry(cause error) bool {
 	if rs.ctx.Err() != nil || rs.used.Load() >= int64(rs.c.t.retries) {
+		rs.c.t.reporter.gaveUp(rs.ctx, cause)
 		return false
 	}
 	wait := backoff(int(rs.used.Add(1) - 1))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -125,6 +126,13 @@ func (e *Error) Is(target error) bool {
 // Unwrap returns [context.DeadlineExceeded] if the call's deadline was what
 // the wait could not fit.
 func (e *Error) Unwrap() error { return e.cause }
+
+// isRefusal reports whether the server read a query and has no answer to it, so
+// that another query may fare better.
+func isRefusal(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}, e.Status)
+}
 
 func (e *Error) kind() error {
 	switch {

@@ -235,11 +235,7 @@ func (c *Client) DownloadCost(ctx context.Context, f File) int {
 
 // forget drops the cache's answer to a request.
 func (c *Client) forget(ctx context.Context, r request) {
-	req, err := c.build(ctx, r)
-	if err == nil {
-		req, err = c.t.credentials.authorise(req)
-	}
-	if err == nil {
+	if req, err := c.build(ctx, r); err == nil {
 		c.t.caching.forget(req)
 	}
 }

@@ -78,7 +78,12 @@ func (t *run) finish(ctx context.Context) error {
 		err := t.fetch(ctx)
 		_, interrupted := errors.AsType[interruption](err)
 		switch {
-		case err == nil, ctx.Err() != nil:
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			if interrupted {
+				t.Retries.Retry(err) // which now only counts the failure
+			}
 			return err
 		case errors.Is(err, ErrCorrupt) && t.spliced && t.restart != nil && !restarted:
 			// The older bytes may have been the wrong ones.

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,23 +47,36 @@ func TestClientRelatives(t *testing.T) {
 	assert.Equal(t, []string{"ward", ""}, loggedParameter(srv, "childGeography"))
 }
 
-func TestAnAreaWithNoChildrenIsNoError(t *testing.T) {
+func TestOnlyAnAreaWithNoChildrenHasAnEmptyList(t *testing.T) {
 	id := atlas.AreaID{Geography: "ward", Code: "E05000932"}
 	for _, tc := range []struct {
 		status             int
 		members, geography string
 		wantErr            string
 	}{
-		{400, `"title":"Invalid Query","choices":[]`, "", ""},
-		{400, `"title":"Invalid Query","choices":["lsoa/2021-12-ew-bgc-v5"]`, "ward", ""},
-		{404, `"title":"Not Found"`, "", ""},
-		{400, `"title":"Invalid Query","choices":["lsoa/2011-12-ew-bgc-v3"]`, "lsoa", "has children in [\"lsoa/2011-12-ew-bgc-v3\"]"},
-		{404, `"title":"Not Found","choices":["lsoa/2011-12-ew-bgc-v3"]`, "", "has children in"},
-		{409, `"title":"Ambiguous Children","choices":["lsoa/a","ward/b"]`, "", `["lsoa/a" "ward/b"]`},
+		{400, `"choices":[]`, "", ""},
+		{400, `"choices":["lsoa/2021-12-ew-bgc-v5"]`, "ward", ""},
+		{400, `"choices":["lsoa/2021-12-ew-bgc-v5"]`, "wards", `no geography "wards". Choose from: lsoa, ward`},
+		{400, `"choices":[]`, "ward/1066", "No such release"},
+		{400, `"choices":["lsoa/2011-12-ew-bgc-v3"]`, "lsoa", `has children in ["lsoa/2011-12-ew-bgc-v3"]`},
 		{400, `"title":"Unknown Tier"`, "", "Unknown Tier"},
+		{404, `"title":"Not Found"`, "", "404 Not Found"}, // as for a wrong base URL
+		{404, `"title":"Not Found","choices":["lsoa/2011-12-ew-bgc-v3"]`, "", "has children in"},
 		{404, `"title":"Not Found","code":"area_not_in_release"`, "", "area_not_in_release"},
+		{409, `"title":"Ambiguous Children","choices":["lsoa/a","ward/b"]`, "", `["lsoa/a" "ward/b"]`},
 	} {
-		c := clientRefusedWith(t, tc.status, tc.members)
+		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
+			switch path := r.URL.Path; {
+			case path == "/v1/boundaries":
+				writePage(w, `[{"id":"lsoa"},{"id":"ward"}]`, "")
+			case strings.HasPrefix(path, "/v1/boundary-releases/"):
+				writeProblem(w, http.StatusNotFound, `"detail":"No such release."`)
+			case strings.HasSuffix(path, "/geometry") && tc.status == http.StatusBadRequest:
+				writeProblem(w, http.StatusNotFound, `"title":"Not Found"`)
+			default:
+				writeProblem(w, tc.status, tc.members)
+			}
+		})
 		children, resp, err := c.AreaChildren(t.Context(), id, tc.geography)
 		outlines, _, outlineErr := c.AreaChildGeometries(t.Context(), atlas.ChildGeometryQuery{Area: id, Geography: tc.geography})
 		assert.Empty(t, children)
@@ -77,8 +92,17 @@ func TestAnAreaWithNoChildrenIsNoError(t *testing.T) {
 	}
 }
 
+func TestAWrongBaseURLIsNoAreaWithoutChildren(t *testing.T) {
+	srv := newMock(t)
+	c := clientOf(t, srv, atlas.WithBaseURL(srv.URL+"/wrong"))
+	id := atlas.AreaID{Geography: "localAuthority", Code: "E06000050"}
+	assert.ErrorIs(t, errorOf(c.AreaChildren(t.Context(), id, "")), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.AreaDescendants(t.Context(), atlas.LineageQuery{Area: id})), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.AreaChildGeometries(t.Context(), atlas.ChildGeometryQuery{Area: id})), atlas.ErrNotFound)
+}
+
 func TestFieldsThatTheMockLeavesOut(t *testing.T) {
-	analyses, _, err := clientReturning(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{})
+	analyses, _, err := clientReturning(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{Measure: "m"})
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Analysis{{Path: "p"}}, analyses)
 

@@ -16,6 +16,7 @@ func TestClientDatasets(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, atlas.Dataset{
 		ID: "total-jobs", Label: "total-jobs", Publisher: "atlas-go mock (synthetic data)", SourceURL: "http://mock.invalid/",
+		Theme: "economy", Topic: "labour-market",
 		TemporalCoverage: "2023-2024", Licence: atlas.Licence{Name: "CC0 1.0", URL: "https://creativecommons.org/publicdomain/zero/1.0/"},
 	}, dataset)
 

@@ -78,28 +78,45 @@ func TestValueOfASumNamesItsPlace(t *testing.T) {
 	}
 }
 
-func TestValueOfANameThatAnotherGeographyShares(t *testing.T) {
-	const leeds = `{"geography":"ward","boundaryRelease":"%s","code":"%s","name":"Leeds","matches":["exact"]}`
+func TestValueOfANameThatSeveralAreasHave(t *testing.T) {
+	const ward = `{"place":"ward/%s","kind":"area","geography":"ward","code":"%[1]s","match":%q,"boundaryReleases":[%q]}`
+	current := fmt.Sprintf(ward, "E05000001", "exact", "2024-05")
 	for candidates, want := range map[string]error{
-		fmt.Sprintf(leeds+","+leeds, "2023", "E05000001", "2024", "E05000001"): nil,
-		fmt.Sprintf(leeds+","+leeds, "2024", "E05000001", "2024", "E05000002"): atlas.ErrAmbiguous,
-		"": atlas.ErrInvalidInput,
+		fmt.Sprintf(ward, "E05000002", "exact", "2019-05") + "," + current:  nil, // its old code
+		fmt.Sprintf(ward, "E05000002", "prefix", "2024-05") + "," + current: nil,
+		fmt.Sprintf(ward, "E05000002", "exact", "2024-05") + "," + current:  atlas.ErrAmbiguous,
+		fmt.Sprintf(ward, "E05000002", "prefix", "2024-05"):                 atlas.ErrNotFound,
 	} {
 		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
-			switch {
+			switch query := r.URL.Query(); {
 			case r.URL.Path == "/v1/places":
-				writePage(w, `{"query":{"value":"Leeds"},"candidates":[`+candidates+`]}`, "")
-			case r.URL.Query().Get("place") == "ward/E05000001":
+				writePage(w, `{"candidates":[`+candidates+`]}`, "")
+			case r.URL.Path == "/v1/measures/m":
+				writePage(w, `{"sources":[{"sourceGeography":{"type":"ward","codeYear":2019}},
+					{"sourceGeography":{"type":"ward","codeYear":2024}}]}`, "")
+			case query.Get("place") == "ward/E05000001":
 				writePage(w, `{"answer":{"value":7}}`, "")
+			case !query.Has("geography"): // the server's own pick
+				writePage(w, `{"answer":{"value":1},"place":{"geography":"ward"},
+					"otherMatches":[{"kind":"area","geography":"ward","served":true}]}`, "")
 			default:
-				w.WriteHeader(http.StatusBadRequest)
-				fmt.Fprint(w, `{"title":"Invalid Query"}`)
+				writeProblem(w, http.StatusBadRequest, `"title":"Invalid Query"`)
 			}
 		})
-		v, _, err := c.Value(t.Context(), atlas.ValueQuery{Measure: "m", Place: "Leeds", Geography: "ward"})
-		require.ErrorIs(t, err, want)
-		assert.Equal(t, want == nil, v.Value == 7)
+		for _, geography := range []string{"ward", ""} {
+			v, _, err := c.Value(t.Context(), atlas.ValueQuery{Measure: "m", Place: "Castle", Geography: geography})
+			require.ErrorIs(t, err, want)
+			assert.Equal(t, want == nil, v.Value == 7)
+		}
 	}
+}
+
+func TestValueIsNotThatOfAPlaceWhoseNameBeginsAlike(t *testing.T) {
+	const answer = `{"answer":{"value":7},"place":{"name":"Newport Pagnell","match":"prefix"},"otherMatches":[%s]}`
+	q := atlas.ValueQuery{Measure: "m", Place: "Newport"}
+	c := clientReturning(t, fmt.Sprintf(answer, `{"place":"localAuthority/W06000022","match":"exact"}`))
+	assert.ErrorIs(t, errorOf(c.Value(t.Context(), q)), atlas.ErrNotCovered)
+	assert.NoError(t, errorOf(clientReturning(t, fmt.Sprintf(answer, "")).Value(t.Context(), q)), "no place is called so")
 }
 
 func TestABreakdownKeepsEachSeriesOwnProblem(t *testing.T) {

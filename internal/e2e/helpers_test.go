@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -117,10 +118,16 @@ func loggedParameter(srv *mockserver.Server, parameter string) (values []string)
 
 func errorOf[T any](_ T, _ *atlas.Response, err error) error { return err }
 
-func clientRefusedWith(t testingT, status int, members string) *atlas.Client {
-	t.Helper()
-	return stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		fmt.Fprintf(w, `{"status":%d,%s}`, status, members)
-	})
+func writeProblem(w http.ResponseWriter, status int, members string) {
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"status":%d,%s}`, status, members)
 }
+
+// serviceMock returns a mock of the service's catalogue whose limit is never met.
+func serviceMock(t testingT) *mockserver.Server {
+	t.Helper()
+	return newMock(t, mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 1000))
+}
+
+// isLongRun reports whether sweeps are to run in full.
+func isLongRun() bool { return os.Getenv("ATLAS_LONG_TESTS") != "" }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -246,4 +247,23 @@ func TestMapViewIsOfOneRelease(t *testing.T) {
 	})
 	_, err = split.MapView(t.Context(), q)
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
+}
+
+func TestTileTemplatesAreBelowTheBaseURL(t *testing.T) {
+	c := clientOver(t, roundTripFunc(func(*http.Request) (*http.Response, error) {
+		w := httptest.NewRecorder()
+		writePage(w, `{"tiles":["/v1/map-resources/ward/2024/tiles/{z}/{x}/{y}.mvt","https://cdn.invalid/v1/{z}"]}`, "")
+		return w.Result(), nil
+	}), atlas.WithBaseURL("http://gateway.invalid/atlas/v1"))
+	tiles, _, err := c.TileJSON(t.Context(), authoritiesMap)
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"http://gateway.invalid/atlas/v1/map-resources/ward/2024/tiles/{z}/{x}/{y}.mvt", "https://cdn.invalid/v1/{z}",
+	}, tiles.Tiles)
+}
+
+func TestAJoinOfCategoriesIsNoEmptyTable(t *testing.T) {
+	q := atlas.JoinQuery{Measure: "winning-party", Period: "2024"}
+	err := errorOf(clientReturning(t, `{"values":[]}`).JoinTable(t.Context(), authoritiesMap, q))
+	assert.ErrorIs(t, err, atlas.ErrNotCovered)
 }

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -119,4 +121,50 @@ func TestClientSearchPlaces(t *testing.T) {
 		Reference: "localAuthority/E06000001", Kind: "area", Name: "Alderbeck", Geography: "localAuthority", Code: "E06000001",
 		Match: "exact", BoundaryReleases: []string{"2025-05-uk-bgc-v2", "2023-05-uk-bgc-v2"},
 	}, places[0])
+}
+
+func TestNoErrorHoldsAPostcode(t *testing.T) {
+	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
+		switch path := r.URL.Path; {
+		case strings.HasSuffix(path, ":batch"):
+			writePage(w, `{"postcodes":[{"index":0,"status":"not-served","detail":"BT1 1AA is withheld."},
+				{"index":1,"status":"invalid","detail":"\"BT11A\" is not a postcode."}]}`, "")
+		case strings.HasSuffix(path, "/value"):
+			writeProblem(w, 422, `"title":"Place Not Served","detail":"Nothing answers for bt1 1aa."`)
+		case strings.HasSuffix(path, "BT11AA"):
+			writeProblem(w, 451, `"title":"Postcode Not Served","detail":"BT1 1AA is withheld."`)
+		case strings.HasSuffix(path, "BT11A"):
+			writeProblem(w, 400, `"detail":"\"BT11A\" is not a postcode."`)
+		default:
+			fmt.Fprint(w, "not JSON")
+		}
+	})
+	ctx := t.Context()
+	batch := allRows(t, c.Postcodes(ctx, []string{"BT1 1AA", "BT1 1A"}, atlas.Scope{}))
+	notCovered := []error{
+		batch[0].Err,
+		errorOf(c.Postcode(ctx, "bt1 1aa", atlas.Scope{})),
+		errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "m", Place: "BT1 1AA"})),
+	}
+	others := []error{
+		batch[1].Err,
+		errorOf(c.Postcode(ctx, "BT1 1A", atlas.Scope{})),
+		errorOf(c.Postcode(ctx, "BT1 1AB", atlas.Scope{})),
+		errorOf(c.Series(ctx, atlas.SeriesQuery{Measure: "m", Place: "postcode/BT11AA"})),
+	}
+	for i, err := range append(notCovered, others...) {
+		require.Error(t, err, i)
+		assert.Equal(t, i < len(notCovered), errors.Is(err, atlas.ErrNotCovered), err)
+		assert.NotContains(t, strings.ToUpper(err.Error()), "BT1")
+	}
+}
+
+func TestASearchOfAMisspeltGeographyIsAnError(t *testing.T) {
+	c, _ := clientAndMock(t)
+	find := func(geography, release string) error {
+		return errorOf(c.FindPlaces(t.Context(), atlas.PlaceQuery{Text: "Atlantis", Geography: geography, BoundaryRelease: release}))
+	}
+	require.NoError(t, find("ward", ""))
+	assert.ErrorContains(t, find("wards", ""), "wards")
+	assert.ErrorIs(t, find("ward", "1066"), atlas.ErrNotFound)
 }

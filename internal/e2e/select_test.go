@@ -97,3 +97,18 @@ func TestChoiceErrorOffersTheNearestOfMany(t *testing.T) {
 	e := &atlas.ChoiceError{Subject: "ward", Field: "place", Given: "ainsdle\x1b", Choices: append(strings.Fields(strings.Repeat("Kew ", 99)), "Ainsdale")}
 	assert.Equal(t, `ward has no place "ainsdle\x1b". Did you mean Ainsdale?`, e.Error())
 }
+
+func TestDefaultsThatConflictAlwaysGiveTheSameSeries(t *testing.T) {
+	sources := []atlas.Source{{Geography: atlas.SourceGeography{Type: "ward"}}}
+	m := atlas.Measure{Defaults: make(map[string]string)}
+	for _, id := range []string{"tenure", "cars", "size", "age"} {
+		m.Dimensions = append(m.Dimensions, atlas.Dimension{ID: id})
+		m.Series = append(m.Series, atlas.MeasureSeries{Dimensions: map[string]string{id: "all"}, Sources: sources})
+		m.Defaults[id] = "all"
+	}
+	for range 20 {
+		selected, err := m.Select("", 0, nil)
+		require.NoError(t, err)
+		assert.Equal(t, m.Series[:1], selected)
+	}
+}
