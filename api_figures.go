@@ -319,8 +319,11 @@ func mergeSeries(parts seriesParts, older Breakdown[seriesAnswer]) seriesParts {
 		parts[i].Err = nil
 	default:
 		have := &parts[i].Result
-		added := keep(older.Result.Series, func(o Observation) bool { return have.lacks(o.Period) })
-		have.Series = append(have.Series, added...)
+		for _, o := range older.Result.Series {
+			if have.lacks(o.Period) {
+				have.Series = append(have.Series, older.Result.complete(o))
+			}
+		}
 		slices.SortFunc(have.Series, func(a, b Observation) int { return cmp.Compare(a.Period, b.Period) })
 	}
 	return parts
@@ -343,6 +346,9 @@ func (a seriesAnswer) observations() ([]Observation, error) {
 	for i, o := range a.Series {
 		o.AreaCode = cmp.Or(o.AreaCode, a.AreaCode) // a restated series names its area only once
 		a.Series[i] = a.complete(o)
+		if a.Status != "" { // it was converted from the source's areas
+			a.Series[i].CodeYear = 0
+		}
 	}
 	return a.Series, nil
 }

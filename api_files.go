@@ -1,11 +1,11 @@
 package atlas
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -178,6 +178,7 @@ type seriesIndex struct {
 	measures []Measure
 	exports  []Export
 	matches  map[string]ExportMatch
+	response *Response // that listed the exports
 }
 
 // seriesIndex costs 2 tokens.
@@ -186,8 +187,9 @@ func (c *Client) seriesIndex(ctx context.Context) (seriesIndex, error) {
 	if err != nil {
 		return seriesIndex{}, err
 	}
-	exports, _, err := c.Exports(ctx)
-	return seriesIndex{c: c, measures: measures, exports: exports, matches: MatchExports(exports, measures)}, err
+	exports, resp, err := c.Exports(ctx)
+	matches := MatchExports(exports, measures)
+	return seriesIndex{c: c, measures: measures, exports: exports, matches: matches, response: resp}, err
 }
 
 // export returns the export of one source of a series. If only the words of its
@@ -396,85 +398,122 @@ type SeriesFileQuery struct {
 
 // DownloadSeries streams one series to w, with all its geographies and periods.
 // It returns [ErrCorrupt] if a file does not have the hash that the service
-// gives, by when w has had the bytes.
+// gives, by when w may have had the bytes.
 //
 // A measure's default series costs 1 token. Any other is read from the exports,
-// for 2 tokens and up to 2 for each source. Those are a file for each source,
-// so as Parquet a Geography and CodeYear must leave only one.
+// for 2 tokens and up to 2 for each source. As Parquet that is one export's own
+// file, so a Geography and CodeYear must leave only one source.
 func (c *Client) DownloadSeries(ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions) (*Response, error) {
 	if len(q.Dimensions) == 0 && q.Dataset == "" && q.Geography == "" && q.CodeYear == 0 {
 		return c.downloadDefaultSeries(ctx, q, w, opts)
 	}
-	ctx, files, err := begin(ctx, func(ctx context.Context) ([]File, error) { return c.seriesFiles(ctx, q) })
+	ctx, found, err := begin(ctx, func(ctx context.Context) (seriesExports, error) { return c.seriesExports(ctx, q) })
 	if err != nil {
 		return nil, err
 	}
-	var resp *Response
-	var before int64
-	each := opts
-	if opts.OnProgress != nil {
-		each.OnProgress = func(held int64) { opts.OnProgress(before + held) }
+	if q.Format == CSV {
+		return found.index, found.writeCSV(ctx, c, &progressWriter{w: w, onProgress: opts.OnProgress})
 	}
-	for i, f := range files {
-		if resp, err = c.Download(ctx, f, &csvAppender{w: w, inHeader: i > 0}, each); err != nil {
-			return nil, err
-		}
-		before += f.Bytes
+	f, err := found.exports[0].File(cmp.Or(q.Format, Parquet))
+	if err != nil {
+		return nil, err
 	}
-	return resp, nil
+	return c.Download(ctx, f, w, opts)
 }
 
-// seriesFiles returns the file of each source that the query picks.
-func (c *Client) seriesFiles(ctx context.Context, q SeriesFileQuery) ([]File, error) {
+// seriesExports is a series with the export of each source that is wanted.
+type seriesExports struct {
+	id      datafile.Series
+	unit    string
+	exports []Export
+	index   *Response
+}
+
+func (c *Client) seriesExports(ctx context.Context, q SeriesFileQuery) (seriesExports, error) {
 	index, err := c.seriesIndex(ctx)
 	if err != nil {
-		return nil, err
+		return seriesExports{}, err
 	}
 	m, err := FindMeasure(index.measures, q.Measure)
 	if err != nil {
-		return nil, errorf(ErrNotFound, "atlas: %v", err)
+		return seriesExports{}, errorf(ErrNotFound, "atlas: %v", err)
 	}
 	series, err := m.selectOne(q.Geography, q.Dataset, q.Dimensions)
 	if err != nil {
-		return nil, err
+		return seriesExports{}, err
 	}
 	sources := keep(series.Sources, func(s Source) bool { return s.Geography.CodeYear == cmp.Or(q.CodeYear, s.Geography.CodeYear) })
-	if len(sources) == 0 || len(sources) > 1 && q.Format != CSV {
-		choices := ofSources([]MeasureSeries{series}, func(s Source) string { return fmt.Sprint(s.Geography.Type, " ", s.Geography.CodeYear) })
-		choice := &ChoiceError{Subject: m.ID + " as Parquet", Field: "geography and code year", Choices: choices, Ambiguous: true}
-		if len(sources) == 0 {
-			choice = &ChoiceError{Subject: m.ID, Field: "code year", Given: strconv.Itoa(q.CodeYear), Choices: choices}
-		}
-		return nil, choice
+	choices := ofSources([]MeasureSeries{series}, func(s Source) string { return fmt.Sprint(s.Geography.Type, " ", s.Geography.CodeYear) })
+	switch {
+	case len(sources) == 0:
+		return seriesExports{}, &ChoiceError{Subject: m.ID, Field: "code year", Given: strconv.Itoa(q.CodeYear), Choices: choices}
+	case len(sources) > 1 && q.Format != CSV:
+		return seriesExports{}, &ChoiceError{Subject: m.ID + " as Parquet", Field: "geography and code year", Choices: choices, Ambiguous: true}
 	}
-	files := make([]File, len(sources))
-	for i, source := range sources {
+	found := seriesExports{
+		id:    datafile.Series{Measure: m.ID, Dimensions: series.Dimensions, DatasetID: series.DatasetID},
+		unit:  cmp.Or(series.Unit, m.Unit),
+		index: index.response,
+	}
+	for _, source := range sources {
 		e, err := index.export(ctx, m.ID, series, source)
-		if err == nil {
-			files[i], err = e.File(cmp.Or(q.Format, Parquet))
-		}
 		if err != nil {
-			return nil, err
+			return seriesExports{}, err
+		}
+		found.exports = append(found.exports, e)
+	}
+	return found, nil
+}
+
+// writeCSV reads the JSON files, as not every export has another.
+func (s seriesExports) writeCSV(ctx context.Context, c *Client, w io.Writer) error {
+	rows := csv.NewWriter(w)
+	rows.UseCRLF = true
+	err := rows.Write(datafile.FlatHeader)
+	for _, e := range s.exports {
+		if err == nil {
+			err = s.writeExport(ctx, c, rows, e)
 		}
 	}
-	return files, nil
-}
-
-// A csvAppender leaves out the header of a file that follows another.
-type csvAppender struct {
-	w        io.Writer
-	inHeader bool
-}
-
-func (a *csvAppender) Write(p []byte) (int, error) {
-	rest := p
-	if a.inHeader {
-		var found bool
-		_, rest, found = bytes.Cut(p, []byte("\n"))
-		a.inHeader = !found
+	if err != nil {
+		return err
 	}
-	n, err := a.w.Write(rest)
-	return len(p) - len(rest) + n, err
+	rows.Flush()
+	return rows.Error()
+}
+
+func (s seriesExports) writeExport(ctx context.Context, c *Client, rows *csv.Writer, e Export) error {
+	content, err := c.OpenFile(ctx, e.Files[0])
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	export := datafile.NewExport(content)
+	source := datafile.FlatSource{
+		Series: s.id, MeasureID: e.MeasureID, Unit: s.unit,
+		Dataset: e.DatasetID, Geography: e.Geography.Type, CodeYear: e.Geography.CodeYear,
+	}
+	for _, period := range e.Periods {
+		if err := export.WriteFlat(ctx, rows, source, period); err != nil {
+			return fmt.Errorf("atlas: export %q: %w", e.ID, err)
+		}
+	}
+	return nil
+}
+
+type progressWriter struct {
+	w          io.Writer
+	onProgress func(held int64) // or nil
+	held       int64
+}
+
+func (p *progressWriter) Write(data []byte) (int, error) {
+	n, err := p.w.Write(data)
+	p.held += int64(n)
+	if p.onProgress != nil {
+		p.onProgress(p.held)
+	}
+	return n, err
 }
 
 // downloadDefaultSeries checks the file against the SHA-256 in its ETag.

@@ -14,6 +14,7 @@ import (
 type Observation struct {
 	AreaCode       string    `json:"areaCode"`
 	SourceAreaCode string    `json:"sourceAreaCode,omitempty"` // the publisher's code, if it differs
+	CodeYear       int       `json:"codeYear,omitempty"`       // of AreaCode; 0 if the figure was converted
 	AreaName       string    `json:"areaName,omitempty"`       // if an [ObservationQuery] has a BoundaryRelease
 	Period         string    `json:"period"`
 	Value          float64   `json:"value"`              // 0 and meaningless if Category is set
@@ -42,6 +43,7 @@ type figuresHead struct {
 // complete fills in what the answer left out of one of its observations.
 func (h figuresHead) complete(o Observation) Observation {
 	o.Period = cmp.Or(o.Period, h.Period)
+	o.CodeYear = cmp.Or(o.CodeYear, h.Source.Geography.CodeYear)
 	o.Unit = h.Measure.Unit
 	return o
 }

@@ -47,6 +47,7 @@ func (p *dataPage) observation(r datafile.Record) Observation {
 	return Observation{
 		AreaCode:       r.AreaCode,
 		SourceAreaCode: r.SourceAreaCode,
+		CodeYear:       p.SourceGeography.CodeYear,
 		AreaName:       p.areaNames[r.AreaCode],
 		Period:         p.Period,
 		Value:          r.Value,

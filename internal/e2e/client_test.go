@@ -260,11 +260,16 @@ func TestClientTypesBadAndAmbiguousInput(t *testing.T) {
 }
 
 func TestClientPostsARawBody(t *testing.T) {
-	s := fakeScript(fakeStatus(200))
-	_, err := fakeClient(t, s).Post(t.Context(), "/x", nil, atlas.RawBody{ContentType: "text/csv", Data: []byte("a,b")}, nil)
-	require.NoError(t, err)
-	assert.Equal(t, "text/csv", s.log()[0].Header.Get("Content-Type"))
-	assert.Equal(t, "a,b", s.log()[0].body)
+	raw := atlas.RawBody{ContentType: "text/csv", Data: []byte("a,b")}
+	for _, body := range []any{raw, &raw} {
+		c := stubClient(t, func(_ http.ResponseWriter, r *http.Request) {
+			sent, err := io.ReadAll(r.Body)
+			assert.NoError(t, err)
+			assert.Equal(t, raw, atlas.RawBody{ContentType: r.Header.Get("Content-Type"), Data: sent})
+		})
+		_, err := c.Post(t.Context(), "/x", nil, body, nil)
+		require.NoError(t, err)
+	}
 }
 
 func TestClientWaitsLongerForAFileBuiltOnRequest(t *testing.T) {

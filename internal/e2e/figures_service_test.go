@@ -112,7 +112,7 @@ func TestWhatTheDataDoesNotCover(t *testing.T) {
 	for i, err := range []error{
 		zones.Err,
 		errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "band-d-council-tax", Place: "N09000003"})),
-		errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "imd-rank", Place: "EH1 1AA"})),
+		errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "imd-rank", Place: "M1 1AE", Geography: "ward"})),
 		errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "population", Place: "location/york", Period: "1066"})),
 		errorOf(c.Postcode(ctx, "BT1 1AA", atlas.Scope{})),
 	} {
@@ -159,7 +159,7 @@ func TestABreakdownHasThePeriodsOfEverySource(t *testing.T) {
 func TestNationsWithSourcesOfTheirOwnAreAllRead(t *testing.T) {
 	t.Parallel()
 	c, ctx := clientOf(t, serviceMock(t)), t.Context()
-	q, err := c.Settle(ctx, atlas.ObservationQuery{Measure: "households", Geography: "dataZone", Period: atlas.Latest})
+	q, err := c.Settle(ctx, atlas.ObservationQuery{Measure: "usual-residents", Geography: "dataZone", Period: atlas.Latest})
 	require.NoError(t, err)
 	rows, counts := allRows(t, c.Observations(ctx, q)), make(map[string]int)
 	for _, row := range rows {
@@ -261,13 +261,13 @@ func TestAnalysesAndSimilarAreasUseTheCataloguesIDs(t *testing.T) {
 		assert.Contains(t, own, a)
 	}
 
-	measures := []string{"usual-residents", "ethnicity-indian"}
+	measures := []string{"people-in-employment", "ethnicity-indian"}
 	similar, _, err := c.SimilarAreas(ctx, atlas.SimilarQuery{Geography: "localAuthority", Code: york, Measures: measures, Period: "2021"})
 	require.NoError(t, err)
 	assert.ElementsMatch(t, measures, slices.Collect(maps.Keys(similar[0].Values)))
-	residents, _, err := c.Value(ctx, atlas.ValueQuery{Measure: "usual-residents", Place: similar[0].AreaCode})
+	workers, _, err := c.Value(ctx, atlas.ValueQuery{Measure: measures[0], Place: similar[0].AreaCode})
 	require.NoError(t, err)
-	assert.Equal(t, residents.Value, similar[0].Values["usual-residents"])
+	assert.Equal(t, workers.Value, similar[0].Values[measures[0]])
 }
 
 func TestAnySeriesCanBeDownloaded(t *testing.T) {
@@ -288,6 +288,15 @@ func TestAnySeriesCanBeDownloaded(t *testing.T) {
 		found[row[slices.Index(rows[0], "measureId")]+" "+row[slices.Index(rows[0], "boundaryYear")]] = true
 	}
 	assert.Equal(t, map[string]bool{"general-election-lab-votes 2019": true, "general-election-lab-votes 2024": true}, found)
+
+	var whole, joined bytes.Buffer // the default series, by its own route and from its exports
+	crimes := atlas.SeriesFileQuery{Measure: "recorded-crimes", Format: atlas.CSV}
+	_, err = c.DownloadSeries(ctx, crimes, &whole, atlas.DownloadOptions{})
+	require.NoError(t, err)
+	crimes.Dimensions = map[string]string{"offence": "total"}
+	_, err = c.DownloadSeries(ctx, crimes, &joined, atlas.DownloadOptions{})
+	require.NoError(t, err)
+	assert.True(t, strings.ReplaceAll(whole.String(), `"`, "") == joined.String())
 
 	q.Format = ""
 	q.CodeYear = 2024
@@ -401,7 +410,7 @@ func TestAPartialSumIsMarked(t *testing.T) {
 	direct := atlas.ConvertQuery{Measure: "population", Geography: "ward", CodeYear: 2023, Period: "2022", Crosswalk: wardsToAuthorities}
 	paths, _, err := clientOf(t, srv).CrosswalkPaths(ctx, atlas.PathQuery{
 		From: atlas.BoundaryReleaseID{Geography: "ward", BoundaryRelease: "2023-05-uk-bgc"},
-		To:   atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2023-12-uk-bgc"},
+		To:   atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2024-12-uk-bgc"},
 	})
 	require.NoError(t, err)
 	i := slices.IndexFunc(paths.Paths, func(p atlas.CrosswalkPath) bool { return len(p.Steps) > 1 })
@@ -472,4 +481,22 @@ func TestValidationFitsAllTheRows(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "ward", v.Geography)
 	assert.Equal(t, []string{"other-geography", "unmatched", "valid"}, []string{v.Results[0].Status, v.Results[2].Status, v.Results[512].Status})
+}
+
+func TestASeriesThatSharesItsFileIsDownloadedAlone(t *testing.T) {
+	t.Parallel()
+	srv := serviceMock(t)
+	members := map[string]string{"ethnic-group": "indian"}
+	var file bytes.Buffer
+	q := atlas.SeriesFileQuery{Measure: "usual-residents", Dimensions: members, Geography: "msoa", Format: atlas.CSV}
+	_, err := clientOf(t, srv).DownloadSeries(t.Context(), q, &file, atlas.DownloadOptions{})
+	require.NoError(t, err)
+	rows, err := csv.NewReader(&file).ReadAll()
+	require.NoError(t, err)
+	want, _ := readRawPages(t, srv, atlas.ObservationQuery{
+		Measure: q.Measure, Dimensions: members, Geography: q.Geography, CodeYear: 2021, Period: "2021",
+	})
+	require.Len(t, rows, len(want)+1)
+	last := want[len(want)-1]
+	assert.Subset(t, rows[len(want)], []string{"ethnicity-indian", last.AreaCode, fmt.Sprint(last.Value)})
 }

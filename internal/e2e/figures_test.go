@@ -28,7 +28,7 @@ func TestClientSeriesAndValueAgreeWithTheTable(t *testing.T) {
 		v, _, err := c.Value(t.Context(), atlas.ValueQuery{Measure: q.Measure, Place: q.Place, Period: q.Period, Dimensions: q.Dimensions})
 		require.NoError(t, err)
 		assert.Equal(t, want, atlas.Observation{
-			AreaCode: v.Place.Code, SourceAreaCode: want.SourceAreaCode, Period: v.Period, Value: v.Value, Category: v.Category, Unit: v.Unit, Status: v.Status, Interval: v.Interval,
+			CodeYear: want.CodeYear, AreaCode: v.Place.Code, SourceAreaCode: want.SourceAreaCode, Period: v.Period, Value: v.Value, Category: v.Category, Unit: v.Unit, Status: v.Status, Interval: v.Interval,
 		})
 		assert.NotEmpty(t, v.Unit)
 	}

@@ -243,7 +243,7 @@ func TestMapViewIsOfOneRelease(t *testing.T) {
 
 	split := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Atlas-Release", r.URL.Path)
-		writePage(w, "{}", "")
+		writePage(w, `{"values":[{}]}`, "")
 	})
 	_, err = split.MapView(t.Context(), q)
 	assert.ErrorIs(t, err, atlas.ErrReleaseChanged)

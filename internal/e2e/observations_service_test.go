@@ -48,6 +48,7 @@ func readRawPages(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery
 		resp.Body.Close()
 		for _, row := range page.Data.Records {
 			row.Period = q.Period
+			row.CodeYear = q.CodeYear
 			row.Unit = page.Data.Measure.Unit
 			rows = append(rows, row)
 		}
@@ -65,18 +66,21 @@ func sameObservation(a, b atlas.Observation) bool {
 	return a == b
 }
 
+// In full this pages through five million rows.
 func TestEverySourceOfTheService(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it pages through five million rows")
-	}
 	t.Parallel()
 	var sources, large atomic.Int64
-	t.Cleanup(func() { assert.Equal(t, []int64{511, 296}, []int64{sources.Load(), large.Load()}) })
+	t.Cleanup(func() {
+		assert.EqualValues(t, 511, sources.Load())
+		if isLongRun() {
+			assert.EqualValues(t, 296, large.Load())
+		}
+	})
 	for name, isResidents := range map[string]bool{"residents": true, "others": false} { // about half of the rows each
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) { // so the index stays fresh, however slow the machine
-				s := newSourceSweep(t)
+				s, seen := newSourceSweep(t), 0
 				for _, m := range s.measures {
 					for _, series := range m.Series {
 						for _, source := range series.Sources {
@@ -84,7 +88,8 @@ func TestEverySourceOfTheService(t *testing.T) {
 								continue
 							}
 							sources.Add(1)
-							if s.check(t, m.ID, series, source) > 1500 {
+							seen++
+							if (isLongRun() || seen%100 == 0) && s.check(t, m.ID, series, source) > 1500 {
 								large.Add(1)
 							}
 						}

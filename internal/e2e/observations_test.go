@@ -39,7 +39,7 @@ func addTable(t *testing.T, srv *mockserver.Server, rows int) (want []atlas.Obse
 func observationOf(r mockserver.Record, period string) atlas.Observation {
 	return atlas.Observation{
 		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: period, Value: r.Value, Category: r.Category,
-		Unit: "count", Status: cmp.Or(r.Status, "observed"), Interval: (*atlas.Interval)(r.Interval),
+		CodeYear: 2021, Unit: "count", Status: cmp.Or(r.Status, "observed"), Interval: (*atlas.Interval)(r.Interval),
 	}
 }
 

@@ -24,7 +24,7 @@ func lastError[T any](_ T, err error) error { return err }
 // longRows are enough for two requests.
 func longRows() []atlas.AreaRow {
 	filler := strings.Repeat(" ", 600_000)
-	return []atlas.AreaRow{{Area: "E05000932" + filler, Value: 1}, {Area: "E05000933" + filler, Value: 1}}
+	return []atlas.AreaRow{{Area: "E05000993" + filler, Value: 1}, {Area: "E05000994" + filler, Value: 1}}
 }
 
 // callsOfSeveralRequests has each way in which a typed call makes more than one request.

@@ -33,7 +33,7 @@ var untyped = []string{
 // neverSet are the fields that these answers of the mock leave zero. The
 // client's own tests fill those that it has to work out.
 var neverSet = []string{
-	"Analysis.Path", "AreaDescription.Postcodes", "BoundaryComparison.Changed", "BoundaryComparison.ChangedCount", "Breakdown.Err",
+	"Analysis.Dimensions", "Analysis.Path", "AreaDescription.Postcodes", "BoundaryComparison.Changed", "BoundaryComparison.ChangedCount", "Breakdown.Err",
 	"MapResource.MinZoom", "MeasureSeries.Unit", "Observation.SourceAreaCode", "Postcode.Terminated", "TileJSON.MinZoom", "Value.Partial",
 }
 

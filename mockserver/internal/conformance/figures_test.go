@@ -85,7 +85,7 @@ func figures(t *check) {
 	assert.ErrorIs(t, all(c.Rankings(ctx, several)).err, atlas.ErrAmbiguous)
 
 	var file bytes.Buffer
-	require.NoError(t, whole(c.DownloadSeries(ctx, atlas.SeriesFileQuery{Measure: "recorded-crimes", Dimensions: map[string]string{"offence": "burglary"}, Format: atlas.CSV}, &file, atlas.DownloadOptions{})).err)
+	require.NoError(t, whole(c.DownloadSeries(ctx, atlas.SeriesFileQuery{Measure: "total-jobs", Format: atlas.CSV}, &file, atlas.DownloadOptions{})).err)
 	assert.Contains(t, file.String(), "areaCode")
 }
 

@@ -3,6 +3,8 @@
 package conformance_test
 
 import (
+	"strings"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -11,7 +13,9 @@ import (
 
 func places(t *check) {
 	ctx, c, area := t.Context(), t.c, t.at(authorities)
-	want := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name, Limit: 1})).ok(t)
+	assert.Len(t, one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name, Limit: 1})).ok(t), 1)
+	named := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name})).ok(t)
+	want := []atlas.Place{find(t, named, func(p atlas.Place) bool { return p.Geography == area.Geography })}
 	assert.Equal(t, want, one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name, Geography: area.Geography})).ok(t))
 	dated := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Code, Geography: area.Geography, Date: "2023-06", Country: "GB-ENG"})).ok(t)
 	assert.Equal(t, []string{area.BoundaryRelease}, dated[0].BoundaryReleases)
@@ -89,7 +93,10 @@ func locations(t *check) {
 		comparison := one(c.CompareLocation(ctx, atlas.LocationComparisonQuery{Location: l.ID, From: "2018-01-01", To: "2026-01-01"})).ok(t)
 		assert.ElementsMatch(t, l.MemberCodes, append(comparison.Retained, comparison.Added...))
 		members := one(c.LocationMembers(ctx, atlas.LocationAreaQuery{Location: l.ID, BoundaryRelease: "2019-12-uk-bgc", AsOf: "2026-01-01"})).ok(t)
-		assert.Len(t, l.MemberCodes, len(members.Areas)+len(members.Missing))
+		for _, member := range members.Areas {
+			assert.Contains(t, l.MemberCodes, member.Code)
+		}
+		assert.Subset(t, l.MemberCodes, members.Missing)
 	}
 
 	assert.Equal(t, "2026-05-uk-bgc", one(c.LocationMembers(ctx, atlas.LocationAreaQuery{Location: q.Location})).ok(t).Areas[0].BoundaryRelease)
@@ -104,6 +111,10 @@ func locations(t *check) {
 	for _, walk := range one(c.Crosswalks(ctx)).ok(t) {
 		through := atlas.LocationAreaQuery{Location: q.Location, Crosswalk: walk.ID}
 		switch {
+		case strings.HasSuffix(walk.ID, "-scotland"), strings.HasSuffix(walk.ID, "-northern-ireland"):
+			assert.NotEmpty(t, one(c.LocationMembers(ctx, atlas.LocationAreaQuery{
+				Location: q.Location, Crosswalk: walk.ID, Geography: walk.From.Geography, BoundaryRelease: walk.From.BoundaryRelease,
+			})).ok(t).Missing)
 		case walk.From.Geography == "constituency" && walk.To.Geography == "localAuthority":
 			through.Geography, through.BoundaryRelease = walk.From.Geography, walk.From.BoundaryRelease
 			assert.Positive(t, one(c.LocationMembers(ctx, through)).ok(t).Areas[0].Share)
@@ -120,14 +131,16 @@ func boundaries(t *check) {
 	assert.Contains(t, one(c.BoundaryReleases(ctx)).ok(t), latest)
 	assert.Equal(t, latest.ID, find(t, one(c.Boundaries(ctx)).ok(t), func(b atlas.Boundary) bool { return b.ID == latest.Geography }).LatestRelease)
 	assert.Equal(t,
-		atlas.BoundarySelection{BoundaryReleaseID: authorities, Month: "2023-05", SameMonth: true, Previous: "2021-12-uk-bgc", Next: "2023-12-uk-bgc"},
+		atlas.BoundarySelection{BoundaryReleaseID: authorities, Month: "2023-05", SameMonth: true, Previous: "2022-12-uk-bgc-v2", Next: "2023-12-uk-bgc"},
 		one(c.ResolveBoundaryRelease(ctx, atlas.BoundaryDateQuery{Geography: "localAuthority", Date: "2023-05-04", Country: "GB-WLS"})).ok(t))
 
 	diff := one(c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "localAuthority", From: "2019-12-uk-bgc", Limit: 2})).ok(t)
 	assert.Equal(t, []int{382, 361, 2}, []int{diff.SharedCount + diff.RemovedCount, diff.SharedCount + diff.AddedCount, len(diff.Removed)})
 	assert.Equal(t, latest.ID, diff.Added[0].BoundaryRelease)
 	one(c.Area(ctx, diff.Removed[0].ID())).ok(t)
-	assert.True(t, one(c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "localAuthority", From: "2025-12-uk-bgc"})).ok(t).ExtentsCompared)
+	measured := one(c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "localAuthority", From: "2025-12-uk-bgc"})).ok(t)
+	assert.True(t, measured.ExtentsCompared)
+	assert.Equal(t, []string{"local-authority-2025-12-uk-bgc-to-2026-05-uk-bgc-extent-continuity"}, measured.Crosswalks)
 	linked := one(c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "localAuthority", From: "2024-12-uk-bgc", To: "2025-05-uk-bgc-v2"})).ok(t)
 	assert.Contains(t, linked.Crosswalks, "local-authority-2024-12-uk-bgc-to-2025-05-uk-bgc-v2-official-lookup")
 }
@@ -138,8 +151,9 @@ func paths(t *check) {
 	assert.Equal(t, wards, one(c.DescribeCrosswalk(ctx, q)).ok(t).From)
 	translation := one(c.Translate(ctx, atlas.TranslateQuery{Area: ward.ID(), To: authorities})).ok(t)[0]
 	assert.Equal(t, atlas.Translation{CrosswalkRecord: all(c.CrosswalkRecords(ctx, q)).ok(t)[0], To: authorities, Crosswalk: q.Crosswalk}, translation)
-	later := atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2023-12-uk-bgc"}
-	assert.NotEmpty(t, one(c.Translate(ctx, atlas.TranslateQuery{Area: ward.ID(), To: later})).ok(t)[0].Path)
+	later := atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2024-05-uk-bgc"}
+	translations := one(c.Translate(ctx, atlas.TranslateQuery{Area: ward.ID(), To: later})).ok(t)
+	find(t, translations, func(way atlas.Translation) bool { return way.Path != "" })
 
 	direct := one(c.CrosswalkPaths(ctx, atlas.PathQuery{From: wards, To: authorities, Purpose: atlas.PurposeMembership, Measure: "population"})).ok(t)
 	assert.Equal(t, []string{"available", "available", q.Crosswalk}, []string{direct.Status, direct.MeasureStatus, direct.Paths[0].Steps[0].Crosswalk})
