@@ -59,7 +59,10 @@ func (p candidate) isLocation() bool { return p.Kind == world.NamedLocation }
 // might mean, in the service's order. Exact matches come first.
 func (c *Call) searchNames(text string, limit int) []candidate {
 	const shortestPrefix = 3
-	prefixes := len(world.Fold(text)) >= shortestPrefix
+	return c.search(text, limit, len(world.Fold(text)) >= shortestPrefix)
+}
+
+func (c *Call) search(text string, limit int, prefixes bool) []candidate {
 	found := append(each(c.world.Search(text, prefixes), matchCandidate), c.searchLocations(text, prefixes)...)
 	tier := map[string]int{prefixMatch: 1}
 	slices.SortFunc(found, func(a, b candidate) int {
@@ -80,7 +83,7 @@ const mostCandidates = 12
 
 // searchAreas returns the areas that a data route takes a code or a name to mean.
 func (c *Call) searchAreas(text string) []candidate {
-	return narrow(c.searchNames(text, mostCandidates), func(p candidate) bool { return p.isExact() && !p.isLocation() })
+	return slices.DeleteFunc(c.search(text, mostCandidates, false), candidate.isLocation)
 }
 
 // searchLocations returns the named locations with this name, reference or, if asked, beginning.

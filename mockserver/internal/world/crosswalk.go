@@ -32,10 +32,11 @@ type Crosswalk struct {
 	From, To   *Release
 
 	crosswalkScope
-	given     map[string][]Link // by source code
-	onlyGiven bool
-	hasLookup bool // it is offered as a file
-	index     func() *edgeIndex
+	given       map[string][]Link // by source code
+	onlyGiven   bool
+	hasLookup   bool // it is offered as a file
+	index       func() *edgeIndex
+	recordCount func() int
 }
 
 // A crosswalkScope says which rows a crosswalk has, where its method does not.
@@ -68,6 +69,7 @@ type edgeIndex struct {
 
 func newCrosswalk(id, method string, from, to *Release, given map[string][]Link) *Crosswalk {
 	x := &Crosswalk{ID: id, Method: method, From: from, To: to, given: given}
+	x.recordCount = sync.OnceValue(x.countRecords)
 	x.index = sync.OnceValue(func() *edgeIndex {
 		index := &edgeIndex{into: map[*Area][]Edge{}}
 		for _, a := range from.Areas() {
@@ -110,15 +112,14 @@ func (x *Crosswalk) Hash() string { return content.HashOf([]byte(x.ID)).String()
 // Sources returns the areas that have a target, in code order.
 func (x *Crosswalk) Sources() []*Area { return x.index().sources }
 
-// RecordCount is the length of [Crosswalk.Sources]. It spares working them out
-// where the synthetic map gives a target to every area that the crosswalk covers.
-func (x *Crosswalk) RecordCount() (n int) {
+// RecordCount is the length of [Crosswalk.Sources], found without building the index.
+func (x *Crosswalk) RecordCount() int { return x.recordCount() }
+
+func (x *Crosswalk) countRecords() (n int) {
 	areas := x.From.Areas()
-	if x.Purpose() == Identity || x.given != nil || len(areas) != len(x.From.Synthetic()) {
-		return len(x.Sources())
-	}
+	alwaysLeads := x.Purpose() != Identity && x.given == nil && len(areas) == len(x.From.Synthetic())
 	for _, a := range areas {
-		if x.covers(a) {
+		if (alwaysLeads && x.covers(a)) || x.Targets(a) != nil {
 			n++
 		}
 	}

@@ -53,17 +53,31 @@ type NameMatch struct {
 	Likeness Likeness
 }
 
-// names holds the matches of each folded name, in code order. An area may have several.
-type names map[string][]NameMatch
+// names indexes a release's areas by their folded names.
+type names struct {
+	matches map[string][]NameMatch // in code order; an area may have several
+	all     []string               // the keys, which are quicker to scan in a list
+}
+
+func (n *names) add(folded string, m NameMatch) {
+	if folded == "" {
+		return
+	}
+	known := n.matches[folded]
+	if known == nil {
+		n.all = append(n.all, folded)
+	}
+	n.matches[folded] = append(known, m)
+}
 
 func (r *Release) names() names {
 	r.lazy.namesOnce.Do(func() {
-		index := make(names, len(r.Areas()))
+		index := names{matches: make(map[string][]NameMatch, len(r.Areas()))}
 		add := func(a *Area, label string, likeness Likeness) {
 			folded := Fold(label)
-			index[folded] = append(index[folded], NameMatch{a, label, likeness})
+			index.add(folded, NameMatch{Area: a, Label: label, Likeness: likeness})
 			if bare := withoutTitle(folded); bare != folded {
-				index[bare] = append(index[bare], NameMatch{a, label, WithoutTitle})
+				index.add(bare, NameMatch{Area: a, Label: label, Likeness: WithoutTitle})
 			}
 		}
 		for _, a := range r.Areas() {
@@ -72,7 +86,6 @@ func (r *Release) names() names {
 				add(a, alias, ExactAlias)
 			}
 		}
-		delete(index, "")
 		r.lazy.names = index
 	})
 	return r.lazy.names
@@ -80,16 +93,20 @@ func (r *Release) names() names {
 
 // Named returns the areas that a folded name means, best first. A title may be left
 // out, but as on the service it cannot move: "city of bristol" misses "Bristol, City of".
-func (r *Release) Named(folded string) []NameMatch { return bestOf(slices.Clone(r.names()[folded])) }
+func (r *Release) Named(folded string) []NameMatch {
+	return bestOf(slices.Clone(r.names().matches[folded]))
+}
 
 // beginning returns the areas with a name that begins with some folded text, in code order.
 func (r *Release) beginning(folded string) (found []NameMatch) {
-	for name, matches := range r.names() {
-		if folded != "" && strings.HasPrefix(name, folded) {
-			for _, m := range matches {
-				m.Likeness = Prefix
-				found = append(found, m)
-			}
+	index := r.names()
+	for _, name := range index.all {
+		if !strings.HasPrefix(name, folded) {
+			continue
+		}
+		for _, m := range index.matches[name] {
+			m.Likeness = Prefix
+			found = append(found, m)
 		}
 	}
 	return bestOf(found)

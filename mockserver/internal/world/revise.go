@@ -15,7 +15,9 @@ type Edits map[string]func([]Record) []Record
 // A new period takes its place in text order. Partitions found before the call are then out of date.
 func (w *World) Revise(old *Partition, edits Edits) error {
 	shared := old.table != ""
-	inFile := func(p *Partition) bool { return p == old || (shared && p.Layout == LayoutTable && p.table == old.table) }
+	inFile := func(p *Partition) bool {
+		return p == old || (shared && p.Layout == LayoutTable && p.table == old.table)
+	}
 	measures := []*Measure{w.Measures[old.Measure.ID]}
 	if shared {
 		measures = SortedValues(w.Measures)
