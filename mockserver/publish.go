@@ -96,7 +96,8 @@ func (s *Server) rebuild(base *world.World) error {
 		}
 	}
 	if base != p.base {
-		p.base, p.lastRelease = base, next.ReleaseID
+		p.base = base
+		p.lastRelease = next.ReleaseID
 	}
 	s.world.Store(next)
 	return nil

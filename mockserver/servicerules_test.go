@@ -65,7 +65,8 @@ func TestOnlyAListOfPartsGivesATotal(t *testing.T) {
 		"data/enterprises/value?place=E12000007&crosswalk=" + toRegions:       "400",
 		wards + "ward-2023-12-uk-bgc-to-constituency-2024-07-uk-bgc-best-fit": "422 conversion_not_available",
 	})
-	assert.Equal(t, "published-membership-lookup", m.ok(london+"&crosswalk="+toRegions).at("data.aggregation.membership"))
+	assert.Equal(t, "published-membership-lookup",
+		m.ok(london+"&crosswalk="+toRegions).at("data.aggregation.membership"))
 }
 
 func TestSomeRoutesKnowOnlyCodesOrSeriesIDs(t *testing.T) {
@@ -189,7 +190,8 @@ func TestAPointLookupDescribesItsRelease(t *testing.T) {
 			"results.1.status": "no-release-for-date", "results.1.earliest.id": "2025-12-en-bgc",
 		},
 		inLondon + "&geography=superOutputArea": {
-			"country.code": "GB-ENG", "country.determinedBy": "country-boundary", "results.0.reason": "country-not-covered",
+			"country.code": "GB-ENG", "country.determinedBy": "country-boundary",
+			"results.0.reason": "country-not-covered",
 		},
 		"postcodes/M11AE": {"results.0.selection.policy": "latest-release-dated-on-or-before"},
 	})

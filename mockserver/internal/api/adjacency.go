@@ -10,7 +10,9 @@ import (
 )
 
 // measuring says how the mock measures shapes.
-var measuring = map[string]string{"rule": "Shapes are measured on a plane that touches the earth near them.", "limits": world.Note}
+var measuring = map[string]string{
+	"rule": "Shapes are measured on a plane that touches the earth near them.", "limits": world.Note,
+}
 
 type neighbour struct {
 	areaName
@@ -47,16 +49,22 @@ func (c *Call) areaNeighbours(r *world.Release, a *world.Area) (any, error) {
 			points++
 		}
 		if n.Edges > 0 || touches == "any" {
-			neighbours = append(neighbours, neighbour{areaNameOf(r, n.Area), touch, world.Round(n.Metres, 1), world.Round(n.Metres/perimeter, 6), n.Edges, n.Edges + 1})
+			neighbours = append(neighbours, neighbour{
+				areaName: areaNameOf(r, n.Area), Touch: touch, SharedBorderM: world.Round(n.Metres, 1),
+				ShareOfPerimeter: world.Round(n.Metres/perimeter, 6), SharedEdges: n.Edges, SharedVertices: n.Edges + 1,
+			})
 		}
 		shared += n.Metres
 	}
 	slices.SortStableFunc(neighbours, func(a, b neighbour) int { return cmp.Compare(b.SharedBorderM, a.SharedBorderM) })
 	return neighbourList{
-		areaEntry:  areaEntryOf(r, a),
-		Touches:    touches,
-		Method:     measuring,
-		Border:     borderSummary{world.Round(perimeter, 1), world.Round(shared, 1), world.Round(max(0, perimeter-shared), 1), points},
+		areaEntry: areaEntryOf(r, a),
+		Touches:   touches,
+		Method:    measuring,
+		Border: borderSummary{
+			PerimeterM: world.Round(perimeter, 1), SharedBorderM: world.Round(shared, 1),
+			UnsharedBorderM: world.Round(max(0, perimeter-shared), 1), PointOnlyTouches: points,
+		},
 		Neighbours: neighbours,
 	}, err
 }
@@ -120,12 +128,18 @@ func (c *Call) areaOverlap(r *world.Release, a *world.Area) (any, error) {
 	}
 	if shared := &data.Overlap; o.SquareMetres > 0 {
 		width, height := world.Metres(o.Box)
-		shared.AreaM2, shared.ShareOfFirst, shared.ShareOfSecond = math.Round(o.SquareMetres), world.Round(o.Shares[0], 6), world.Round(o.Shares[1], 6)
-		shared.PieceCount, shared.WidestPieceWidthM = 1, new(world.Round(o.SquareMetres/(width+height), 1))
+		shared.AreaM2 = math.Round(o.SquareMetres)
+		shared.ShareOfFirst = world.Round(o.Shares[0], 6)
+		shared.ShareOfSecond = world.Round(o.Shares[1], 6)
+		shared.PieceCount = 1
+		shared.WidestPieceWidthM = new(world.Round(o.SquareMetres/(width+height), 1))
 	}
 	for _, rel := range c.world.Relationships(r, a, world.AllRelations) {
 		if rel.Step.To() == otherRelease && rel.To == other {
-			published := publishedRelationship{rel.Relation, crosswalkRefOf(rel.Step.Crosswalk), relationshipOf(rel).Overlap}
+			published := publishedRelationship{
+				Relation: rel.Relation, Crosswalk: crosswalkRefOf(rel.Step.Crosswalk),
+				Overlap: relationshipOf(rel).Overlap,
+			}
 			data.PublishedRelationships = append(data.PublishedRelationships, published)
 		}
 	}

@@ -18,7 +18,8 @@ func isGroup(where candidate) bool { return where.isLocation() || where.Geograph
 func (c *Call) asksForAggregate(candidates []candidate) bool {
 	elsewhere := func(found candidate) bool { return found.Geography != c.query.Get("geography") }
 	return slices.ContainsFunc([]string{"crosswalk", "path", "from"}, c.query.Has) ||
-		(slices.ContainsFunc([]string{"codeYear", "datasetId"}, c.query.Has) && slices.ContainsFunc(candidates, isGroup)) ||
+		(slices.ContainsFunc([]string{"codeYear", "datasetId"}, c.query.Has) &&
+			slices.ContainsFunc(candidates, isGroup)) ||
 		(c.query.Has("geography") && slices.ContainsFunc(candidates, elsewhere))
 }
 
@@ -72,8 +73,8 @@ func (c *Call) aggregateValue(s world.Series, text string, candidates []candidat
 	case strings.HasPrefix(text, "location/"):
 		return nil, notFound("There is no named location %q.", text)
 	case !converts || !c.query.Has("from"):
-		return nil, invalidQuery(
-			"%s is not one location or country, so it is summed through a crosswalk: give from, and crosswalk or path.", text)
+		return nil, invalidQuery("%s is not one location or country, so it is summed through a crosswalk: "+
+			"give from, and crosswalk or path.", text)
 	}
 	return c.totalThroughPath(s, text)
 }
@@ -185,7 +186,8 @@ func (c *Call) groupTotal(t periodTable, where candidate) (*aggregate, error) {
 		return nil, err
 	}
 	if missing := len(members) - total.Aggregation.InputRecordCount; missing > 0 {
-		return nil, unsupported("%d of the members of %s have no figure.", missing, where.Name).WithCode("partial_coverage")
+		return nil, unsupported("%d of the members of %s have no figure.", missing, where.Name).
+			WithCode("partial_coverage")
 	}
 	total.Location = new(locationEntryOf(location, ""))
 	return total, nil
@@ -211,15 +213,19 @@ func (c *Call) combine(t periodTable, members []*world.Area, membership string) 
 	if weighed == 0 {
 		return nil, unsupported("No part of the place has a figure.").WithCode("partial_coverage")
 	}
-	how.Operation, how.Membership, how.Note = t.Measure.Aggregation.Operation, membership, world.Note
-	how.Coverage = statusNote{"complete", world.Note}
+	how.Operation = t.Measure.Aggregation.Operation
+	how.Membership = membership
+	how.Note = world.Note
+	how.Coverage = statusNote{Status: "complete", Note: world.Note}
 	if how.InputRecordCount < len(members) {
 		how.Coverage.Status = "partial"
 	}
 	if weights != nil {
-		sum, how.Weight = sum/weighed, &weightUsed{t.Measure.Aggregation.Weight.Description, weighed}
+		sum /= weighed
+		how.Weight = &weightUsed{Description: t.Measure.Aggregation.Weight.Description, Total: weighed}
 	}
-	total.Record.Value, total.Record.Status = sum, world.Derived
+	total.Record.Value = sum
+	total.Record.Status = world.Derived
 	return total, nil
 }
 
@@ -255,7 +261,8 @@ func (c *Call) tryGroup(s world.Series, where candidate) (attempt, error) {
 		candidate: where, Served: true, Method: "aggregate", source: total.source,
 		ground: groundOf(p, period, total.codes...),
 		Answer: &answer{
-			Period: period, PeriodDefaulted: c.query.Get("period") == "", Status: world.Derived, Value: &total.Record.Value,
+			Period: period, PeriodDefaulted: c.query.Get("period") == "", Status: world.Derived,
+			Value: &total.Record.Value,
 		},
 		Via: dataLink(p, "/value", url.Values{"place": {where.Place}, "period": {period}}),
 	}, nil

@@ -24,8 +24,15 @@ type analysisTerms struct {
 
 func termsOf(a world.Analysis) *analysisTerms {
 	p := a.Source
-	source := analysisSource{p.Dataset, partitionChoice{p.Geography.Type, p.Geography.CodeYear, p.Periods}}
-	return &analysisTerms{world.Derived, source, crosswalkRefOf(a.Crosswalk), world.Note}
+	source := analysisSource{
+		DatasetID: p.Dataset,
+		partitionChoice: partitionChoice{
+			Geography: p.Geography.Type, CodeYear: p.Geography.CodeYear, Periods: p.Periods,
+		},
+	}
+	return &analysisTerms{
+		Basis: world.Derived, Source: source, Conversion: crosswalkRefOf(a.Crosswalk), Note: world.Note,
+	}
 }
 
 type analysisEntry struct {
@@ -69,7 +76,8 @@ func (c *Call) analysisFor(s world.Series, to side) (world.Analysis, bool) {
 	return world.Analysis{}, false
 }
 
-const noAnalysis = "No conversion of that source onto that release is approved. /v1/analysis-geographies lists those that are."
+const noAnalysis = "No conversion of that source onto that release is approved. " +
+	"/v1/analysis-geographies lists those that are."
 
 // analysisHead begins an answer about a conversion, which is a 200 even if there is none.
 type analysisHead struct {
@@ -113,7 +121,10 @@ func (c *Call) planAnalysis() (*Reply, error) {
 		return nil, err
 	}
 	period := c.query.Get("period")
-	head := analysisHead{"not-comparable", s[0].Measure.ID, to, period, "", noAnalysis}
+	head := analysisHead{
+		Status: "not-comparable", MeasureID: s[0].Measure.ID, AnalysisGeography: to, Period: period,
+		Reason: noAnalysis,
+	}
 	a, approved := c.analysisFor(s, to)
 	if !approved {
 		return c.ok(head)
@@ -130,14 +141,25 @@ func (c *Call) planAnalysis() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	head.Status, head.Reason = "available", ""
+	head.Status = "available"
+	head.Reason = ""
 	return c.ok(analysisPlan{
-		analysisHead:      head,
-		analysisTerms:     termsOf(a),
-		Aggregation:       a.Source.Measure.Aggregation,
-		ExpectedSize:      expectedSize{len(a.Crosswalk.To.Areas()), len(result.Records), len(result.Records)},
-		SaferAlternatives: []saferAlternative{{"source-exact", dataLink(a.Source, "", url.Values{"period": {period}}), "The published figures need no conversion."}},
-		Result:            dataLink(a.Source, "/convert", url.Values{"period": {period}, "crosswalk": {a.Crosswalk.ID}}),
+		analysisHead:  head,
+		analysisTerms: termsOf(a),
+		Aggregation:   a.Source.Measure.Aggregation,
+		ExpectedSize: expectedSize{
+			TargetAreaCount: len(a.Crosswalk.To.Areas()), CoveredAreaCount: len(result.Records),
+			OutputRecordCount: len(result.Records),
+		},
+		SaferAlternatives: []saferAlternative{
+			{
+				"source-exact", dataLink(a.Source, "", url.Values{"period": {period}}),
+				"The published figures need no conversion.",
+			},
+		},
+		Result: dataLink(a.Source, "/convert", url.Values{
+			"period": {period}, "crosswalk": {a.Crosswalk.ID},
+		}),
 	})
 }
 
@@ -173,7 +195,10 @@ func (c *Call) convertedSeries(s world.Series) (any, error) {
 	code := c.placeCode()
 	a, approved := c.analysisFor(s, to)
 	if !approved {
-		return analysisHead{"not-comparable", s[0].Measure.ID, to, "", code, noAnalysis}, nil
+		return analysisHead{
+			Status: "not-comparable", MeasureID: s[0].Measure.ID, AnalysisGeography: to, AreaCode: code,
+			Reason: noAnalysis,
+		}, nil
 	}
 	sel, err := c.selectionOf(s, a.Source)
 	if err != nil {
@@ -186,7 +211,7 @@ func (c *Call) convertedSeries(s world.Series) (any, error) {
 			return nil, conversionProblem(err) // a breakdown needs it as a problem
 		}
 		if share != nil {
-			figures = append(figures, convertedFigure{sel.Periods[i], *share, world.Derived})
+			figures = append(figures, convertedFigure{Period: sel.Periods[i], Converted: *share, Basis: world.Derived})
 		}
 	}
 	if figures == nil {

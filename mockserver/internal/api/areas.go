@@ -18,7 +18,7 @@ type areaName struct {
 }
 
 func areaNameOf(r *world.Release, a *world.Area) areaName {
-	return areaName{areaID(r, a), a.Code, a.Name, a.Aliases}
+	return areaName{ID: areaID(r, a), Code: a.Code, Name: a.Name, Aliases: a.Aliases}
 }
 
 // bareNameOf is areaNameOf without the aliases.
@@ -36,7 +36,7 @@ type areaEntry struct {
 }
 
 func areaEntryOf(r *world.Release, a *world.Area) areaEntry {
-	return areaEntry{areaNameOf(r, a), sideOf(r)}
+	return areaEntry{areaName: areaNameOf(r, a), side: sideOf(r)}
 }
 
 func (c *Call) listAreas() (*Reply, error) {
@@ -55,7 +55,9 @@ func (c *Call) listAreas() (*Reply, error) {
 		case "":
 			releases = r.Geography.Releases
 		case "latest":
-			c.header.Set("Content-Location", "/v1/areas?"+url.Values{"geography": {geography}, "release": {r.ID}}.Encode())
+			c.header.Set("Content-Location", "/v1/areas?"+url.Values{
+				"geography": {geography}, "release": {r.ID},
+			}.Encode())
 		}
 	}
 
@@ -111,7 +113,9 @@ type presence struct {
 }
 
 func presencesOf(code string, releases []*world.Release) []presence {
-	return each(releases, func(r *world.Release) presence { return presence{r.ID, r.Find(code).Name, areaHref(r, r.Find(code))} })
+	return each(releases, func(r *world.Release) presence {
+		return presence{BoundaryRelease: r.ID, Name: r.Find(code).Name, Href: areaHref(r, r.Find(code))}
+	})
 }
 
 // absenceOf says why a release lacks a code, and where it is instead.

@@ -30,13 +30,19 @@ type creditedResource struct {
 
 // credits credits some resources, each once. A crosswalk brings both of its releases.
 func (c *Call) credits(datasets []string, releases []*world.Release, crosswalks []*world.Crosswalk) attribution {
-	a := attribution{AtlasRelease: link{c.world.ReleaseID, "/v1/atlas-release"}, Licences: []world.Licence{}, Note: world.Note}
+	a := attribution{
+		AtlasRelease: link{ID: c.world.ReleaseID, Href: "/v1/atlas-release"}, Licences: []world.Licence{},
+		Note: world.Note,
+	}
 	var lines []string
 	add := func(kind, id, label, href string, d world.Dataset) {
 		if slices.ContainsFunc(a.Resources, func(r creditedResource) bool { return r.Href == href }) {
 			return
 		}
-		a.Resources = append(a.Resources, creditedResource{kind, id, label, href, d.Publisher, d.SourceURL, d.Licence, nil})
+		a.Resources = append(a.Resources, creditedResource{
+			Kind: kind, ID: id, Label: label, Href: href, Publisher: d.Publisher, SourceURL: d.SourceURL,
+			Licence: d.Licence,
+		})
 		if !slices.Contains(a.Licences, d.Licence) {
 			a.Licences = append(a.Licences, d.Licence)
 		}
@@ -54,7 +60,8 @@ func (c *Call) credits(datasets []string, releases []*world.Release, crosswalks 
 	}
 	for _, x := range crosswalks {
 		a.Resources = append(a.Resources, creditedResource{
-			Kind: "crosswalk", ID: x.ID, Label: x.ID, Href: "/v1/crosswalks/" + x.ID, DerivedFrom: []string{x.From.Ref(), x.To.Ref()},
+			Kind: "crosswalk", ID: x.ID, Label: x.ID, Href: "/v1/crosswalks/" + x.ID,
+			DerivedFrom: []string{x.From.Ref(), x.To.Ref()},
 		})
 	}
 	if c.world.Synthetic {

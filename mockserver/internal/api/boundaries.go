@@ -13,7 +13,7 @@ type side struct {
 	BoundaryRelease string `json:"boundaryRelease"`
 }
 
-func sideOf(r *world.Release) side { return side{r.Geography.ID, r.ID} }
+func sideOf(r *world.Release) side { return side{Geography: r.Geography.ID, BoundaryRelease: r.ID} }
 
 func (s side) ref() string { return s.Geography + "/" + s.BoundaryRelease }
 
@@ -39,12 +39,13 @@ func (c *Call) exactRelease(geographyID, id string) (*world.Release, error) {
 	g := c.world.Geography(geographyID)
 	if g == nil {
 		p := notFound("There is no geography %q.", geographyID).WithCode("unsupported_geography")
-		p.Absence, p.Links = "unknown-geography", map[string]string{"boundaries": "/v1/boundaries"}
+		p.Absence = "unknown-geography"
+		p.Links = map[string]string{"boundaries": "/v1/boundaries"}
 		return nil, p
 	}
 	p := notFound("%s has no release %q.", g.ID, id).WithCode("unknown_release")
 	p.Absence = "unknown-release"
-	p.AvailableReleases = each(g.Releases, func(r *world.Release) link { return link{r.ID, releaseHref(r)} })
+	p.AvailableReleases = each(g.Releases, func(r *world.Release) link { return link{ID: r.ID, Href: releaseHref(r)} })
 	return nil, p
 }
 
@@ -70,7 +71,7 @@ type geographyEntry struct {
 func (c *Call) listBoundaries() (*Reply, error) {
 	var entries []geographyEntry
 	for _, g := range c.world.Geographies {
-		entries = append(entries, geographyEntry{g.ID, g.Latest().ID, len(g.Releases)})
+		entries = append(entries, geographyEntry{ID: g.ID, LatestRelease: g.Latest().ID, ReleaseCount: len(g.Releases)})
 	}
 	return c.ok(entries)
 }
@@ -99,7 +100,9 @@ func releaseEntryOf(r *world.Release) releaseEntry {
 		ID: r.ID, Geography: r.Geography.ID, Title: r.Heading(), Description: world.Note, TemporalCoverage: r.Date(),
 		Coverage: countryList{r.Countries}, MetadataHash: content.HashOf([]byte(r.Ref())).String(),
 	}
-	e.Source.Publisher, e.Source.URL, e.Source.Licence = world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence
+	e.Source.Publisher = world.SyntheticCredit.Publisher
+	e.Source.URL = world.SyntheticCredit.SourceURL
+	e.Source.Licence = world.SyntheticCredit.Licence
 	return e
 }
 
@@ -131,7 +134,10 @@ func (c *Call) getRelease() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := releaseDownloads{"available", mapHref(r), mapHref(r) + ".pmtiles", mapHref(r) + "/tiles.json", map[string]string{}, map[string]string{}}
+	d := releaseDownloads{
+		Status: "available", MapResource: mapHref(r), PMTiles: mapHref(r) + ".pmtiles",
+		TileJSON: mapHref(r) + "/tiles.json", GeoJSON: map[string]string{}, GeoParquet: map[string]string{},
+	}
 	for _, tier := range c.geoParquetTiers(r) {
 		d.GeoParquet[tier] = featuresHref(r, tier, "geoparquet")
 	}

@@ -54,23 +54,28 @@ func exportEntryOf(e *world.Export) exportEntry {
 	entry := exportEntry{
 		ID: p.ExportID, MeasureID: p.SeriesID, DatasetID: p.Dataset, Periods: p.Periods, SourceGeography: p.Geography,
 		Format: "json", Artifact: p.Artifact, ContentHash: main.ContentHash, Bytes: main.Size,
-		Href: "/v1/exports/" + url.PathEscape(p.ExportID), RecordCount: p.RecordCount(), RecordCountByPeriod: map[string]int{},
+		Href: "/v1/exports/" + url.PathEscape(p.ExportID), RecordCount: p.RecordCount(),
+		RecordCountByPeriod: map[string]int{},
 	}
 	for i, n := range p.Counts() {
 		entry.RecordCountByPeriod[p.Periods[i]] = n
 	}
 
 	schema, figure := &entry.Schema, world.Column{Name: "value", Type: "number", Required: true}
-	schema.Version, schema.Layout, schema.Measures, schema.RecordType = 1, p.Layout, e.Measures, "numeric"
+	schema.Version = 1
+	schema.Layout = p.Layout
+	schema.Measures = e.Measures
+	schema.RecordType = "numeric"
 	if p.Categorical {
-		schema.RecordType, figure = "categorical", world.TextColumn("category")
+		schema.RecordType = "categorical"
+		figure = world.TextColumn("category")
 	}
 	schema.Fields = []world.Column{world.TextColumn("areaCode"), figure, world.TextColumn("status")}
 
 	entry.Provenance.Measure = "/v1/measures/" + url.PathEscape(p.SeriesID)
 	entry.Provenance.Datasets = []datasetRole{{p.Dataset, "source"}}
 	for _, id := range e.DerivedFrom {
-		entry.Provenance.Datasets = append(entry.Provenance.Datasets, datasetRole{id, "derived-from"})
+		entry.Provenance.Datasets = append(entry.Provenance.Datasets, datasetRole{ID: id, Role: "derived-from"})
 	}
 	entry.Formats = flatFormats(e, entry.Href)
 	return entry
@@ -81,7 +86,10 @@ func flatFormats(e *world.Export, href string) (formats []exportFormat) {
 	for _, format := range world.SortedKeys(e.Files) {
 		if format != "json" {
 			f := e.Listing(format)
-			formats = append(formats, exportFormat{format, e.Partition.ExportID + "." + format, href + "?format=" + format, f.Size, f.ContentHash})
+			formats = append(formats, exportFormat{
+				Format: format, Artifact: e.Partition.ExportID + "." + format, Href: href + "?format=" + format,
+				Bytes: f.Size, ContentHash: f.ContentHash,
+			})
 		}
 	}
 	return formats
@@ -103,7 +111,7 @@ func (c *Call) measureExports() (entries []measureExport) {
 				continue
 			}
 			if formats := flatFormats(s[0].Export, "/v1/data/"+url.PathEscape(id)+"/export"); formats != nil {
-				entries = append(entries, measureExport{id, formats})
+				entries = append(entries, measureExport{MeasureID: id, Formats: formats})
 			}
 		}
 	}
@@ -162,7 +170,10 @@ func (c *Call) listExports() (*Reply, error) {
 		entries = append(entries, entry)
 		for _, role := range entry.Provenance.Datasets {
 			d := c.world.Dataset(role.ID)
-			credits[d.ID] = datasetCredit{d.Publisher, d.SourceURL, d.Licence, []struct{}{}, "/v1/datasets/" + url.PathEscape(d.ID)}
+			credits[d.ID] = datasetCredit{
+				Publisher: d.Publisher, SourceURL: d.SourceURL, Licence: d.Licence, Inputs: []struct{}{},
+				Href: "/v1/datasets/" + url.PathEscape(d.ID),
+			}
 		}
 	}
 	return c.ok(exportIndex{
@@ -170,10 +181,12 @@ func (c *Call) listExports() (*Reply, error) {
 		ContentHash:     content.HashOf(content.CompactJSON(entries)).String(),
 		DataCatalogHash: c.world.ReleaseID,
 		Note:            world.Note,
-		Fields:          map[string]string{"areaCode": "The area's code.", "value": "Its figure.", "status": "Observed or derived."},
-		Datasets:        credits,
-		Exports:         entries,
-		MeasureExports:  c.measureExports(),
+		Fields: map[string]string{
+			"areaCode": "The area's code.", "value": "Its figure.", "status": "Observed or derived.",
+		},
+		Datasets:       credits,
+		Exports:        entries,
+		MeasureExports: c.measureExports(),
 	})
 }
 
@@ -224,7 +237,8 @@ func (c *Call) refresh() error {
 	}
 	now, err := c.Refresh()
 	if err != nil {
-		return NewProblem(http.StatusServiceUnavailable, "Catalogue Unavailable", "The data folder cannot be read; the mock's log says why.")
+		return NewProblem(http.StatusServiceUnavailable, "Catalogue Unavailable",
+			"The data folder cannot be read; the mock's log says why.")
 	}
 	c.world = now
 	c.header.Set("Atlas-Release", now.ReleaseID)

@@ -37,15 +37,19 @@ type measureOffer struct {
 func (c *Call) capabilitiesOf(r *world.Release, a *world.Area) (*areaCapabilities, error) {
 	all := &areaCapabilities{Geometry: offered(areaHref(r, a) + "/geometry"), Relationships: c.countRelationships(r, a)}
 	named, data := &all.NamedLocations, &all.Data
-	named.Membership, named.Locations = "direct-code-match", []locationLink{}
+	named.Membership = "direct-code-match"
+	named.Locations = []locationLink{}
 	for _, l := range c.world.Locations() {
 		if slices.Contains(l.Codes(r.Month()+"-01"), a.Code) {
-			named.Locations = append(named.Locations, locationLink{locationName{ID: l.ID, Label: l.Label}, locationHref(l, "members", r)})
+			named.Locations = append(named.Locations, locationLink{
+				locationName: locationName{ID: l.ID, Label: l.Label}, Href: locationHref(l, "members", r),
+			})
 		}
 	}
 	named.availability = availabilityOf(len(named.Locations), 1)
 
-	data.Counts, data.Measures = map[string]int{}, []measureOffer{}
+	data.Counts = map[string]int{}
+	data.Measures = []measureOffer{}
 	for _, m := range world.SortedValues(c.world.Measures) {
 		status, err := c.measureStatus(m, r, a)
 		if err != nil {
@@ -53,12 +57,17 @@ func (c *Call) capabilitiesOf(r *world.Release, a *world.Area) (*areaCapabilitie
 		}
 		data.Counts[status]++
 		if status != "unsupported" {
-			data.Measures = append(data.Measures, measureOffer{m.ID, m.ValueKind, m.Unit, offer{availability{Status: status}, "/v1/measures/" + m.ID}})
+			data.Measures = append(data.Measures, measureOffer{
+				ID: m.ID, ValueKind: m.ValueKind, Unit: m.Unit,
+				offer: offer{availability: availability{Status: status}, Href: "/v1/measures/" + m.ID},
+			})
 		}
 	}
 	data.availability = availabilityOf(data.Counts["available"], 1)
 	if data.Counts["available"] == 0 && len(data.Measures) > 0 {
-		data.availability = availability{"requires-conversion", "Its figures must be converted from other areas."}
+		data.availability = availability{
+			Status: "requires-conversion", Reason: "Its figures must be converted from other areas.",
+		}
 	}
 	return all, nil
 }
@@ -72,9 +81,10 @@ func (c *Call) measureStatus(m *world.Measure, r *world.Release, a *world.Area) 
 		}
 	}
 	for _, p := range m.Partitions {
-		if m.Aggregation.Kind == world.Extensive && slices.ContainsFunc(c.world.Paths(c.world.Home(p)), func(path *world.Path) bool {
-			return path.To() == r && path.CarriesCounts()
-		}) {
+		if m.Aggregation.Kind == world.Extensive &&
+			slices.ContainsFunc(c.world.Paths(c.world.Home(p)), func(path *world.Path) bool {
+				return path.To() == r && path.CarriesCounts()
+			}) {
 			return "requires-conversion", nil
 		}
 	}

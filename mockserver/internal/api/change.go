@@ -91,7 +91,10 @@ func (c *Call) change() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	method := changeMethod{"end-minus-start", basis, order, sel.Unit, world.Note, map[string]string{"method": "competition", "note": world.Note}, ""}
+	method := changeMethod{
+		Direction: "end-minus-start", Basis: basis, Order: order, Unit: sel.Unit, Interpretation: world.Note,
+		Ranking: map[string]string{"method": "competition", "note": world.Note},
+	}
 	if basis == "relative" {
 		method.Unit = "proportion"
 	}
@@ -132,11 +135,14 @@ func (c *Call) changePeriods(sel *selection) (start, end periodTable, err error)
 	}
 	switch from := slices.Index(sel.Periods, first); {
 	case from < 0 || from >= to:
-		return start, end, invalidQuery("startPeriod must come before endPeriod, among %s.", strings.Join(sel.Periods, ", "))
+		return start, end, invalidQuery("startPeriod must come before endPeriod, among %s.",
+			strings.Join(sel.Periods, ", "))
 	case periodsOverlap(first, last):
 		return start, end, unsupported("%s and %s overlap.", first, last)
 	default:
-		return periodTable{sel, first, sel.all[from]}, periodTable{sel, last, sel.all[to]}, nil
+		return periodTable{selection: sel, period: first, records: sel.all[from]}, periodTable{
+			selection: sel, period: last, records: sel.all[to],
+		}, nil
 	}
 }
 
@@ -188,13 +194,15 @@ func rankChanges(start, end periodTable, basis, order string) (changes []areaCha
 			sizes = append(sizes, world.Record{AreaCode: a.AreaCode, Value: *size})
 		}
 	}
-	coverage.AreasRanked, coverage.WithoutRelativeChange = len(sizes), coverage.AreasWithBothPeriods-len(sizes)
+	coverage.AreasRanked = len(sizes)
+	coverage.WithoutRelativeChange = coverage.AreasWithBothPeriods - len(sizes)
 
 	for _, ranked := range rank(sizes, order == "desc") {
 		a, b := before[ranked.AreaCode], after[ranked.AreaCode]
 		change := areaChange{
 			AreaCode: a.AreaCode, Rank: ranked.Rank, TieCount: ranked.TieCount,
-			Start: datedFigure{start.period, a.Observation()}, End: datedFigure{end.period, b.Observation()},
+			Start:          datedFigure{Period: start.period, Observation: a.Observation()},
+			End:            datedFigure{Period: end.period, Observation: b.Observation()},
 			AbsoluteChange: b.Value - a.Value, RelativeChange: relativeDifference(start.Measure, a.Value, b.Value),
 		}
 		if a.Interval != nil && b.Interval != nil {

@@ -44,7 +44,9 @@ func (c *Call) citationOf(r *world.Release, a *world.Area) (*citation, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(c.world.Steps(r), func(s world.Step) bool { return s.Crosswalk == x && s.Targets(a) != nil }) {
+		if !slices.ContainsFunc(c.world.Steps(r), func(s world.Step) bool {
+			return s.Crosswalk == x && s.Targets(a) != nil
+		}) {
 			return nil, notApplicable(id, a)
 		}
 		crosswalks = append(crosswalks, x)
@@ -63,15 +65,16 @@ func (c *Call) citationOf(r *world.Release, a *world.Area) (*citation, error) {
 		datasets = append(datasets, each(cited.Sources, func(s citedSource) string { return s.Dataset.ID })...)
 	}
 	return &citation{
-		c.credits(datasets, []*world.Release{r}, crosswalks), releaseEntryOf(r), offered(areaHref(r, a) + "/geometry"),
-		measures, each(crosswalks, crosswalkHeadOf),
+		attribution: c.credits(datasets, []*world.Release{r}, crosswalks), Boundary: releaseEntryOf(r),
+		Geometry: offered(areaHref(r, a) + "/geometry"),
+		Measures: measures, Crosswalks: each(crosswalks, crosswalkHeadOf),
 	}, nil
 }
 
 // citeSeries lists the sources of a series that have a figure for an area.
 func (c *Call) citeSeries(s world.Series, a *world.Area) (citedMeasure, error) {
 	m := s[0].Measure
-	cited := citedMeasure{link: link{m.ID, "/v1/measures/" + m.ID}, Label: m.Label}
+	cited := citedMeasure{link: link{ID: m.ID, Href: "/v1/measures/" + m.ID}, Label: m.Label}
 	for _, p := range prefer(s, func(p *world.Partition) bool { return p.Dataset == c.query.Get("datasetId") }) {
 		periods, err := periodsWith(p, a)
 		if err != nil {
@@ -81,8 +84,10 @@ func (c *Call) citeSeries(s world.Series, a *world.Area) (citedMeasure, error) {
 			continue
 		}
 		cited.Sources = append(cited.Sources, citedSource{
-			link{p.Dataset, "/v1/datasets/" + p.Dataset}, p.Geography,
-			each(periods, func(period string) citedPeriod { return citedPeriod{period, p.Artifact} }),
+			Dataset: link{ID: p.Dataset, Href: "/v1/datasets/" + p.Dataset}, SourceGeography: p.Geography,
+			Periods: each(periods, func(period string) citedPeriod {
+				return citedPeriod{Period: period, Artifact: p.Artifact}
+			}),
 		})
 	}
 	if cited.Sources == nil {

@@ -61,9 +61,12 @@ func (c *Call) compareAreas() (*Reply, error) {
 
 	result := comparison{Baseline: a.Observation(), Comparison: b.Observation()}
 	gap := &result.Difference
-	gap.Direction, gap.Value, gap.Unit, gap.Interpretation = "comparison-minus-baseline", b.Value-a.Value, t.Unit, world.Note
+	gap.Direction = "comparison-minus-baseline"
+	gap.Value = b.Value - a.Value
+	gap.Unit = t.Unit
+	gap.Interpretation = world.Note
 	if share := relativeDifference(t.Measure, a.Value, b.Value); share != nil {
-		result.RelativeDifference = &relativeGap{*share, "(comparison - baseline) / baseline"}
+		result.RelativeDifference = &relativeGap{Value: *share, Basis: "(comparison - baseline) / baseline"}
 	}
 	return c.ok(areaComparison{dataHead: t.head(c, t.period), Comparison: result})
 }
@@ -76,7 +79,9 @@ func (c *Call) comparedPlaces(s world.Series) (baseline, other place, err error)
 		if text := c.query.Get(parameter); strings.Contains(text, "/") {
 			return place{code: text}, nil
 		}
-		own := narrow(s, func(p *world.Partition) bool { return cmp.Or(geography, p.Geography.Type) == p.Geography.Type })
+		own := narrow(s, func(p *world.Partition) bool {
+			return cmp.Or(geography, p.Geography.Type) == p.Geography.Type
+		})
 		return c.resolvePlace(own, parameter)
 	}
 	baseline, baselineErr := read("baselinePlace", "")

@@ -31,7 +31,8 @@ func checkSource(path *world.Path, t periodTable) error {
 	if t.selection == nil || path.From().Geography.ID == t.Geography.Type {
 		return nil
 	}
-	return notConvertible("Operation Not Supported", "crosswalk-geography-mismatch", "The conversion starts at %s, not at %s.", path.From().Geography.ID, t.Geography.Type)
+	return notConvertible("Operation Not Supported", "crosswalk-geography-mismatch",
+		"The conversion starts at %s, not at %s.", path.From().Geography.ID, t.Geography.Type)
 }
 
 type conversionEntry struct {
@@ -90,13 +91,20 @@ func (c *Call) convertMeasure() (*Reply, error) {
 		return nil, err
 	}
 
-	how := conversionEntry{Method: result.Method, InputRecordCount: len(t.records), OutputRecordCount: len(result.Records), Note: world.Note}
+	how := conversionEntry{
+		Method: result.Method, InputRecordCount: len(t.records), OutputRecordCount: len(result.Records),
+		Note: world.Note,
+	}
 	if c.query.Get("crosswalk") != "" {
 		how.Crosswalk = new(crosswalkRefOf(path.Steps[0].Crosswalk))
 	} else {
-		how.Path = &conversionRoute{path.ID, path.Purpose, path.Origin, path.Quality(), nil}
+		how.Path = &conversionRoute{
+			ID: path.ID, Purpose: path.Purpose, Origin: path.Origin, Quality: path.Quality(),
+		}
 		for _, step := range path.Steps {
-			how.Path.Steps = append(how.Path.Steps, conversionStep{step.Direction(), crosswalkRefOf(step.Crosswalk)})
+			how.Path.Steps = append(how.Path.Steps, conversionStep{
+				Direction: step.Direction(), Crosswalk: crosswalkRefOf(step.Crosswalk),
+			})
 		}
 	}
 	head := t.head(c, t.period)

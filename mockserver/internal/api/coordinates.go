@@ -35,7 +35,8 @@ func (c *Call) convertCoordinates() (*Reply, error) {
 
 	at := to.FromWGS84(p.position())
 	if math.IsNaN(at.X()+at.Y()) || !to.Bound.Contains(at) {
-		return nil, NewProblem(http.StatusBadRequest, "Outside Target CRS", "The point is beyond the range of %s.", to.CRS)
+		return nil, NewProblem(http.StatusBadRequest, "Outside Target CRS", "The point is beyond the range of %s.",
+			to.CRS)
 	}
 	target := gridPointOf(to, orb.Point{world.Round(at.X(), 2), world.Round(at.Y(), 2)})
 	target.Transformation.Direction = "inverse"
@@ -43,7 +44,8 @@ func (c *Call) convertCoordinates() (*Reply, error) {
 	if isBritish(to) {
 		target.GridReference = referenceTo(at, target.UncertaintyM, mostDigits)
 	}
-	data.TargetCRS, data.Target = to.CRS, target
+	data.TargetCRS = to.CRS
+	data.Target = target
 	return c.ok(data)
 }
 
@@ -51,7 +53,9 @@ func (c *Call) convertCoordinates() (*Reply, error) {
 func referenceTo(at orb.Point, uncertainty float64, mostDigits int) *gridReference {
 	for n := mostDigits; n > 0; n-- {
 		if square, ok := grid.SquareAt(at, n); ok && square.Radius() >= uncertainty {
-			return &gridReference{square.String(), n, square.Size(), "containing-cell"}
+			return &gridReference{
+				Value: square.String(), Digits: n, CellSizeM: square.Size(), Position: "containing-cell",
+			}
 		}
 	}
 	return nil

@@ -12,7 +12,7 @@ type crosswalkHead struct {
 }
 
 func crosswalkHeadOf(x *world.Crosswalk) crosswalkHead {
-	return crosswalkHead{x.Summary(), sideOf(x.From), sideOf(x.To), x.Hash()}
+	return crosswalkHead{CrosswalkSummary: x.Summary(), From: sideOf(x.From), To: sideOf(x.To), ContentHash: x.Hash()}
 }
 
 // A crosswalkRef cites the crosswalk that an answer was made with.
@@ -23,7 +23,7 @@ type crosswalkRef struct {
 }
 
 func crosswalkRefOf(x *world.Crosswalk) crosswalkRef {
-	return crosswalkRef{x.Summary(), "/v1/crosswalks/" + x.ID, x.Hash()}
+	return crosswalkRef{CrosswalkSummary: x.Summary(), Href: "/v1/crosswalks/" + x.ID, ContentHash: x.Hash()}
 }
 
 func crosswalkProvenance(x *world.Crosswalk) map[string]string {
@@ -39,7 +39,9 @@ type listedCrosswalk struct {
 func (c *Call) listCrosswalks() (*Reply, error) {
 	var entries []listedCrosswalk
 	for _, x := range c.world.Crosswalks {
-		entries = append(entries, listedCrosswalk{crosswalkHeadOf(x), x.RecordCount(), "crosswalks/" + x.ID + ".json"})
+		entries = append(entries, listedCrosswalk{
+			crosswalkHead: crosswalkHeadOf(x), RecordCount: x.RecordCount(), Artifact: "crosswalks/" + x.ID + ".json",
+		})
 	}
 	return c.ok(entries)
 }
@@ -78,7 +80,7 @@ func (c *Call) getCrosswalk() (*Reply, error) {
 		SchemaVersion: 1,
 		crosswalkHead: crosswalkHeadOf(x),
 		Provenance:    crosswalkProvenance(x),
-		Validation: crosswalkValidation{emptyList{}, map[string]crosswalkEndpoint{
+		Validation: crosswalkValidation{SourceNameConflicts: emptyList{}, Endpoints: map[string]crosswalkEndpoint{
 			"from": {"verified", len(x.From.Areas()), len(x.Sources())},
 			"to":   {"verified", len(x.To.Areas()), x.TargetCount()},
 		}},

@@ -40,23 +40,26 @@ func (c *Call) resolvePlace(s world.Series, parameter string) (place, error) {
 	case geography == "postcode" && isReference:
 		return place{}, invalidQuery("Only /value takes a postcode.")
 	case isReference && cmp.Or(c.query.Get("geography"), geography) != geography:
-		return place{}, invalidQuery("%s names a %s, but geography is %s.", parameter, geography, c.query.Get("geography"))
+		return place{}, invalidQuery("%s names a %s, but geography is %s.", parameter, geography,
+			c.query.Get("geography"))
 	case isReference:
-		return place{geography, code}, nil
+		return place{geography: geography, code: code}, nil
 	}
 	holders, err := c.holders(s, text)
 	switch {
 	case err != nil:
 		return place{}, err
 	case holders != nil:
-		return place{holders[0].Geography.Type, text}, nil
+		return place{geography: holders[0].Geography.Type, code: text}, nil
 	case areaCode.MatchString(text):
 		return place{code: text}, nil
 	}
 
 	sources := c.sourcesOf(s, "")
 	named := narrow(c.searchAreas(text), func(found candidate) bool {
-		return slices.ContainsFunc(sources, func(p *world.Partition) bool { return p.Geography.Type == found.Geography })
+		return slices.ContainsFunc(sources, func(p *world.Partition) bool {
+			return p.Geography.Type == found.Geography
+		})
 	})
 	named = prefer(named, func(found candidate) bool { // a name does not also mean a code of another year
 		return slices.ContainsFunc(sources, func(p *world.Partition) bool {
@@ -68,7 +71,7 @@ func (c *Call) resolvePlace(s world.Series, parameter string) (place, error) {
 		return place{}, unknownPlace(text)
 	case 1:
 		c.useName(named[0])
-		return place{named[0].Geography, named[0].Code}, nil
+		return place{geography: named[0].Geography, code: named[0].Code}, nil
 	}
 	query := maps.Clone(c.query)
 	for i, choice := range named {
@@ -76,7 +79,8 @@ func (c *Call) resolvePlace(s world.Series, parameter string) (place, error) {
 		query.Set("geography", choice.Geography)
 		named[i].Ask = c.r.URL.EscapedPath() + "?" + query.Encode()
 	}
-	p := NewProblem(http.StatusConflict, "Ambiguous Place", "Several areas are called %q.", text).WithCode("ambiguous_place")
+	p := NewProblem(http.StatusConflict, "Ambiguous Place", "Several areas are called %q.", text).
+		WithCode("ambiguous_place")
 	p.Choices = named
 	return place{}, p
 }

@@ -33,7 +33,9 @@ func datasetEntries(w *world.World) map[string]*datasetEntry {
 		p := e.Partition
 		for _, id := range append([]string{p.Dataset}, e.DerivedFrom...) {
 			if entries[id] == nil {
-				entries[id] = &datasetEntry{Dataset: w.Dataset(id), filing: filingOf(w.Dataset(id)), Label: id, Inputs: []struct{}{}}
+				entries[id] = &datasetEntry{
+					Dataset: w.Dataset(id), filing: filingOf(w.Dataset(id)), Label: id, Inputs: []struct{}{},
+				}
 			}
 			entry := entries[id]
 			entry.periods = append(entry.periods, p.Periods...)
@@ -51,7 +53,8 @@ func datasetEntries(w *world.World) map[string]*datasetEntry {
 				entry.TemporalCoverage += "-" + last
 			}
 		}
-		entry.Compiled.Bytes, entry.Compiled.SHA256 = len(id), content.HashOf([]byte(id)).Hex()
+		entry.Compiled.Bytes = len(id)
+		entry.Compiled.SHA256 = content.HashOf([]byte(id)).Hex()
 	}
 	return entries
 }
@@ -61,7 +64,9 @@ func (c *Call) listDatasets() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := narrow(world.SortedValues(datasetEntries(c.world)), func(e *datasetEntry) bool { return filed(e.Dataset) })
+	entries := narrow(world.SortedValues(datasetEntries(c.world)), func(e *datasetEntry) bool {
+		return filed(e.Dataset)
+	})
 	return c.ok(append([]*datasetEntry{}, entries...))
 }
 

@@ -25,7 +25,9 @@ func sourceEntryOf(p *world.Partition) sourceEntry {
 	if p.Artifact != p.SeriesID+"-observations" {
 		s.ObservationArtifact = p.Artifact
 	}
-	s.Coverage.Kind, s.Coverage.Countries, s.Coverage.Note = "source-reported", world.WholeUK, world.Note
+	s.Coverage.Kind = "source-reported"
+	s.Coverage.Countries = world.WholeUK
+	s.Coverage.Note = world.Note
 	if counts := p.Counts(); len(counts) > 0 {
 		s.Coverage.RecordCount = counts[len(counts)-1] // of one period, unlike an export's
 	}
@@ -48,7 +50,7 @@ type measureHead struct {
 }
 
 func measureHeadOf(m *world.Measure) measureHead {
-	return measureHead{m.ID, m.Label, m.ValueKind, m.Unit}
+	return measureHead{ID: m.ID, Label: m.Label, ValueKind: m.ValueKind, Unit: m.Unit}
 }
 
 // measureBody is what the catalogue and the data routes both say of a measure.
@@ -72,15 +74,20 @@ type dataMeasure struct {
 
 func describeSeries(s world.Series) dataMeasure {
 	body := describeMeasure(s[0].Measure, s)
-	body.Unit, body.UnitDefinition = s[0].Unit, defineUnit(s[0].Unit)
-	return dataMeasure{body, seriesRefOf(s).Label, s[0].Key()}
+	body.Unit = s[0].Unit
+	body.UnitDefinition = defineUnit(s[0].Unit)
+	return dataMeasure{measureBody: body, SeriesLabel: seriesRefOf(s).Label, Series: s[0].Key()}
 }
 
 func describeMeasure(m *world.Measure, partitions []*world.Partition) measureBody {
 	d := measureBody{
-		measureHead: measureHeadOf(m), UnitDefinition: defineUnit(m.Unit), Aggregation: m.Aggregation, Aliases: m.Aliases, Uncertainty: m.Uncertainty,
-		Availability: map[string]bool{"sourceExact": true, "conversion": m.Aggregation.Kind == world.Extensive, "aggregation": m.Aggregation.Available},
-		Links:        map[string]string{"data": dataHref(m)},
+		measureHead: measureHeadOf(m), UnitDefinition: defineUnit(m.Unit), Aggregation: m.Aggregation,
+		Aliases: m.Aliases, Uncertainty: m.Uncertainty,
+		Availability: map[string]bool{
+			"sourceExact": true, "conversion": m.Aggregation.Kind == world.Extensive,
+			"aggregation": m.Aggregation.Available,
+		},
+		Links: map[string]string{"data": dataHref(m)},
 	}
 	for _, p := range partitions {
 		d.Sources = append(d.Sources, sourceEntryOf(p))
@@ -105,7 +112,10 @@ func memberQuery(members map[string]string) url.Values {
 
 func seriesRefOf(s world.Series) seriesRef {
 	m, members := s[0].Measure, s[0].Members
-	ref := seriesRef{members, s[0].SeriesDataset, strings.Join(append([]string{m.Label}, world.SortedValues(members)...), ", "), dataHref(m)}
+	ref := seriesRef{
+		Dimensions: members, DatasetID: s[0].SeriesDataset,
+		Label: strings.Join(append([]string{m.Label}, world.SortedValues(members)...), ", "), Href: dataHref(m),
+	}
 	query := memberQuery(members)
 	if s[0].SeriesDataset != "" {
 		query.Set("geography", s[0].Geography.Type) // which tells datasets apart

@@ -70,7 +70,8 @@ func (c *Call) checkDimensions(m *world.Measure) error {
 		for _, member := range c.members(d) {
 			if member != "*" && !slices.Contains(d.Codes(), member) {
 				p := invalidQuery("%s has no member %q.", d.ID, member).WithCode("unknown_dimension_member")
-				p.Dimension, p.Members = d.ID, d.Codes()
+				p.Dimension = d.ID
+				p.Members = d.Codes()
 				return p
 			}
 		}
@@ -124,10 +125,14 @@ func (c *Call) matchingSeries(id string) ([]world.Series, error) {
 		}
 	}
 	dataset := found[0][0].Dataset
-	if len(found) > 1 && slices.ContainsFunc(slices.Concat(found...), func(p *world.Partition) bool { return p.Dataset != dataset }) {
+	if len(found) > 1 && slices.ContainsFunc(slices.Concat(found...), func(p *world.Partition) bool {
+		return p.Dataset != dataset
+	}) {
 		geographies := c.impliedGeographies()
 		found = prefer(found, func(s world.Series) bool {
-			return slices.ContainsFunc(s, func(p *world.Partition) bool { return slices.Contains(geographies, p.Geography.Type) })
+			return slices.ContainsFunc(s, func(p *world.Partition) bool {
+				return slices.Contains(geographies, p.Geography.Type)
+			})
 		})
 	}
 	if !oneBreakdown(found) && len(m.Defaults) > 0 {
@@ -148,7 +153,8 @@ func (c *Call) standsInForTotal(id string, p *world.Partition) bool {
 	m := p.Measure
 	return (id == m.ID || id != p.SeriesID) && slices.ContainsFunc(m.Dimensions, func(d world.Dimension) bool {
 		member, has := p.Members[d.ID]
-		return has && c.members(d) == nil && (d.Total != "" || len(m.Defaults) > 0) && member != d.Total && member != m.Defaults[d.ID]
+		return has && c.members(d) == nil && (d.Total != "" || len(m.Defaults) > 0) && member != d.Total &&
+			member != m.Defaults[d.ID]
 	})
 }
 
@@ -179,12 +185,14 @@ func (c *Call) impliedGeographies() (geographies []string) {
 func oneBreakdown(all []world.Series) bool {
 	first := all[0][0]
 	return !slices.ContainsFunc(all, func(s world.Series) bool {
-		return s[0].SeriesDataset != first.SeriesDataset || !slices.Equal(world.SortedKeys(s[0].Members), world.SortedKeys(first.Members))
+		return s[0].SeriesDataset != first.SeriesDataset ||
+			!slices.Equal(world.SortedKeys(s[0].Members), world.SortedKeys(first.Members))
 	})
 }
 
 func ambiguousMeasure(choices []world.Series) *Problem {
-	p := NewProblem(http.StatusConflict, "Ambiguous Measure", "Several series fit; choose one.").WithCode("ambiguous_dimension")
+	p := NewProblem(http.StatusConflict, "Ambiguous Measure", "Several series fit; choose one.").
+		WithCode("ambiguous_dimension")
 	p.Choices = seriesRefs(choices)
 	return p
 }
@@ -207,7 +215,7 @@ func (c *Call) chosenMembers(s world.Series) map[string]chosenMember {
 	for _, d := range s[0].Measure.Dimensions {
 		for _, member := range d.Members {
 			if member.Code == s[0].Members[d.ID] {
-				chosen[d.ID] = chosenMember{member.Code, member.Label, c.members(d) == nil}
+				chosen[d.ID] = chosenMember{Member: member.Code, Label: member.Label, Defaulted: c.members(d) == nil}
 			}
 		}
 	}
@@ -228,7 +236,9 @@ func (c *Call) namedSeries() (all []world.Series, err error) {
 	}
 	takes := func(m *world.Measure, name string) bool {
 		if name == "datasetId" {
-			return slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool { return p.Dataset == c.query.Get(name) })
+			return slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool {
+				return p.Dataset == c.query.Get(name)
+			})
 		}
 		dimension, _ := dimensionParameter(name)
 		return slices.ContainsFunc(m.Dimensions, func(d world.Dimension) bool { return d.ID == dimension })
@@ -237,7 +247,9 @@ func (c *Call) namedSeries() (all []world.Series, err error) {
 		own := *c
 		own.query = maps.Clone(c.query)
 		maps.DeleteFunc(own.query, func(name string, _ []string) bool {
-			return !takes(m, name) && slices.ContainsFunc(measures, func(other *world.Measure) bool { return takes(other, name) })
+			return !takes(m, name) && slices.ContainsFunc(measures, func(other *world.Measure) bool {
+				return takes(other, name)
+			})
 		})
 		s, err := own.oneSeries(ids[i])
 		if err != nil {

@@ -12,7 +12,7 @@ type offer struct {
 	Href string `json:"href"`
 }
 
-func offered(href string) offer { return offer{availabilityOf(1, 1), href} }
+func offered(href string) offer { return offer{availability: availabilityOf(1, 1), Href: href} }
 
 type relationshipCounts struct {
 	offer
@@ -36,9 +36,11 @@ func (c *Call) countRelationships(r *world.Release, a *world.Area) relationshipC
 		crosswalks[rel.Step.Crosswalk.ID] = rel.Step.Crosswalk
 	}
 	return relationshipCounts{
-		offer{availabilityOf(len(all), 1), href + "/relationships"}, len(all), byRelation,
-		countedLink{byRelation[world.Within], href + "/parents"}, countedLink{byRelation[world.Contains], href + "/children"},
-		each(world.SortedValues(crosswalks), crosswalkRefOf),
+		offer: offer{availability: availabilityOf(len(all), 1), Href: href + "/relationships"}, Count: len(all),
+		ByRelation: byRelation,
+		Parents:    countedLink{Count: byRelation[world.Within], Href: href + "/parents"},
+		Children:   countedLink{Count: byRelation[world.Contains], Href: href + "/children"},
+		Crosswalks: each(world.SortedValues(crosswalks), crosswalkRefOf),
 	}
 }
 
@@ -65,11 +67,16 @@ type dossier struct {
 
 func (c *Call) dossierOf(r *world.Release, a *world.Area) *dossier {
 	href, counts := areaHref(r, a), c.countRelationships(r, a)
-	d := &dossier{Boundary: releaseEntryOf(r), Links: map[string]string{"self": href, "boundaryRelease": releaseHref(r)}}
+	d := &dossier{
+		Boundary: releaseEntryOf(r), Links: map[string]string{"self": href, "boundaryRelease": releaseHref(r)},
+	}
 	d.Validity.Releases = presencesOf(a.Code, r.Geography.Holding(a.Code))
 	slices.Reverse(d.Validity.Releases)
-	d.Extent.offer, d.Extent.BoundingBox, d.Extent.CRS = offered(href+"?include=metrics"), world.Corners(a.Bound), "OGC:CRS84"
-	d.Availability.Geometry, d.Availability.Relationships = offered(href+"/geometry"), counts
+	d.Extent.offer = offered(href + "?include=metrics")
+	d.Extent.BoundingBox = world.Corners(a.Bound)
+	d.Extent.CRS = "OGC:CRS84"
+	d.Availability.Geometry = offered(href + "/geometry")
+	d.Availability.Relationships = counts
 	switch {
 	case counts.Count == 0:
 		d.Trust.Level = "partial"
@@ -78,7 +85,9 @@ func (c *Call) dossierOf(r *world.Release, a *world.Area) *dossier {
 	default:
 		d.Trust.Level = "verified"
 	}
-	for _, route := range []string{"geometry", "relationships", "parents", "children", "history", "neighbours", "overlap"} {
+	for _, route := range []string{
+		"geometry", "relationships", "parents", "children", "history", "neighbours", "overlap",
+	} {
 		d.Links[route] = href + "/" + route
 	}
 	for _, include := range []string{"metrics", "capabilities", "citation"} {

@@ -38,7 +38,8 @@ func extentOf(a *world.Area) (e geometryExtent) {
 	for _, polygon := range a.Polygons() {
 		e.Parts++
 		for _, ring := range polygon {
-			e.Rings, e.Vertices = e.Rings+1, e.Vertices+len(ring)
+			e.Rings = e.Rings + 1
+			e.Vertices = e.Vertices + len(ring)
 		}
 	}
 	return e
@@ -47,13 +48,18 @@ func extentOf(a *world.Area) (e geometryExtent) {
 func metricsOf(a *world.Area) *areaMetrics {
 	m2, around := a.Size()
 	m := &areaMetrics{
-		world.Corners(a.Bound), a.Centroid(), a.Centroid(), "centroid",
-		map[string]float64{"m2": world.Round(m2, 0), "hectares": world.Round(m2/1e4, 2), "km2": world.Round(m2/1e6, 4)},
-		map[string]float64{"m": world.Round(around, 0), "km": world.Round(around/1e3, 3)},
-		extentOf(a), wgs84, content.HashOf(content.CompactJSON(world.GeometryOf(a.Polygons()))).String(),
+		BoundingBox: world.Corners(a.Bound), Centroid: a.Centroid(), LabelPoint: a.Centroid(),
+		LabelPointMethod: "centroid",
+		Area: map[string]float64{
+			"m2": world.Round(m2, 0), "hectares": world.Round(m2/1e4, 2), "km2": world.Round(m2/1e6, 4),
+		},
+		Perimeter:      map[string]float64{"m": world.Round(around, 0), "km": world.Round(around/1e3, 3)},
+		GeometryExtent: extentOf(a), GeometrySource: wgs84,
+		GeometryHash: content.HashOf(content.CompactJSON(world.GeometryOf(a.Polygons()))).String(),
 	}
 	if !a.Holds(m.Centroid) {
-		m.LabelPoint, m.LabelPointMethod = a.InnerPoint(), "interior-span"
+		m.LabelPoint = a.InnerPoint()
+		m.LabelPointMethod = "interior-span"
 	}
 	return m
 }
@@ -68,7 +74,9 @@ type simplified struct {
 
 func simplifiedOf(a *world.Area) simplified {
 	e := extentOf(a)
-	return simplified{e.Vertices, e.Vertices, e.Parts, e.Parts}
+	return simplified{
+		Vertices: e.Vertices, VerticesAtFullResolution: e.Vertices, Parts: e.Parts, PartsAtFullResolution: e.Parts,
+	}
 }
 
 // DetailTiers are the levels of geometry detail, and tolerances their sizes in metres.
@@ -86,7 +94,9 @@ type detail struct {
 
 func (c *Call) detail() (detail, error) {
 	tier, err := c.choice("tier", DetailTiers...)
-	return detail{tier, tolerances[tier], tolerances[tier] * tolerances[tier]}, err
+	return detail{
+		Tier: tier, ToleranceM: tolerances[tier], MinEffectiveAreaM2: tolerances[tier] * tolerances[tier],
+	}, err
 }
 
 type generalisation struct {
@@ -102,7 +112,10 @@ type areaProperties struct {
 
 func (c *Call) areaGeometry(r *world.Release, a *world.Area) (any, error) {
 	tier, err := c.detail()
-	return world.NewFeature(areaID(r, a), areaProperties{areaEntryOf(r, a), generalisation{tier, simplifiedOf(a)}, wgs84}, a.Polygons()), err
+	return world.NewFeature(areaID(r, a), areaProperties{
+		areaEntry: areaEntryOf(r, a), Generalisation: generalisation{detail: tier, simplified: simplifiedOf(a)},
+		GeometrySource: wgs84,
+	}, a.Polygons()), err
 }
 
 type childProperties struct {
@@ -136,20 +149,25 @@ func (c *Call) childGeometry(r *world.Release, a *world.Area) (any, error) {
 		return nil, err
 	}
 	if releases := releasesOf(children); len(releases) > 1 {
-		p := NewProblem(http.StatusConflict, "Ambiguous Children", "The children are of several kinds. Pick one with childGeography.")
+		p := NewProblem(http.StatusConflict, "Ambiguous Children",
+			"The children are of several kinds. Pick one with childGeography.")
 		p.Choices = releases
 		return nil, p
 	}
 	layer := children[0].Step.To()
 	if len(children) > mostFeatures {
-		p := NewProblem(http.StatusUnprocessableEntity, "Geometry Budget Exceeded", "One answer holds at most %d outlines.", mostFeatures)
+		p := NewProblem(http.StatusUnprocessableEntity, "Geometry Budget Exceeded",
+			"One answer holds at most %d outlines.", mostFeatures)
 		p.Links = map[string]string{"downloads": releaseHref(layer)}
 		return nil, p
 	}
 
 	counts := childCollection{Members: len(children), WithGeometry: len(children), detail: tier}
 	features := each(children, func(child world.Relationship) world.Feature[string, childProperties] {
-		p := childProperties{areaEntryOf(layer, child.To), child.Step.Crosswalk.Summary(), simplifiedOf(child.To), wgs84}
+		p := childProperties{
+			areaEntry: areaEntryOf(layer, child.To), Membership: child.Step.Crosswalk.Summary(),
+			Generalisation: simplifiedOf(child.To), GeometrySource: wgs84,
+		}
 		counts.Vertices += p.Generalisation.Vertices
 		return world.NewFeature(p.ID, p, child.To.Polygons())
 	})

@@ -17,7 +17,8 @@ func (c *Call) BBox() (orb.Bound, error) {
 	}
 	n, ok := decimals(strings.Split(text, ",")...)
 	if !ok || len(n) != 4 || !onGlobe(n[0], n[1]) || !onGlobe(n[2], n[3]) || n[0] >= n[2] || n[1] >= n[3] {
-		return orb.Bound{}, invalidQuery("bbox must be west,south,east,north in plain decimal degrees, with west below east and south below north.")
+		return orb.Bound{}, invalidQuery("bbox must be west,south,east,north in plain decimal degrees, " +
+			"with west below east and south below north.")
 	}
 	return orb.Bound{Min: orb.Point{n[0], n[1]}, Max: orb.Point{n[2], n[3]}}, nil
 }
@@ -50,7 +51,7 @@ func (c *Call) intersects() (*Reply, error) {
 	geography, geographyErr := c.required("geography")
 	r, releaseErr := c.findRelease(geography, strings.TrimPrefix(c.query.Get("release"), geography+"/"))
 	tier, tierErr := c.detail()
-	size := pageSize{200, 1000}
+	size := pageSize{fallback: 200, most: 1000}
 	limit, limitErr := c.limit(size)
 	if err := cmp.Or(boxErr, geographyErr, releaseErr, tierErr, limitErr); err != nil {
 		return nil, err
@@ -80,12 +81,16 @@ func (c *Call) intersects() (*Reply, error) {
 		data.Geometry = "Give a tier to get outlines."
 	}
 	for i, a := range page {
-		m := boxMatch{areaName: areaNameOf(r, a), Relation: "overlaps", BoundingBox: world.Corners(a.Bound), GeometrySource: wgs84}
+		m := boxMatch{
+			areaName: areaNameOf(r, a), Relation: "overlaps", BoundingBox: world.Corners(a.Bound),
+			GeometrySource: wgs84,
+		}
 		if box.Contains(a.Bound.Min) && box.Contains(a.Bound.Max) {
 			m.Relation = "within"
 		}
 		if data.detail != nil {
-			m.Generalisation, m.Geometry = new(simplifiedOf(a)), world.GeometryOf(a.Polygons())
+			m.Generalisation = new(simplifiedOf(a))
+			m.Geometry = world.GeometryOf(a.Polygons())
 		}
 		data.Matches[i] = m
 	}

@@ -50,18 +50,27 @@ func (c *Call) mapJoin() (*Reply, error) {
 	values := []joinValue{}
 	for _, record := range records {
 		if !sel.Categorical {
-			values = append(values, joinValue{int32(r.Find(record.AreaCode).Number), record.AreaCode, record.Value, cmp.Or(record.Status, world.Observed)})
+			values = append(values, joinValue{
+				ID: int32(r.Find(record.AreaCode).Number), Code: record.AreaCode, Value: record.Value,
+				Status: cmp.Or(record.Status, world.Observed),
+			})
 		}
 	}
 	table := joinTable{
 		assumptions: sel.assumed, Period: period, SourceGeography: sel.Geography, Layer: world.TileLayer,
 		AreasWithoutValue: len(r.Areas()) - len(values),
 		Measure:           map[string]string{"id": sel.Measure.ID, "label": sel.Measure.Label},
-		Join:              map[string]string{"boundaryRelease": r.ID, "method": "code-match", "compatibility": compatibility, "note": world.Note},
-		Provenance:        map[string]string{"artifact": sel.Artifact, "contentHash": sel.Export.Listing("json").ContentHash, "measure": measureHref(sel.Measure)},
+		Join: map[string]string{
+			"boundaryRelease": r.ID, "method": "code-match", "compatibility": compatibility, "note": world.Note,
+		},
+		Provenance: map[string]string{
+			"artifact": sel.Artifact, "contentHash": sel.Export.Listing("json").ContentHash,
+			"measure": measureHref(sel.Measure),
+		},
 	}
 	if format == "parquet" {
-		data := world.EncodeParquet(values, parquet.KeyValueMetadata("uk-data-atlas", string(content.CompactJSON(table))))
+		data := world.EncodeParquet(values,
+			parquet.KeyValueMetadata("uk-data-atlas", string(content.CompactJSON(table))))
 		name := fileStem(r) + "-" + sel.Measure.ID + "-" + period + ".parquet"
 		return &Reply{Body: content.New(content.Parquet, data), Filename: name}, nil
 	}
@@ -85,7 +94,9 @@ type partitionChoice struct {
 func offerPartitions(p *Problem, s world.Series) *Problem {
 	var offer alternatives
 	for _, source := range s {
-		offer.Partitions = append(offer.Partitions, partitionChoice{source.Geography.Type, source.Geography.CodeYear, source.Periods})
+		offer.Partitions = append(offer.Partitions, partitionChoice{
+			Geography: source.Geography.Type, CodeYear: source.Geography.CodeYear, Periods: source.Periods,
+		})
 	}
 	p.Alternatives = offer
 	return p
@@ -99,11 +110,13 @@ func (c *Call) joinSource(s world.Series) (periodTable, error) {
 	}
 	switch fits := narrow(c.sourcesOf(s, ""), c.hasPeriod); len(fits) {
 	case 0:
-		return periodTable{}, offerPartitions(invalidQuery("%s has no such source for that period.", s[0].Measure.ID), s)
+		return periodTable{}, offerPartitions(invalidQuery("%s has no such source for that period.", s[0].Measure.ID),
+			s)
 	case 1:
 		return c.selectTable(s, "")
 	default:
-		p := NewProblem(http.StatusBadRequest, "Ambiguous Source", "Several sources have that period. Give geography and codeYear.")
+		p := NewProblem(http.StatusBadRequest, "Ambiguous Source",
+			"Several sources have that period. Give geography and codeYear.")
 		return periodTable{}, offerPartitions(p, fits)
 	}
 }
@@ -137,7 +150,8 @@ func (c *Call) compatibility(sel *selection, r *world.Release) (string, error) {
 			offer.Releases = append(offer.Releases, other.ID)
 		}
 	}
-	p := unsupported("%s lacks %d of the source's codes, such as %s.", r.Ref(), len(missing), slices.Min(missing)).WithCode("incompatible_geometry")
+	p := unsupported("%s lacks %d of the source's codes, such as %s.", r.Ref(), len(missing),
+		slices.Min(missing)).WithCode("incompatible_geometry")
 	p.Alternatives = offer
 	return "", p
 }

@@ -32,7 +32,9 @@ func definitionOf(l *world.Location, day string) *locationDefinition {
 	d := &locationDefinition{DefinitionRevision: 1, MemberGeography: world.LocalAuthority, MemberCodes: l.Codes(day)}
 	for _, m := range l.Members {
 		if m.From != "" || m.To != "" {
-			d.MemberAssertions = append(d.MemberAssertions, memberAssertion{m.Code, validity{orNull(m.From), orNull(m.To)}})
+			d.MemberAssertions = append(d.MemberAssertions, memberAssertion{
+				Code: m.Code, Validity: validity{From: orNull(m.From), To: orNull(m.To)},
+			})
 		}
 	}
 	return d
@@ -52,7 +54,10 @@ type locationEntry struct {
 
 // locationEntryOf describes a location with its members on a day, or with all of them if that is "".
 func locationEntryOf(l *world.Location, day string) locationEntry {
-	return locationEntry{locationName{l.ID, l.Label, l.Kind}, definitionOf(l, day), world.Corners(l.Bound())}
+	return locationEntry{
+		locationName: locationName{ID: l.ID, Label: l.Label, Kind: l.Kind}, locationDefinition: definitionOf(l, day),
+		BBox: world.Corners(l.Bound()),
+	}
 }
 
 // day returns a parameter that must be YYYY-MM-DD, or "" if there is none.
@@ -101,7 +106,7 @@ func (c *Call) locationAlternatives() (*Reply, error) {
 	alternatives := []locationName{}
 	for _, l := range c.world.Locations() {
 		if name, _, _ := strings.Cut(l.Label, " ("); strings.EqualFold(name, text) {
-			alternatives = append(alternatives, locationName{l.ID, l.Label, l.Kind})
+			alternatives = append(alternatives, locationName{ID: l.ID, Label: l.Label, Kind: l.Kind})
 		}
 	}
 	return c.okUnless(alternativeList{Query: strings.ToLower(text), Alternatives: alternatives}, err)
@@ -122,7 +127,9 @@ type locationDetail struct {
 func (c *Call) getLocation(l *world.Location, day string) (any, error) {
 	data := locationDetail{
 		locationEntry: locationEntryOf(l, day),
-		Geometry:      locationShape{l.Release.ID, world.Corners(l.Bound()), world.GeometryOf(l.Outline())},
+		Geometry: locationShape{
+			BoundaryRelease: l.Release.ID, BBox: world.Corners(l.Bound()), Geometry: world.GeometryOf(l.Outline()),
+		},
 	}
 	for _, include := range c.list("include") {
 		if include != "capabilities" {
@@ -202,16 +209,26 @@ func (c *Call) locationCapabilities(l *world.Location) map[string]locationViews 
 	var direct, members, parents []locationView
 	for _, r := range l.Release.Geography.Releases {
 		if resolved := len(l.In(r)); resolved > 0 {
-			direct = append(direct, locationView{sideOf(r), nil, locationHref(l, "members", r), availabilityOf(resolved, len(l.Members)).Status, len(l.Members), resolved})
+			direct = append(direct, locationView{
+				side: sideOf(r), Href: locationHref(l, "members", r),
+				Status: availabilityOf(resolved, len(l.Members)).Status, MemberCodeCount: len(l.Members),
+				ResolvedMemberCount: resolved,
+			})
 		}
 	}
 	for _, x := range c.world.Crosswalks {
 		if leadsToMembers(x) {
-			members = append(members, locationView{side: sideOf(x.From), Via: new(x.Summary()), Href: locationHref(l, "members", x.From) + "&via=" + x.ID})
+			members = append(members, locationView{
+				side: sideOf(x.From), Via: new(x.Summary()), Href: locationHref(l, "members", x.From) + "&via=" + x.ID,
+			})
 		} else if leadsFromMembers(x) {
-			parents = append(parents, locationView{side: sideOf(x.To), Via: new(x.Summary()), Href: locationHref(l, "parents", x.To) + "&via=" + x.ID})
+			parents = append(parents, locationView{
+				side: sideOf(x.To), Via: new(x.Summary()), Href: locationHref(l, "parents", x.To) + "&via=" + x.ID,
+			})
 		}
 	}
-	views := func(list []locationView) locationViews { return locationViews{availabilityOf(len(list), 1), list} }
+	views := func(list []locationView) locationViews {
+		return locationViews{availability: availabilityOf(len(list), 1), Views: list}
+	}
 	return map[string]locationViews{"direct": views(direct), "members": views(members), "parents": views(parents)}
 }

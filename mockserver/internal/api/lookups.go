@@ -42,12 +42,18 @@ func (c *Call) listLookups() (*Reply, error) {
 	}
 	entries := []lookupEntry{}
 	for _, l := range world.SortedValues(c.world.Lookups) {
-		e := lookupEntry{ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns, Formats: map[string]lookupFormat{}}
+		e := lookupEntry{
+			ID: l.ID, Kind: l.Kind(), Title: l.Title, RowCount: l.RowCount(), Columns: l.Columns,
+			Formats: map[string]lookupFormat{},
+		}
 		for _, name := range world.SortedKeys(l.Files) {
 			f := l.Listing(name)
-			e.Formats[name] = lookupFormat{content.FormatTypes[name], f.Size, f.ContentHash, "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name}
+			e.Formats[name] = lookupFormat{
+				ContentType: content.FormatTypes[name], Bytes: f.Size, ContentHash: f.ContentHash,
+				Href: "/v1/lookups/" + url.PathEscape(l.ID) + "?format=" + name,
+			}
 			if e.Source.Artifact == "" {
-				e.Source = lookupSource{l.ID, f.ContentHash}
+				e.Source = lookupSource{Artifact: l.ID, ContentHash: f.ContentHash}
 			}
 		}
 		entries = append(entries, e)

@@ -24,7 +24,9 @@ type mapHead struct {
 	Title string `json:"title"`
 }
 
-func mapHeadOf(r *world.Release) mapHead { return mapHead{r.Ref(), sideOf(r), r.Heading()} }
+func mapHeadOf(r *world.Release) mapHead {
+	return mapHead{ID: r.Ref(), side: sideOf(r), Title: r.Heading()}
+}
 
 type mapEntry struct {
 	mapHead
@@ -34,7 +36,7 @@ type mapEntry struct {
 func (c *Call) listMapResources() (*Reply, error) {
 	var entries []mapEntry
 	for _, r := range c.world.Releases() {
-		entries = append(entries, mapEntry{mapHeadOf(r), mapHref(r)})
+		entries = append(entries, mapEntry{mapHead: mapHeadOf(r), Href: mapHref(r)})
 	}
 	return c.ok(entries)
 }
@@ -59,7 +61,9 @@ func (c *Call) mapFile(r *world.Release, tier string) *content.Body {
 
 func (c *Call) archive(r *world.Release) mapDownload {
 	file := c.mapFile(r, "")
-	return mapDownload{mapHref(r) + ".pmtiles", "pmtiles-3", file.Size, file.Hash.String()}
+	return mapDownload{
+		Href: mapHref(r) + ".pmtiles", Format: "pmtiles-3", Bytes: file.Size, ContentHash: file.Hash.String(),
+	}
 }
 
 type outlineFile struct {
@@ -74,7 +78,8 @@ func (c *Call) outlineFiles(r *world.Release, coordinates int) []outlineFile {
 	describe := func(file *content.Body, tier, parameter, format string) outlineFile {
 		return outlineFile{
 			mapDownload: mapDownload{
-				Href: featuresHref(r, tier, parameter), Format: format, Bytes: file.Size, ContentHash: file.Hash.String(),
+				Href: featuresHref(r, tier, parameter), Format: format, Bytes: file.Size,
+				ContentHash: file.Hash.String(),
 			},
 			Tier: tier, ToleranceM: tolerances[tier], RowCount: len(r.Areas()), Coordinates: coordinates,
 		}
@@ -163,7 +168,8 @@ func (c *Call) getMapResource() (*Reply, error) {
 		AreaCount: len(r.Areas()),
 		Bounds:    world.Corners(r.Extent()),
 		Tiles: mapTiles{
-			mapDownload: c.archive(r), Artifact: fileStem(r) + ".pmtiles", TileFormat: "mvt-2.1", Layer: world.TileLayer,
+			mapDownload: c.archive(r), Artifact: fileStem(r) + ".pmtiles", TileFormat: "mvt-2.1",
+			Layer:     world.TileLayer,
 			zoomRange: zooms, Zooms: []zoomTier{{zoomRange: zooms, Tier: "full"}},
 		},
 		Tiers: each(DetailTiers, func(tier string) mapTier {
@@ -171,7 +177,10 @@ func (c *Call) getMapResource() (*Reply, error) {
 		}),
 		Features:       c.outlineFiles(r, coordinates),
 		GeometrySource: wgs84,
-		Attribution:    mapAttribution{world.Note, world.SyntheticCredit.Publisher, world.SyntheticCredit.SourceURL, world.SyntheticCredit.Licence, attributionHref(r)},
+		Attribution: mapAttribution{
+			Text: world.Note, Publisher: world.SyntheticCredit.Publisher, SourceURL: world.SyntheticCredit.SourceURL,
+			Licence: world.SyntheticCredit.Licence, Href: attributionHref(r),
+		},
 	})
 }
 
@@ -207,20 +216,22 @@ func (c *Call) tileJSON() (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	box, z := r.Extent(), tileZooms{0, c.maxZoom()}
+	box, z := r.Extent(), tileZooms{MinZoom: 0, MaxZoom: c.maxZoom()}
 	return c.ok(tileSet{
-		TileJSON:     "3.0.0",
-		Name:         r.Ref(),
-		Description:  r.Heading(),
-		Attribution:  world.Note,
-		Scheme:       "xyz",
-		Format:       "pbf",
-		Tiles:        []string{mapHref(r) + "/tiles/{z}/{x}/{y}.mvt"},
-		tileZooms:    z,
-		Bounds:       world.Corners(box),
-		Center:       [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
-		VectorLayers: []tileLayer{{world.TileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}}},
-		ContentHash:  c.archive(r).ContentHash,
+		TileJSON:    "3.0.0",
+		Name:        r.Ref(),
+		Description: r.Heading(),
+		Attribution: world.Note,
+		Scheme:      "xyz",
+		Format:      "pbf",
+		Tiles:       []string{mapHref(r) + "/tiles/{z}/{x}/{y}.mvt"},
+		tileZooms:   z,
+		Bounds:      world.Corners(box),
+		Center:      [3]float64{world.Round(box.Center().X(), 6), world.Round(box.Center().Y(), 6), 0},
+		VectorLayers: []tileLayer{
+			{world.TileLayer, r.Heading(), z, map[string]string{"code": "String", "name": "String"}},
+		},
+		ContentHash: c.archive(r).ContentHash,
 	})
 }
 

@@ -58,7 +58,7 @@ func searchWords(text ...string) []string {
 	})
 }
 
-// searchMeasure reports whether each word is in the names of a measure or of its datasets, or else in those of some members.
+// searchMeasure reports whether each word names the measure, one of its datasets or some of its members.
 func searchMeasure(m *world.Measure, words []string) (members []matchedMember, ok bool) {
 	datasets := each(m.Partitions, func(p *world.Partition) string { return p.Dataset })
 	own := searchWords(slices.Concat([]string{m.ID, m.Label}, m.Aliases, datasets)...)
@@ -70,7 +70,9 @@ func searchMeasure(m *world.Measure, words []string) (members []matchedMember, o
 		if found == nil {
 			return nil, false
 		}
-		members = append(members, narrow(found, func(match matchedMember) bool { return !slices.Contains(members, match) })...)
+		members = append(members, narrow(found, func(match matchedMember) bool {
+			return !slices.Contains(members, match)
+		})...)
 	}
 	return members, true
 }
@@ -80,7 +82,9 @@ func membersCalled(m *world.Measure, word string) (found []matchedMember) {
 		for _, member := range d.Members {
 			if slices.Contains(searchWords(member.Code, member.Label), word) {
 				href := dataHref(m) + "?" + memberQuery(map[string]string{d.ID: member.Code}).Encode()
-				found = append(found, matchedMember{Dimension: d.ID, Member: member.Code, Label: member.Label, Href: href})
+				found = append(found, matchedMember{
+					Dimension: d.ID, Member: member.Code, Label: member.Label, Href: href,
+				})
 			}
 		}
 	}
@@ -108,10 +112,14 @@ func (c *Call) listMeasures() (*Reply, error) {
 	}
 	entries := []measureEntry{}
 	measures, words := world.SortedValues(c.world.Measures), searchWords(c.query.Get("q"))
-	slices.SortStableFunc(measures, func(a, b *world.Measure) int { return cmp.Compare(searchRank(a, words), searchRank(b, words)) })
+	slices.SortStableFunc(measures, func(a, b *world.Measure) int {
+		return cmp.Compare(searchRank(a, words), searchRank(b, words))
+	})
 	for _, m := range measures {
 		members, ok := searchMeasure(m, words)
-		if ok && slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool { return filed(c.world.Dataset(p.Dataset)) }) {
+		if ok && slices.ContainsFunc(m.Partitions, func(p *world.Partition) bool {
+			return filed(c.world.Dataset(p.Dataset))
+		}) {
 			entry := c.measureEntryOf(m)
 			entry.MatchedMembers = members
 			entries = append(entries, entry)

@@ -73,7 +73,8 @@ func membershipOf(l *world.Location, day string, authorities, r *world.Release) 
 		unresolved = append(unresolved, member)
 	}
 	head.Coverage = coverageOf(len(head.members), unresolved)
-	head.Composition.Kind, head.Composition.Note = "declared-member-composite", world.Note
+	head.Composition.Kind = "declared-member-composite"
+	head.Composition.Note = world.Note
 	head.Composition.Status = completeness(head.Coverage.Complete)
 	return head
 }
@@ -96,7 +97,8 @@ func (c *Call) via(fits func(*world.Crosswalk) bool) (*world.Crosswalk, error) {
 	}
 	switch id := c.query.Get("via"); {
 	case id == "":
-		return nil, invalidQuery("via must name a crosswalk between that release and local authorities. These fit: %q.", ids)
+		return nil, invalidQuery("via must name a crosswalk between that release and local authorities. "+
+			"These fit: %q.", ids)
 	case !slices.Contains(ids, id):
 		return nil, notFound("No crosswalk %q links that release and local authorities. These do: %q.", id, ids)
 	default:
@@ -183,7 +185,8 @@ func membersThrough(l *world.Location, x *world.Crosswalk) indirectMembers {
 	}
 	data.Members = each(world.SortedValues(edges), func(edges []world.Edge) indirectMember {
 		m := indirectMember{areaName: areaNameOf(x.From, edges[0].From), Relation: world.Within}
-		m.Through.ID, m.Through.Code = areaID(x.To, edges[0].To), edges[0].To.Code
+		m.Through.ID = areaID(x.To, edges[0].To)
+		m.Through.Code = edges[0].To.Code
 		if x.Purpose() == world.Apportion {
 			m.Weight = world.Round(sumOf(edges, func(e world.Edge) float64 { return e.Weight }), 6)
 			m.Partial = m.Weight < 1
@@ -197,10 +200,13 @@ func membersThrough(l *world.Location, x *world.Crosswalk) indirectMembers {
 	if x.Purpose() == world.Apportion {
 		data.Membership = "weighted-overlap"
 	}
-	data.Via, data.Composition.Status = new(crosswalkHeadOf(x)), completeness(data.PartialMembers == 0)
+	data.Via = new(crosswalkHeadOf(x))
+	data.Composition.Status = completeness(data.PartialMembers == 0)
 	reach := &data.Reach
-	reach.MemberCount, reach.ReachedCount = len(data.members), len(data.members)-len(unreached)
-	reach.Unreached, reach.Complete = unreached, len(unreached) == 0
+	reach.MemberCount = len(data.members)
+	reach.ReachedCount = len(data.members) - len(unreached)
+	reach.Unreached = unreached
+	reach.Complete = len(unreached) == 0
 	return data
 }
 
@@ -228,7 +234,8 @@ func locationParentOf(x *world.Crosswalk, edges []world.Edge) locationParent {
 	covered := false
 	if x.Purpose() == world.Apportion {
 		share := sumOf(edges, func(e world.Edge) float64 { return e.Overlap().Shares[1] })
-		p.CoveredShare, covered = new(world.Round(min(1, share), 6)), share >= wholeShare
+		p.CoveredShare = new(world.Round(min(1, share), 6))
+		covered = share >= wholeShare
 	} else {
 		p.ParentMemberCount = len(x.Into(edges[0].To))
 		covered = len(edges) == p.ParentMemberCount
@@ -252,7 +259,9 @@ type locationParentList struct {
 func (c *Call) locationParents(l *world.Location, _ string) (any, error) {
 	geography, geographyErr := c.required("geography")
 	id, releaseErr := c.required("release")
-	x, viaErr := c.via(func(x *world.Crosswalk) bool { return leadsFromMembers(x) && sideOf(x.To) == side{geography, id} })
+	x, viaErr := c.via(func(x *world.Crosswalk) bool {
+		return leadsFromMembers(x) && sideOf(x.To) == side{Geography: geography, BoundaryRelease: id}
+	})
 	if err := cmp.Or(geographyErr, releaseErr, viaErr); err != nil {
 		return nil, err
 	}
@@ -265,8 +274,11 @@ func (c *Call) locationParents(l *world.Location, _ string) (any, error) {
 			edges[e.To.Code] = append(edges[e.To.Code], e)
 		}
 	}
-	head.Via, head.Composition.Status = new(crosswalkHeadOf(x)), completeness(len(unplaced) == 0)
-	parents := each(world.SortedValues(edges), func(edges []world.Edge) locationParent { return locationParentOf(x, edges) })
+	head.Via = new(crosswalkHeadOf(x))
+	head.Composition.Status = completeness(len(unplaced) == 0)
+	parents := each(world.SortedValues(edges), func(edges []world.Edge) locationParent {
+		return locationParentOf(x, edges)
+	})
 	var within *areaName
 	if len(parents) == 1 && len(unplaced) == 0 {
 		within = &parents[0].areaName

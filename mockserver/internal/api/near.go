@@ -31,7 +31,8 @@ func nearby(r *world.Release, p orb.Point, within float64) (found []nearbyArea) 
 	}
 	slices.SortStableFunc(found, func(a, b nearbyArea) int { return cmp.Compare(a.DistanceM, b.DistanceM) })
 	for i := range found {
-		found[i].Rank, found[i].DistanceM = i+1, world.Round(found[i].DistanceM, 1)
+		found[i].Rank = i + 1
+		found[i].DistanceM = world.Round(found[i].DistanceM, 1)
 	}
 	return found
 }
@@ -71,7 +72,9 @@ func (c *Call) near() (*Reply, error) {
 		if found != nil {
 			head.Status = "found"
 		}
-		results = append(results, nearResult{head, len(found), len(found) > limit, first(found, limit)})
+		results = append(results, nearResult{
+			lookupResult: head, Matched: len(found), Truncated: len(found) > limit, Nearest: first(found, limit),
+		})
 	}
 	return c.ok(nearestAreas{
 		Point:          p,

@@ -91,7 +91,10 @@ func (c *Call) listObservations() (*Reply, error) {
 		body := world.CSVTable(observationColumns, page.rows(sel.Partition), func(string) bool { return true })
 		return &Reply{Body: content.New(content.CSV, body), Header: c.nextLink(next)}, nil
 	case "ndjson":
-		return &Reply{Body: content.New(content.NDJSON, world.NDJSONTable(observationColumns, page.rows(sel.Partition))), Header: c.nextLink(next)}, nil
+		return &Reply{
+			Body:   content.New(content.NDJSON, world.NDJSONTable(observationColumns, page.rows(sel.Partition))),
+			Header: c.nextLink(next),
+		}, nil
 	}
 	return c.okPage(page, next)
 }
@@ -106,7 +109,10 @@ func (c *Call) joinPage(p *observationPage, sel *selection) error {
 	if err != nil {
 		return err
 	}
-	p.Geometry = &geometryJoin{r.ID, "caller-specified", compatibility, r.Ref() + "/{areaCode}", world.Note}
+	p.Geometry = &geometryJoin{
+		BoundaryRelease: r.ID, Selection: "caller-specified", Compatibility: compatibility,
+		AreaIdentityTemplate: r.Ref() + "/{areaCode}", Note: world.Note,
+	}
 	if c.query.Has("include") {
 		for i, record := range p.Records {
 			a := r.Find(record.AreaCode)
@@ -117,8 +123,9 @@ func (c *Call) joinPage(p *observationPage, sel *selection) error {
 	return nil
 }
 
-var observationColumns = strings.Split("atlasRelease,measureId,unit,datasetId,period,geography,boundaryYear,boundaryRelease,"+
-	"geometryCompatibility,transformationStatus,areaCode,areaId,areaName,areaAliases,value,status,lowerBound,upperBound,"+
+var observationColumns = strings.Split("atlasRelease,measureId,unit,datasetId,period,geography,boundaryYear,"+
+	"boundaryRelease,geometryCompatibility,transformationStatus,areaCode,areaId,areaName,areaAliases,"+
+	"value,status,lowerBound,upperBound,"+
 	"sourceAreaCode,dimensions", ",")
 
 // rows flattens the page for CSV and NDJSON, where anything absent is an empty string.
@@ -133,8 +140,10 @@ func (p *observationPage) rows(sel *world.Partition) [][]any {
 		}
 		rows[i] = []any{
 			p.Provenance.AtlasRelease.ID, sel.Measure.ID, sel.Unit, sel.Dataset, p.Period, sel.Geography.Type,
-			float64(sel.Geography.CodeYear), geometry.BoundaryRelease, geometry.Compatibility, "not-applied", r.AreaCode,
-			area.ID, area.Name, world.CellText(area.Aliases), *cmp.Or(r.Value, new(0.0)), r.Status, lower, upper, r.SourceAreaCode, dimensions,
+			float64(sel.Geography.CodeYear), geometry.BoundaryRelease, geometry.Compatibility, "not-applied",
+			r.AreaCode,
+			area.ID, area.Name, world.CellText(area.Aliases), *cmp.Or(r.Value, new(0.0)), r.Status, lower, upper,
+			r.SourceAreaCode, dimensions,
 		}
 	}
 	return rows

@@ -13,8 +13,11 @@ import (
 // A data folder holds figures and lookups, but no map or postcodes.
 func (c *Call) synthetic() bool {
 	section, _, _ := strings.Cut(c.route.pattern[1:], "/")
-	fromFiles := []string{"", "atlas-release", "datasets", "measures", "themes", "modules", "attribution", "data", "exports", "lookups"}
-	return c.world.Synthetic || (!slices.Contains(fromFiles, section) && !strings.HasSuffix(c.route.pattern, "/similar"))
+	fromFiles := []string{
+		"", "atlas-release", "datasets", "measures", "themes", "modules", "attribution", "data", "exports", "lookups",
+	}
+	return c.world.Synthetic ||
+		(!slices.Contains(fromFiles, section) && !strings.HasSuffix(c.route.pattern, "/similar"))
 }
 
 // useMap marks an answer that rests on the synthetic map, whatever its figures are.
@@ -46,9 +49,11 @@ func (c *Call) needJSONExports() error {
 func worldProblem(err error) error {
 	switch {
 	case errors.Is(err, world.ErrTooLarge):
-		return NewProblem(http.StatusNotImplemented, "Not Implemented", "The mock serves an export above 128 MiB only as a file.")
+		return NewProblem(http.StatusNotImplemented, "Not Implemented",
+			"The mock serves an export above 128 MiB only as a file.")
 	case errors.Is(err, world.ErrChanged):
-		return NewProblem(http.StatusServiceUnavailable, "Export Unavailable", "The file has changed. Request /v1/exports to index it again.")
+		return NewProblem(http.StatusServiceUnavailable, "Export Unavailable",
+			"The file has changed. Request /v1/exports to index it again.")
 	}
 	return err
 }

@@ -14,14 +14,14 @@ import (
 type pageSize struct{ fallback, most int }
 
 var (
-	usualPage    = pageSize{100, 500}
-	examplesPage = pageSize{25, 100} // for lists that are cut short, and have no cursor
+	usualPage    = pageSize{fallback: 100, most: 500}
+	examplesPage = pageSize{fallback: 25, most: 100} // for lists that are cut short, and have no cursor
 )
 
 // limit returns the size of the page asked for. A tier's maximum replaces the route's.
 func (c *Call) limit(size pageSize) (int, error) {
 	if c.tierLimit > 0 {
-		size = pageSize{min(size.fallback, c.tierLimit), c.tierLimit}
+		size = pageSize{fallback: min(size.fallback, c.tierLimit), most: c.tierLimit}
 	}
 	return c.count("limit", size.fallback, size.most)
 }

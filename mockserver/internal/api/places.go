@@ -134,13 +134,13 @@ func (c *Call) searchPlaces() (*Reply, error) {
 	if slices.ContainsFunc([]string{"geography", "release", "date", "country"}, c.query.Has) {
 		return c.searchWithin(text)
 	}
-	limit, limitErr := c.limit(pageSize{10, 500})
+	limit, limitErr := c.limit(pageSize{fallback: 10, most: 500})
 	_, dayErr := c.day("asOf")
 	if err := cmp.Or(limitErr, dayErr); err != nil {
 		return nil, err
 	}
 
-	data := placeSearch{Query: text, Note: world.Note, Candidates: []any{}} // an area and a postcode have different extras
+	data := placeSearch{Query: text, Note: world.Note, Candidates: []any{}}
 	switch p, problem := c.findPostcode(strings.TrimPrefix(text, "postcode/")); {
 	case problem == nil:
 		return c.ok(placeSearch{Query: text, Note: world.Note, Candidates: []any{postcodeCandidateOf(p)}})
@@ -226,13 +226,17 @@ func (c *Call) searchWithin(text string) (*Reply, error) {
 		return nil, err
 	}
 	var data areaSearch
-	data.Query.Value, data.Query.Geography, data.Candidates, data.Note = text, c.query.Get("geography"), []areaMatch{}, world.Note
+	data.Query.Value = text
+	data.Query.Geography = c.query.Get("geography")
+	data.Candidates = []areaMatch{}
+	data.Note = world.Note
 	data.Search = map[string]string{"href": "/v1/places?q=" + url.QueryEscape(text), "note": world.Note}
 	if len(releases) == 1 {
-		data.Query.Geography, data.Query.BoundaryRelease = releases[0].Geography.ID, releases[0].ID
+		data.Query.Geography = releases[0].Geography.ID
+		data.Query.BoundaryRelease = releases[0].ID
 	}
 	if chosen != nil {
-		data.Selection = &searchSelection{datedPolicy, chosen}
+		data.Selection = &searchSelection{Policy: datedPolicy, releaseForDate: chosen}
 	}
 	for _, r := range releases {
 		for _, m := range r.Search(text) {

@@ -95,7 +95,8 @@ func (c *Call) grid(name string) (*grid.Grid, error) {
 
 func isBritish(g *grid.Grid) bool { return g != nil && *g == grid.British() }
 
-const pointRule = "lng and lat, or with a grid crs easting and northing, as plain decimals; or a gridref with EPSG:27700. " +
+const pointRule = "lng and lat, or with a grid crs easting and northing, as plain decimals; " +
+	"or a gridref with EPSG:27700. " +
 	"An accuracy must be above 0 and at most 100000 metres"
 
 // queryPoint reads the point of a query, in whichever one form it has.
@@ -151,12 +152,17 @@ func parsePoint(g *grid.Grid, fields []string, accuracy string) (point, bool) {
 		return point{}, false
 	}
 	at, x, y := orb.Point{n[0], n[1]}, decimalPlaces(fields[0]), decimalPlaces(fields[1])
-	p := precision{digits{Easting: &x, Northing: &y}, 0.5 / math.Pow10(min(x, y)), "decimal-places"}
+	p := precision{
+		DecimalPlaces: digits{Easting: &x, Northing: &y}, UncertaintyM: 0.5 / math.Pow10(min(x, y)),
+		Basis: "decimal-places",
+	}
 	if g == nil {
-		p.DecimalPlaces, p.UncertaintyM = digits{Lng: &x, Lat: &y}, world.Round(p.UncertaintyM*world.MetresPerDegree, 2)
+		p.DecimalPlaces = digits{Lng: &x, Lat: &y}
+		p.UncertaintyM = world.Round(p.UncertaintyM*world.MetresPerDegree, 2)
 	}
 	if accuracy != "" {
-		p.UncertaintyM, p.Basis = stated[0], "stated-accuracy"
+		p.UncertaintyM = stated[0]
+		p.Basis = "stated-accuracy"
 	}
 	switch {
 	case g == nil:
@@ -168,9 +174,13 @@ func parsePoint(g *grid.Grid, fields []string, accuracy string) (point, bool) {
 }
 
 func squarePoint(g *grid.Grid, square grid.Square, accuracy float64) point {
-	size := precision{digits{GridReference: &digits{Easting: &square.Digits, Northing: &square.Digits}}, square.Radius(), "grid-reference"}
+	size := precision{
+		DecimalPlaces: digits{GridReference: &digits{Easting: &square.Digits, Northing: &square.Digits}},
+		UncertaintyM:  square.Radius(), Basis: "grid-reference",
+	}
 	if accuracy > size.UncertaintyM {
-		size.UncertaintyM, size.Basis = accuracy, "stated-accuracy-and-grid-reference"
+		size.UncertaintyM = accuracy
+		size.Basis = "stated-accuracy-and-grid-reference"
 	}
 	p := fromGrid(g, square.Centre(), size)
 	p.Input.GridReference = &gridReference{Value: square.String(), CellSizeM: square.Size(), Position: "cell-centre"}
@@ -178,7 +188,11 @@ func squarePoint(g *grid.Grid, square grid.Square, accuracy float64) point {
 }
 
 func fromGrid(g *grid.Grid, at orb.Point, p precision) point {
-	p.UncertaintyM, p.Basis = world.Round(p.UncertaintyM+g.Transformation.AccuracyM, 2), p.Basis+"-and-transformation"
+	p.UncertaintyM = world.Round(p.UncertaintyM+g.Transformation.AccuracyM, 2)
+	p.Basis = p.Basis + "-and-transformation"
 	degrees := g.ToWGS84(at)
-	return point{world.Round(degrees.Lon(), 6), world.Round(degrees.Lat(), 6), wgs84.SourceCRS, gridPointOf(g, at), &p}
+	return point{
+		Lng: world.Round(degrees.Lon(), 6), Lat: world.Round(degrees.Lat(), 6), CRS: wgs84.SourceCRS,
+		Input: gridPointOf(g, at), Precision: &p,
+	}
 }

@@ -72,7 +72,9 @@ func (c *Call) locate(s scope, p point, find finder, v view) (pointCountry, []lo
 		}
 		for _, a := range find(r) {
 			results[i].Matches = append(results[i].Matches, matchPoint(r, a, p, v))
-			country = cmp.Or(country, pointCountry{Code: &a.Country.Code, DeterminedBy: "area-code", Area: areaID(r, a)})
+			country = cmp.Or(country, pointCountry{
+				Code: &a.Country.Code, DeterminedBy: "area-code", Area: areaID(r, a),
+			})
 		}
 	}
 	if country.Code == nil {
@@ -89,7 +91,9 @@ func (c *Call) locate(s scope, p point, find finder, v view) (pointCountry, []lo
 // countryByBorders goes by local authorities, which fill the countries of both catalogues.
 func (c *Call) countryByBorders(find finder) pointCountry {
 	authorities := c.world.Release(world.LocalAuthority, "")
-	country := pointCountry{DeterminedBy: "country-boundary", BoundaryRelease: cmp.Or(c.world.Release("country", ""), authorities).ID}
+	country := pointCountry{
+		DeterminedBy: "country-boundary", BoundaryRelease: cmp.Or(c.world.Release("country", ""), authorities).ID,
+	}
 	if homes := find(authorities); len(homes) > 0 {
 		country.Code = &homes[0].Country.Code
 	}
@@ -121,7 +125,8 @@ func matchPoint(r *world.Release, a *world.Area, p point, v view) pointMatch {
 		m.Aliases = nil
 		return m
 	}
-	m.Containment, m.DistanceToBoundaryM = "interior", new(world.Round(distance, 2))
+	m.Containment = "interior"
+	m.DistanceToBoundaryM = new(world.Round(distance, 2))
 	if distance == 0 {
 		m.Containment = "boundary"
 	}
@@ -194,8 +199,11 @@ func (c *Call) contains() (*Reply, error) {
 		if err != nil {
 			return nil, err
 		}
-		data.Point, find = *found.point, found.areasIn
-		data.Postcode = &postcodeRef{found.Postcode, found.Status, found.href(), postcodeDirectory}
+		data.Point = *found.point
+		find = found.areasIn
+		data.Postcode = &postcodeRef{
+			Postcode: found.Postcode, Status: found.Status, Href: found.href(), Source: postcodeDirectory,
+		}
 	} else {
 		data.Point, err = c.queryPoint()
 		if err != nil {
@@ -256,7 +264,7 @@ func (c *Call) containsBatch() (*Reply, error) {
 			return nil, invalidQuery("points[%d] must be %s.", i, pointRule)
 		}
 		country, results := c.locate(s, p, p.areasIn, batchView)
-		entries[i] = pointEntry{i, located{p, country, results}}
+		entries[i] = pointEntry{Index: i, located: located{Point: p, Country: country, Results: results}}
 		counts.add(results)
 	}
 	return c.ok(pointBatch{

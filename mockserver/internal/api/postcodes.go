@@ -23,11 +23,15 @@ type postcodeSource struct {
 	Attribution []string      `json:"attribution"`
 }
 
-var postcodeDirectory = postcodeSource{"Synthetic postcodes", postcodeEdition, world.SyntheticCredit.Publisher, world.SyntheticCredit.Licence, []string{world.Note}}
+var postcodeDirectory = postcodeSource{
+	Title: "Synthetic postcodes", Edition: postcodeEdition, Publisher: world.SyntheticCredit.Publisher,
+	Licence: world.SyntheticCredit.Licence, Attribution: []string{world.Note},
+}
 
 func (s postcodeSource) in(v view) postcodeSource {
 	if v == compactView {
-		s.Publisher, s.Licence = "", world.Licence{}
+		s.Publisher = ""
+		s.Licence = world.Licence{}
 	}
 	return s
 }
@@ -77,7 +81,8 @@ func (c *Call) findPostcode(text string) (postcode, *Problem) {
 	country, at := c.world.Scatter(compact)
 	switch compact[:2] {
 	case "BT":
-		return postcode{}, NewProblem(http.StatusUnavailableForLegalReasons, "Postcode Not Served", "Postcodes in Northern Ireland are not served.")
+		return postcode{}, NewProblem(http.StatusUnavailableForLegalReasons, "Postcode Not Served",
+			"Postcodes in Northern Ireland are not served.")
 	case "ZZ":
 		return postcode{}, NewProblem(http.StatusNotFound, "Postcode Not Found", "%s is not in the directory.", compact)
 	case "ZY":
@@ -91,7 +96,8 @@ func (c *Call) findPostcode(text string) (postcode, *Problem) {
 func newPostcode(compact string, country *world.Country, terminated string) postcode {
 	inward := len(compact) - len("1AA")
 	p := postcode{
-		Postcode: compact[:inward] + " " + compact[inward:], Status: "live", Terminated: terminated, Country: country.GSS,
+		Postcode: compact[:inward] + " " + compact[inward:], Status: "live", Terminated: terminated,
+		Country:        country.GSS,
 		postcodeDetail: &postcodeDetail{Introduced: "1980-01", UserType: "small"},
 	}
 	if terminated != "" {
@@ -103,13 +109,20 @@ func newPostcode(compact string, country *world.Country, terminated string) post
 // at gives the postcode a position.
 func (p postcode) at(position orb.Point) postcode {
 	written := digits{Lng: new(6), Lat: new(6)}
-	p.point = &point{Lng: position.Lon(), Lat: position.Lat(), CRS: wgs84.SourceCRS, Precision: &precision{written, 1, "positional-quality"}}
+	p.point = &point{
+		Lng: position.Lon(), Lat: position.Lat(), CRS: wgs84.SourceCRS,
+		Precision: &precision{DecimalPlaces: written, UncertaintyM: 1, Basis: "positional-quality"},
+	}
 	p.areasIn = p.point.areasIn
 	british := grid.British()
 	metres := british.FromWGS84(position)
-	p.Centroid = &centroid{CRS: british.CRS, Easting: int(math.Round(metres.X())), Northing: int(math.Round(metres.Y()))}
+	p.Centroid = &centroid{
+		CRS: british.CRS, Easting: int(math.Round(metres.X())), Northing: int(math.Round(metres.Y())),
+	}
 	quality := &p.Centroid.PositionalQuality
-	quality.Indicator, quality.Description, quality.AccuracyM = 1, "Synthetic", 1
+	quality.Indicator = 1
+	quality.Description = "Synthetic"
+	quality.AccuracyM = 1
 	return p
 }
 
@@ -170,7 +183,9 @@ type postcodeHead struct {
 func (c *Call) postcodeHead(v view) postcodeHead {
 	head := postcodeHead{Date: cmp.Or(c.query.Get("date"), postcodeEdition), Source: postcodeDirectory.in(v)}
 	if v != compactView {
-		head.DateBasis, head.BoundaryRule, head.Note = "directory-edition", "included", world.Note
+		head.DateBasis = "directory-edition"
+		head.BoundaryRule = "included"
+		head.Note = world.Note
 		if c.query.Has("date") {
 			head.DateBasis = "requested"
 		}
@@ -263,9 +278,11 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 	for i, input := range inputs {
 		e := postcodeEntry{Index: i, Input: input, Status: "placed"}
 		if found, p := c.findPostcode(input); p != nil {
-			e.Status, e.Detail = postcodeFailures[p.Status], p.Detail
+			e.Status = postcodeFailures[p.Status]
+			e.Detail = p.Detail
 		} else {
-			e.Postcode, e.placement = new(found.in(v)), c.placePostcode(s, found, v)
+			e.Postcode = new(found.in(v))
+			e.placement = c.placePostcode(s, found, v)
 		}
 		if e.Postcode != nil && e.Point == nil {
 			e.Status = "not-placed"
@@ -282,7 +299,9 @@ func (c *Call) postcodeBatch() (*Reply, error) {
 		postcodeHead: c.postcodeHead(v),
 		Releases:     releases,
 		Summary: postcodeSummary{
-			len(inputs), statuses["placed"], statuses["not-placed"], statuses["invalid"], statuses["not-found"], statuses["not-served"], lookups,
+			Postcodes: len(inputs), Placed: statuses["placed"], NotPlaced: statuses["not-placed"],
+			Invalid: statuses["invalid"], NotFound: statuses["not-found"], NotServed: statuses["not-served"],
+			lookupSummary: lookups,
 		},
 		Postcodes: entries,
 	})

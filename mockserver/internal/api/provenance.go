@@ -39,17 +39,24 @@ type provenance struct {
 // head describes one period of the selection, or all of them if period is "".
 func (s *selection) head(c *Call, period string) dataHead {
 	var p provenance
-	p.AtlasRelease, p.Measure = link{c.world.ReleaseID, "/v1/atlas-release"}, link{s.Measure.ID, measureHref(s.Measure)}
-	p.Geography.Source, p.Geography.Match = s.Geography, statusNote{"no-boundary-release-selected", world.Note}
+	p.AtlasRelease = link{ID: c.world.ReleaseID, Href: "/v1/atlas-release"}
+	p.Measure = link{ID: s.Measure.ID, Href: measureHref(s.Measure)}
+	p.Geography.Source = s.Geography
+	p.Geography.Match = statusNote{Status: "no-boundary-release-selected", Note: world.Note}
 	if c.query.Has("release") {
 		p.Geography.Match.Status = "caller-selected-code-join"
 	}
-	p.Transformation = statusNote{"not-applied", world.Note}
-	p.Source.Dataset = link{s.Dataset, "/v1/datasets/" + s.Dataset}
+	p.Transformation = statusNote{Status: "not-applied", Note: world.Note}
+	p.Source.Dataset = link{ID: s.Dataset, Href: "/v1/datasets/" + s.Dataset}
 	file := &p.Source.Observations
-	file.Artifact, file.ContentHash, file.Period = s.Artifact, s.Export.Listing("json").ContentHash, period
+	file.Artifact = s.Artifact
+	file.ContentHash = s.Export.Listing("json").ContentHash
+	file.Period = period
 	if period == "" {
 		file.Periods = s.Periods
 	}
-	return dataHead{s.assumed, describeSeries(s.series), sourceEntryOf(s.Partition), period, s.Geography, p}
+	return dataHead{
+		assumptions: s.assumed, Measure: describeSeries(s.series), Source: sourceEntryOf(s.Partition), Period: period,
+		SourceGeography: s.Geography, Provenance: p,
+	}
 }

@@ -63,7 +63,7 @@ func rank(records []world.Record, descending bool) []rankedObservation {
 			end++
 		}
 		for i := start; i < end; i++ {
-			ranked[i] = rankedObservation{order[i].Observation(), start + 1, end - start}
+			ranked[i] = rankedObservation{Observation: order[i].Observation(), Rank: start + 1, TieCount: end - start}
 		}
 	}
 	return ranked

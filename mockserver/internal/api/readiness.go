@@ -19,7 +19,7 @@ func (c *Call) measureReadiness(q pathQuestion) (*readiness, error) {
 		return nil, nil
 	}
 	no := func(reason string) (*readiness, error) {
-		return &readiness{availability: availability{"unsupported", reason}}, nil
+		return &readiness{availability: availability{Status: "unsupported", Reason: reason}}, nil
 	}
 	m := c.world.FindMeasure(c.query.Get("measure"))
 	if m == nil {
@@ -30,7 +30,7 @@ func (c *Call) measureReadiness(q pathQuestion) (*readiness, error) {
 		return nil, err
 	}
 	from := c.world.ReleaseByRef(q.From.ref())
-	yes := availability{"available", "The measure has a source whose codes are all in the release."}
+	yes := availability{Status: "available", Reason: "The measure has a source whose codes are all in the release."}
 	switch {
 	case from == nil || !c.anySourceFits(series, from):
 		return no("The measure has no source whose codes are all in " + q.From.ref() + ".")
@@ -41,7 +41,11 @@ func (c *Call) measureReadiness(q pathQuestion) (*readiness, error) {
 	case m.Aggregation.Kind == world.Extensive:
 		return &readiness{availability: yes, Operation: weightedAllocation}, nil
 	case m.Aggregation.Available && q.Purpose == world.Membership:
-		return &readiness{availability{"requires-conversion", "Its figures must be averaged with weights."}, "weighted-mean", m.Aggregation.Weight}, nil
+		return &readiness{
+			availability: availability{
+				Status: "requires-conversion", Reason: "Its figures must be averaged with weights.",
+			}, Operation: "weighted-mean", Weight: m.Aggregation.Weight,
+		}, nil
 	}
 	return no("Its figures cannot be added or split.")
 }

@@ -21,9 +21,9 @@ func availabilityOf(n, want int) availability {
 	case n >= want:
 		return availability{Status: "available"}
 	case n > 0:
-		return availability{"partial", fmt.Sprintf("Only %d of %d are published.", n, want)}
+		return availability{Status: "partial", Reason: fmt.Sprintf("Only %d of %d are published.", n, want)}
 	}
-	return availability{"unsupported", "None is published."}
+	return availability{Status: "unsupported", Reason: "None is published."}
 }
 
 // relationships answers two unrelated questions: how to convert, and which areas have links.
@@ -34,7 +34,8 @@ func (c *Call) relationships() (*Reply, error) {
 	case !aboutOnePath && !hasAny("from"):
 		return c.okUnless(c.relationshipCoverage())
 	case hasAny("geography", "release", "relation", "limit"):
-		return nil, invalidQuery("Ask about a conversion with from, or about coverage with geography and release, but not both.")
+		return nil, invalidQuery("Ask about a conversion with from, " +
+			"or about coverage with geography and release, but not both.")
 	case aboutOnePath:
 		return c.okUnless(c.pathsBetween())
 	}
@@ -56,7 +57,8 @@ type relationshipCoverage struct {
 func (c *Call) relationshipCoverage() (any, error) {
 	geography, geographyErr := c.required("geography")
 	id, releaseErr := c.required("release")
-	relation, relationErr := c.optionalChoice("relation", world.Within, world.Contains, world.Successor, world.Predecessor,
+	relation, relationErr := c.optionalChoice("relation", world.Within, world.Contains, world.Successor,
+		world.Predecessor,
 		world.SplitFrom, world.MergedFrom, world.EquivalentTo, world.Overlaps)
 	limit, limitErr := c.limit(examplesPage)
 	if err := cmp.Or(geographyErr, releaseErr, relationErr, limitErr); err != nil {
@@ -64,7 +66,8 @@ func (c *Call) relationshipCoverage() (any, error) {
 	}
 	r := c.world.ReleaseByRef(geography + "/" + id)
 	if r == nil {
-		return nil, NewProblem(http.StatusServiceUnavailable, "Catalogue Unavailable", "There is no release %s/%s.", geography, id)
+		return nil, NewProblem(http.StatusServiceUnavailable, "Catalogue Unavailable", "There is no release %s/%s.",
+			geography, id)
 	}
 	var uncovered []*world.Area
 	byRelation, crosswalks, total := map[string]int{}, map[string]bool{}, 0
@@ -126,23 +129,31 @@ const (
 )
 
 var operationsFor = map[string]operations{
-	world.Identity:   {[]string{identityJoin, codeTranslation}, []string{weightedAllocation, containmentAggregation}, "It finds the same area in another release."},
-	world.Membership: {[]string{containmentAggregation, membershipJoin}, []string{weightedAllocation}, "It groups whole areas."},
-	world.Apportion:  {[]string{weightedAllocation}, []string{identityJoin}, "It splits counts by weights."},
+	world.Identity: {
+		[]string{identityJoin, codeTranslation}, []string{weightedAllocation, containmentAggregation},
+		"It finds the same area in another release.",
+	},
+	world.Membership: {
+		[]string{containmentAggregation, membershipJoin}, []string{weightedAllocation}, "It groups whole areas.",
+	},
+	world.Apportion: {[]string{weightedAllocation}, []string{identityJoin}, "It splits counts by weights."},
 }
 
 func rate(p *world.Path) ratedPath {
 	rated := ratedPath{pathEntry: pathEntryOf(p), Operations: operationsFor[p.Purpose]}
 	mapped, all, coverage := p.Reach(), len(p.From().Areas()), &rated.Coverage
-	coverage.Status, coverage.Share = completeness(mapped == all), float64(mapped)/float64(all)
-	coverage.MappedSourceAreaCount, coverage.SourceAreaCount = mapped, all
+	coverage.Status = completeness(mapped == all)
+	coverage.Share = float64(mapped) / float64(all)
+	coverage.MappedSourceAreaCount = mapped
+	coverage.SourceAreaCount = all
 	level, reason := "verified", "It is the publisher's, and maps every area."
 	if mapped < all {
 		level, reason = "partial", "It does not map every area."
 	} else if len(p.Steps) > 1 || p.Quality() == world.Derived {
 		level, reason = world.Derived, "It was worked out, and is not the publisher's."
 	}
-	rated.Trust.Level, rated.Trust.Reasons = level, []string{reason}
+	rated.Trust.Level = level
+	rated.Trust.Reasons = []string{reason}
 	return rated
 }
 
@@ -164,18 +175,24 @@ func (c *Call) missingRelease(id string, s side) []prerequisite {
 	if c.world.ReleaseByRef(s.ref()) != nil {
 		return []prerequisite{}
 	}
-	return []prerequisite{{id, availability{"not-built", "There is no release " + s.ref() + "."}}}
+	return []prerequisite{{id, availability{Status: "not-built", Reason: "There is no release " + s.ref() + "."}}}
 }
 
 func (c *Call) capabilityFor(q pathQuestion) capability {
-	paths, missing := each(c.pathsFor(q), rate), append(c.missingRelease("source-areas", q.From), c.missingRelease("target-areas", q.To)...)
+	paths := each(c.pathsFor(q), rate)
+	missing := append(c.missingRelease("source-areas", q.From), c.missingRelease("target-areas", q.To)...)
 	if len(paths) == 0 {
-		missing = append(missing, prerequisite{"relationship-path", availabilityOf(0, 1)})
-		return capability{q, missing[0].availability, paths, missing}
+		missing = append(missing, prerequisite{ID: "relationship-path", availability: availabilityOf(0, 1)})
+		return capability{
+			pathQuestion: q, availability: missing[0].availability, Paths: paths, MissingPrerequisites: missing,
+		}
 	}
 	slices.SortStableFunc(paths, func(a, b ratedPath) int { return cmp.Compare(b.Coverage.Share, a.Coverage.Share) })
 	best := paths[0].Coverage
-	return capability{q, availabilityOf(best.MappedSourceAreaCount, best.SourceAreaCount), paths, missing}
+	return capability{
+		pathQuestion: q, availability: availabilityOf(best.MappedSourceAreaCount, best.SourceAreaCount), Paths: paths,
+		MissingPrerequisites: missing,
+	}
 }
 
 type pathTargets struct {
@@ -189,7 +206,7 @@ func (c *Call) pathsFrom() (any, error) {
 	from, err := c.sideParameter("from")
 	questions := map[string]pathQuestion{}
 	for _, p := range c.world.Paths(c.world.ReleaseByRef(from.ref())) {
-		questions[p.To().Ref()+"/"+p.Purpose] = pathQuestion{from, sideOf(p.To()), p.Purpose}
+		questions[p.To().Ref()+"/"+p.Purpose] = pathQuestion{From: from, To: sideOf(p.To()), Purpose: p.Purpose}
 	}
 	status, missing := availabilityOf(len(questions), 1), c.missingRelease("source-areas", from)
 	if len(missing) > 0 {
@@ -218,7 +235,8 @@ type pathPlan struct {
 
 func (c *Call) pathsBetween() (any, error) {
 	q, questionErr := c.pathQuestion()
-	operation, operationErr := c.optionalChoice("operation", identityJoin, codeTranslation, containmentAggregation, membershipJoin, weightedAllocation)
+	operation, operationErr := c.optionalChoice("operation", identityJoin, codeTranslation, containmentAggregation,
+		membershipJoin, weightedAllocation)
 	if err := cmp.Or(questionErr, operationErr); err != nil {
 		return nil, err
 	}
@@ -236,9 +254,12 @@ func (c *Call) pathsBetween() (any, error) {
 	}
 	plan.Paths = nil
 	if len(answer.Paths) > 0 {
-		plan.SelectedPath, plan.Alternatives = &answer.Paths[0], answer.Paths[1:]
+		plan.SelectedPath = &answer.Paths[0]
+		plan.Alternatives = answer.Paths[1:]
 		if !slices.Contains(operationsFor[q.Purpose].Permitted, operation) {
-			plan.availability = availability{"unsupported", "A path for " + q.Purpose + " does not permit " + operation + "."}
+			plan.availability = availability{
+				Status: "unsupported", Reason: "A path for " + q.Purpose + " does not permit " + operation + ".",
+			}
 		}
 	}
 	return plan, nil

@@ -31,12 +31,19 @@ type sharedGround struct {
 }
 
 func relationshipOf(from world.Relationship) relationship {
-	rel, r, other := relationship{Relation: from.Relation, Crosswalk: from.Step.Crosswalk.Summary()}, from.Step.To(), from.To
-	rel.Counterpart.ID, rel.Counterpart.side = areaID(r, other), sideOf(r)
-	rel.Counterpart.Code, rel.Counterpart.Labels = other.Code, []string{other.Name}
+	rel := relationship{Relation: from.Relation, Crosswalk: from.Step.Crosswalk.Summary()}
+	r := from.Step.To()
+	other := from.To
+	rel.Counterpart.ID = areaID(r, other)
+	rel.Counterpart.side = sideOf(r)
+	rel.Counterpart.Code = other.Code
+	rel.Counterpart.Labels = []string{other.Name}
 	if rel.Crosswalk.Method == world.AreaOverlap {
 		o := from.Overlap()
-		rel.Overlap = &sharedGround{math.Round(o.SquareMetres), world.Round(o.Shares[0], 9), world.Round(o.Shares[1], 9)}
+		rel.Overlap = &sharedGround{
+			AreaM2: math.Round(o.SquareMetres), ShareOfArea: world.Round(o.Shares[0], 9),
+			ShareOfCounterpart: world.Round(o.Shares[1], 9),
+		}
 	}
 	return rel
 }
@@ -48,7 +55,7 @@ type relatives struct {
 }
 
 func relativesOf(r *world.Release, a *world.Area, found []world.Relationship) relatives {
-	return relatives{areaEntryOf(r, a), each(found, relationshipOf)}
+	return relatives{areaEntry: areaEntryOf(r, a), Relationships: each(found, relationshipOf)}
 }
 
 // traverse follows relationships to the query's depth. It returns nil if there is none and the fallback is 0.
@@ -60,7 +67,8 @@ func (c *Call) traverse(r *world.Release, a *world.Area, kind world.Kinship, fal
 	}
 	return each(c.world.Traverse(r, a, kind, depth), func(d world.Descent) relationship {
 		rel := relationshipOf(d.Relationship)
-		rel.From, rel.Depth = areaID(d.Step.From(), d.From), d.Depth
+		rel.From = areaID(d.Step.From(), d.From)
+		rel.Depth = d.Depth
 		return rel
 	}), nil
 }
@@ -91,7 +99,9 @@ type childSelection struct {
 // children returns the areas within a that childGeography picks. Unless it names
 // a release, they are from the releases that were current at a's date. If there
 // are none, the problem is made by refuse.
-func (c *Call) children(r *world.Release, a *world.Area, refuse func(string, ...any) *Problem) ([]world.Relationship, childSelection, error) {
+func (c *Call) children(
+	r *world.Release, a *world.Area, refuse func(string, ...any) *Problem,
+) ([]world.Relationship, childSelection, error) {
 	selection := childSelection{Kind: "contemporary"}
 	selection.Geography, selection.Release, _ = strings.Cut(strings.TrimSpace(c.query.Get("childGeography")), "/")
 	if selection.Release != "" {
@@ -155,7 +165,9 @@ func (c *Call) areaHistory(r *world.Release, a *world.Area) (any, error) {
 	others := []sameCodeRelease{}
 	for _, other := range slices.Backward(r.Geography.Holding(a.Code)) {
 		if other != r {
-			others = append(others, sameCodeRelease{areaEntryOf(other, other.Find(a.Code)), "same-code-continuity"})
+			others = append(others, sameCodeRelease{
+				areaEntry: areaEntryOf(other, other.Find(a.Code)), Status: "same-code-continuity",
+			})
 		}
 	}
 	lineage, err := c.traverse(r, a, world.Lineage, 8)

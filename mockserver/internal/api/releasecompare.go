@@ -65,12 +65,20 @@ func (c *Call) compareReleases() (*Reply, error) {
 		return nil, invalidQuery("from and to must be different releases.")
 	}
 
-	data := releaseComparison{Geography: geography, From: sideOf(from), To: sideOf(to), PublishedRelationships: []publishedMapping{}}
+	data := releaseComparison{
+		Geography: geography, From: sideOf(from), To: sideOf(to), PublishedRelationships: []publishedMapping{},
+	}
 	s, lost, gained := &data.Summary, onlyIn(from, to), onlyIn(to, from)
-	s.FromAreaCount, s.ToAreaCount, s.SharedCodeCount = len(from.Areas()), len(to.Areas()), len(from.Areas())-len(lost)
-	s.CodesOnlyInFromCount, s.CodesOnlyInToCount, s.UnassessedSharedCodeCount = len(lost), len(gained), s.SharedCodeCount
-	data.Codes.OnlyInFrom, data.Codes.OnlyInTo = areaNamesOf(from, first(lost, limit)), areaNamesOf(to, first(gained, limit))
-	data.Continuity.Status, data.Continuity.Reason = "not-published", "No crosswalk compares the extents of these releases."
+	s.FromAreaCount = len(from.Areas())
+	s.ToAreaCount = len(to.Areas())
+	s.SharedCodeCount = len(from.Areas()) - len(lost)
+	s.CodesOnlyInFromCount = len(lost)
+	s.CodesOnlyInToCount = len(gained)
+	s.UnassessedSharedCodeCount = s.SharedCodeCount
+	data.Codes.OnlyInFrom = areaNamesOf(from, first(lost, limit))
+	data.Codes.OnlyInTo = areaNamesOf(to, first(gained, limit))
+	data.Continuity.Status = "not-published"
+	data.Continuity.Reason = "No crosswalk compares the extents of these releases."
 	for _, step := range c.world.Steps(from) {
 		switch {
 		case step.To() != to:
@@ -79,9 +87,14 @@ func (c *Call) compareReleases() (*Reply, error) {
 			s.PublishedRelationshipCount++
 		default:
 			recoded := recodings(step, lost)
-			s.ContinuousCodeCount, s.RecodedCodeCount, s.UnassessedSharedCodeCount = s.SharedCodeCount, len(recoded), 0
-			data.Continuity.Status, data.Continuity.Reason = "available", ""
-			data.Continuity.continuity = &continuity{Crosswalks: []string{step.Crosswalk.ID}, Recoded: first(recoded, limit)}
+			s.ContinuousCodeCount = s.SharedCodeCount
+			s.RecodedCodeCount = len(recoded)
+			s.UnassessedSharedCodeCount = 0
+			data.Continuity.Status = "available"
+			data.Continuity.Reason = ""
+			data.Continuity.continuity = &continuity{
+				Crosswalks: []string{step.Crosswalk.ID}, Recoded: first(recoded, limit),
+			}
 		}
 	}
 	return c.ok(data)
@@ -133,11 +146,16 @@ type manyToOne struct {
 
 func mappingOf(step world.Step, limit int) publishedMapping {
 	x := step.Crosswalk
-	p := publishedMapping{CrosswalkSummary: x.Summary(), Direction: step.Direction(), Purpose: x.Purpose(), RecordCount: len(x.Sources())}
+	p := publishedMapping{
+		CrosswalkSummary: x.Summary(), Direction: step.Direction(), Purpose: x.Purpose(), RecordCount: len(x.Sources()),
+	}
 	singleTargets, splits := fanOut(step)
 	singleSources, merges := fanOut(world.Step{Crosswalk: x, Reverse: !step.Reverse})
 	m := &p.Mapping
-	m.FromCodeCount, m.ToCodeCount, m.PairCount, m.Note = singleTargets+len(splits), singleSources+len(merges), singleTargets, world.Note
+	m.FromCodeCount = singleTargets + len(splits)
+	m.ToCodeCount = singleSources + len(merges)
+	m.PairCount = singleTargets
+	m.Note = world.Note
 	for _, split := range splits {
 		m.PairCount += len(split.Others)
 	}
@@ -160,7 +178,7 @@ func fanOut(step world.Step) (single int, several []oneToMany) {
 		if len(codes) == 1 {
 			single++
 		} else if len(codes) > 1 {
-			several = append(several, oneToMany{a.Code, codes})
+			several = append(several, oneToMany{Code: a.Code, Others: codes})
 		}
 	}
 	return single, several

@@ -24,7 +24,8 @@ func datedReleaseOf(r *world.Release) datedRelease {
 }
 
 func ambiguousRelease(choices []*world.Release) *Problem {
-	p := NewProblem(http.StatusConflict, "Ambiguous Release", "Several releases fit. Name one of the choices.").WithCode("ambiguous_release")
+	p := NewProblem(http.StatusConflict, "Ambiguous Release",
+		"Several releases fit. Name one of the choices.").WithCode("ambiguous_release")
 	p.Choices = each(choices, datedReleaseOf)
 	return p
 }
@@ -76,7 +77,10 @@ func (c *Call) releaseOnDate() (*releaseForDate, error) {
 	if len(tied) > 1 {
 		return nil, ambiguousRelease(tied)
 	}
-	chosen := releaseForDate{Date: date, Country: country, Note: world.Note, SetAside: each(setAside, datedReleaseOf), NotCovering: []datedRelease{}}
+	chosen := releaseForDate{
+		Date: date, Country: country, Note: world.Note, SetAside: each(setAside, datedReleaseOf),
+		NotCovering: []datedRelease{},
+	}
 	for i := range chosen.SetAside {
 		chosen.SetAside[i].Reason = "Another release of the same month covers more countries."
 	}
@@ -97,13 +101,16 @@ func (c *Call) releaseOnDate() (*releaseForDate, error) {
 	if tied == nil {
 		return nil, noReleaseForDate(g, chosen.Next)
 	}
-	chosen.release, chosen.Selected, chosen.SameMonth = tied[0], datedReleaseOf(tied[0]), chosenMonth == month
+	chosen.release = tied[0]
+	chosen.Selected = datedReleaseOf(tied[0])
+	chosen.SameMonth = chosenMonth == month
 	return &chosen, nil
 }
 
 func noReleaseForDate(g *world.Geography, earliest *datedRelease) *Problem {
 	p := notFound("No release of %s fits that date and country.", g.ID).WithCode("no_release_for_date")
-	p.Absence, p.Earliest = "before-first-release", earliest
+	p.Absence = "before-first-release"
+	p.Earliest = earliest
 	if earliest == nil {
 		p.Absence = "country-not-covered"
 	}

@@ -41,7 +41,8 @@ func (c *Call) okPage(data any, next string) (*Reply, error) {
 	e.Meta.NextCursor = orNull(next)
 	line, err := content.Marshal(e)
 	if err != nil {
-		return nil, NewProblem(http.StatusUnprocessableEntity, "Unprocessable Content", "A result is too large for a number.")
+		return nil, NewProblem(http.StatusUnprocessableEntity, "Unprocessable Content",
+			"A result is too large for a number.")
 	}
 	return &Reply{Body: content.New(content.JSON, line)}, nil
 }

@@ -112,7 +112,10 @@ func (c *Call) restatedSeries(s world.Series) (any, error) {
 		On:          on,
 		restatement: best,
 		Summary:     best.summary(),
-		Provenance:  seriesOrigin{link{c.world.ReleaseID, "/v1/atlas-release"}, link{best.DatasetID, "/v1/datasets/" + best.DatasetID}, world.Note},
+		Provenance: seriesOrigin{
+			AtlasRelease: link{ID: c.world.ReleaseID, Href: "/v1/atlas-release"},
+			Dataset:      link{ID: best.DatasetID, Href: "/v1/datasets/" + best.DatasetID}, Note: world.Note,
+		},
 	}, nil
 }
 
@@ -134,22 +137,25 @@ func (c *Call) restate(sources world.Series, on *world.Release, code string) (re
 			}
 		}
 	}
-	result := restatement{sources[0].Dataset, world.SortedValues(figures), []seriesGap{}}
+	result := restatement{DatasetID: sources[0].Dataset, Series: world.SortedValues(figures), Gaps: []seriesGap{}}
 	for _, period := range world.SortedKeys(published) {
 		if figures[period].Method == "" {
-			result.Gaps = append(result.Gaps, seriesGap{period, published[period]})
+			result.Gaps = append(result.Gaps, seriesGap{Period: period, Sources: published[period]})
 		}
 	}
 	return result, nil
 }
 
 // restateFigure returns a figure with no method if the records cannot give one.
-func (c *Call) restateFigure(p *world.Partition, records []world.Record, on *world.Release, code string) restatedFigure {
+func (c *Call) restateFigure(
+	p *world.Partition, records []world.Record, on *world.Release, code string,
+) restatedFigure {
 	home := c.world.Home(p)
 	if r := findRecord(records, code); r != nil && p.Geography.Type == on.Geography.ID {
 		figure := restatedFigure{Value: r.Value, Status: r.Observation().Status, Interval: r.Interval, Method: "native"}
 		if on != home {
-			figure.Status, figure.Method = world.Derived, "exact" // carried over, as the area has not changed
+			figure.Status = world.Derived
+			figure.Method = "exact" // carried over, as the area has not changed
 		}
 		return figure
 	}
@@ -177,11 +183,13 @@ func (r restatement) summary() restatementSummary {
 		periods["gaps"] = append(periods["gaps"], gap.Period)
 	}
 	s := restatementSummary{
-		Periods: len(r.Series), Native: len(periods["native"]), Exact: len(periods["exact"]), Weighted: len(periods["weighted"]),
-		Gaps: len(r.Gaps), Warnings: []seriesWarning{},
+		Periods: len(r.Series), Native: len(periods["native"]), Exact: len(periods["exact"]),
+		Weighted: len(periods["weighted"]),
+		Gaps:     len(r.Gaps), Warnings: []seriesWarning{},
 	}
 	if s.Periods > 0 {
-		s.First, s.Last = &r.Series[0].Period, &r.Series[s.Periods-1].Period
+		s.First = &r.Series[0].Period
+		s.Last = &r.Series[s.Periods-1].Period
 		s.ConvertedShare = float64(s.Exact+s.Weighted) / float64(s.Periods)
 	}
 	for _, w := range []seriesWarning{

@@ -24,8 +24,10 @@ func conversionProblem(err error) error {
 	if !ok {
 		return err
 	}
-	p := notConvertible("Operation Not Supported", refusal.Absence, "The values of %d areas cannot be carried, so none were.", len(refusal.Codes))
-	p.AreaCount, p.AreaSample = len(refusal.Codes), refusal.Codes[:min(sampleSize, len(refusal.Codes))]
+	p := notConvertible("Operation Not Supported", refusal.Absence,
+		"The values of %d areas cannot be carried, so none were.", len(refusal.Codes))
+	p.AreaCount = len(refusal.Codes)
+	p.AreaSample = refusal.Codes[:min(sampleSize, len(refusal.Codes))]
 	return p
 }
 
@@ -39,7 +41,8 @@ func (c *Call) countsToConvert() (*world.Crosswalk, []row, error) {
 	case err != nil:
 		return nil, nil, err
 	case x.Method == world.BestFit:
-		return nil, nil, notConvertible("Operation Not Supported", "crosswalk-not-for-conversion", "A best fit does not hold the whole of each area.")
+		return nil, nil, notConvertible("Operation Not Supported", "crosswalk-not-for-conversion",
+			"A best fit does not hold the whole of each area.")
 	case c.query.Has("weighting") && basis != x.Summary().Weighting.Basis:
 		return nil, nil, invalidQuery("The crosswalk has no weights by %s.", basis)
 	}
@@ -67,12 +70,15 @@ func countsOf(rows []row, values []validated) (records []world.Record, total flo
 		rejected = append(rejected, unusedRow{Index: i, Area: v.Value, Reason: reason, Validation: &values[i].finding})
 	}
 	if rejected != nil {
-		p := notConvertible("Rows Rejected", "invalid-rows", "Each row must name a different source area and have a count of at least 0.")
-		p.RejectedCount, p.Rejected = len(rejected), rejected[:min(mostListed, len(rejected))]
+		p := notConvertible("Rows Rejected", "invalid-rows",
+			"Each row must name a different source area and have a count of at least 0.")
+		p.RejectedCount = len(rejected)
+		p.Rejected = rejected[:min(mostListed, len(rejected))]
 		return nil, 0, p
 	}
 	if total > math.MaxFloat64/2 { // so that no order of adding them overflows
-		return nil, 0, notConvertible("Rows Rejected", "non-finite-total", "The counts add up to more than a number can hold.")
+		return nil, 0, notConvertible("Rows Rejected", "non-finite-total",
+			"The counts add up to more than a number can hold.")
 	}
 	return records, total, nil
 }
@@ -127,7 +133,8 @@ func (c *Call) convertRows() (*Reply, error) {
 		return nil, err
 	}
 	if converted.Method != "exact" && !c.query.Has("weighting") {
-		return nil, notConvertible("Weighting Required", "weighting-not-requested", "Counts would be split. Allow that with weighting=%s.", x.Summary().Weighting.Basis)
+		return nil, notConvertible("Weighting Required", "weighting-not-requested",
+			"Counts would be split. Allow that with weighting=%s.", x.Summary().Weighting.Basis)
 	}
 
 	data := countConversion{
@@ -135,19 +142,26 @@ func (c *Call) convertRows() (*Reply, error) {
 		Method: converted.Method, InputTotal: total, Note: world.Note,
 	}
 	in, coverage := &data.Input, &data.Coverage
-	in.ContentHash, in.RowCount, in.NormalisedCount = content.HashOf(c.body).String(), len(rows), summarise(values).NormalisedCount
+	in.ContentHash = content.HashOf(c.body).String()
+	in.RowCount = len(rows)
+	in.NormalisedCount = summarise(values).NormalisedCount
 	for _, record := range converted.Records {
 		count, sources := convertedCount{Converted: record}, len(x.Into(x.To.Find(record.AreaCode)))
 		count.Coverage.Status = completeness(record.InputAreaCount == sources)
-		count.Coverage.SourceCount, count.Coverage.SuppliedSourceCount = sources, record.InputAreaCount
+		count.Coverage.SourceCount = sources
+		count.Coverage.SuppliedSourceCount = record.InputAreaCount
 		if record.InputAreaCount == sources {
 			coverage.TargetsComplete++
 		}
-		data.Records, data.OutputTotal = append(data.Records, count), data.OutputTotal+record.Value
+		data.Records = append(data.Records, count)
+		data.OutputTotal = data.OutputTotal + record.Value
 	}
-	coverage.Scope, coverage.SourceAreas = "published-crosswalk", len(x.From.Areas())
-	coverage.CrosswalkSourceAreas, coverage.SourceAreasSupplied = len(x.Sources()), len(counts)
-	coverage.TargetsPartial, coverage.TargetsNotReached = len(data.Records)-coverage.TargetsComplete, x.TargetCount()-len(data.Records)
+	coverage.Scope = "published-crosswalk"
+	coverage.SourceAreas = len(x.From.Areas())
+	coverage.CrosswalkSourceAreas = len(x.Sources())
+	coverage.SourceAreasSupplied = len(counts)
+	coverage.TargetsPartial = len(data.Records) - coverage.TargetsComplete
+	coverage.TargetsNotReached = x.TargetCount() - len(data.Records)
 	return c.ok(data)
 }
 

@@ -75,7 +75,8 @@ func (c *Call) joinRows() (*Reply, error) {
 		return c.ok(join)
 	}
 	if !slices.Contains(geoJSONTiers, tier) {
-		p := NewProblem(http.StatusUnprocessableEntity, "Too Large To Join As GeoJSON", "GeoJSON is offered at the tiers medium and low.")
+		p := NewProblem(http.StatusUnprocessableEntity, "Too Large To Join As GeoJSON",
+			"GeoJSON is offered at the tiers medium and low.")
 		p.Links = map[string]string{"tiles": join.Links["tiles"]}
 		return nil, p
 	}
@@ -99,25 +100,42 @@ func (c *Call) joinRows() (*Reply, error) {
 // joinOf gives each area the value of the row that names it. If several do, none is used.
 func joinOf(r *world.Release, rows []row, values []validated) rowJoin {
 	join := rowJoin{
-		Layer: world.TileLayer, Method: "code-or-name-match", Note: world.Note, Values: []joinedRow{}, Unjoined: []unusedRow{},
-		Links: map[string]string{"mapResource": mapHref(r), "tiles": mapHref(r) + "/tiles.json", "attribution": attributionHref(r)},
+		Layer: world.TileLayer, Method: "code-or-name-match", Note: world.Note, Values: []joinedRow{},
+		Unjoined: []unusedRow{},
+		Links: map[string]string{
+			"mapResource": mapHref(r), "tiles": mapHref(r) + "/tiles.json", "attribution": attributionHref(r),
+		},
 	}
-	join.BoundaryRelease.Geography, join.BoundaryRelease.Release = r.Geography.ID, r.ID
+	join.BoundaryRelease.Geography = r.Geography.ID
+	join.BoundaryRelease.Release = r.ID
 	positions, s := rowsByArea(values), &join.Summary
 	for i, v := range values {
 		switch same := positions[v.area]; {
 		case same == nil:
-			join.Unjoined = append(join.Unjoined, unusedRow{i, v.Value, v.Status, nil, &v.finding})
+			join.Unjoined = append(join.Unjoined, unusedRow{
+				Index: i, Area: v.Value, Reason: v.Status, Validation: &v.finding,
+			})
 		case len(same) == 1:
-			join.Values = append(join.Values, joinedRow{v.area.Number, joinedProperties{v.area.Code, v.area.Name, rows[i].value}, v.area})
+			join.Values = append(join.Values, joinedRow{
+				ID:               v.area.Number,
+				joinedProperties: joinedProperties{Code: v.area.Code, Name: v.area.Name, Value: rows[i].value},
+				area:             v.area,
+			})
 		case same[0] == i:
-			join.Unjoined = append(join.Unjoined, unusedRow{i, v.Value, "duplicate-area", nil, nil})
+			join.Unjoined = append(join.Unjoined, unusedRow{
+				Index: i, Area: v.Value, Reason: "duplicate-area",
+			})
 			s.DuplicateAreas++
 		default:
-			join.Unjoined = append(join.Unjoined, unusedRow{i, v.Value, "duplicate-area", &same[0], nil})
+			join.Unjoined = append(join.Unjoined, unusedRow{
+				Index: i, Area: v.Value, Reason: "duplicate-area", SameAreaAs: &same[0],
+			})
 		}
 	}
 	slices.SortFunc(join.Values, func(a, b joinedRow) int { return a.ID - b.ID })
-	s.Rows, s.Joined, s.Unjoined, s.AreasWithoutValue = len(rows), len(join.Values), len(join.Unjoined), len(r.Areas())-len(join.Values)
+	s.Rows = len(rows)
+	s.Joined = len(join.Values)
+	s.Unjoined = len(join.Unjoined)
+	s.AreasWithoutValue = len(r.Areas()) - len(join.Values)
 	return join
 }

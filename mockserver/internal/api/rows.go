@@ -42,7 +42,8 @@ func (c *Call) postedRows(withValues bool) ([]row, error) {
 	case len(rows) == 0:
 		return nil, InvalidBody("The body has no rows.")
 	case len(rows) > maxRows:
-		return nil, NewProblem(http.StatusRequestEntityTooLarge, "Content Too Large", "A body may have at most %d rows.", maxRows)
+		return nil, NewProblem(http.StatusRequestEntityTooLarge, "Content Too Large",
+			"A body may have at most %d rows.", maxRows)
 	}
 	return rows, nil
 }
@@ -85,18 +86,21 @@ func jsonRows(body []byte, withValues bool) (rows []row, err error) {
 		case withValues && (r.Value == nil || r.Value[0] == '{' || r.Value[0] == '['):
 			return nil, InvalidBody("rows[%d].value must be a number, string, boolean or null.", i)
 		}
-		rows = append(rows, row{*area, r.Parent, r.Value})
+		rows = append(rows, row{area: *area, parent: r.Parent, value: r.Value})
 	}
 	return rows, nil
 }
 
 func csvRows(body []byte, withValues bool) (rows []row, err error) {
 	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(body, []byte("\uFEFF"))))
-	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = true
 	header, _ := reader.Read() // an empty body has no columns
 	column := func(names ...string) int {
 		for _, name := range names {
-			if i := slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) }); i >= 0 {
+			if i := slices.IndexFunc(header, func(cell string) bool {
+				return strings.EqualFold(strings.TrimSpace(cell), name)
+			}); i >= 0 {
 				return i
 			}
 		}
@@ -123,7 +127,7 @@ func csvRows(body []byte, withValues bool) (rows []row, err error) {
 			}
 			return record[i]
 		}
-		rows = append(rows, row{cell(area), cell(parent), cellValue(cell(value))})
+		rows = append(rows, row{area: cell(area), parent: cell(parent), value: cellValue(cell(value))})
 	}
 	return rows, nil
 }

@@ -172,7 +172,9 @@ func (s scope) releases(v view) []lookupResult {
 			facts.Coverage = countryList{Countries: r.Countries}
 			facts.BoundaryResolution = resolutionOf(r)
 			facts.GeometrySource = wgs84
-			facts.Source = releaseCredit{Publisher: world.SyntheticCredit.Publisher, Licence: world.SyntheticCredit.Licence}
+			facts.Source = releaseCredit{
+				Publisher: world.SyntheticCredit.Publisher, Licence: world.SyntheticCredit.Licence,
+			}
 		}
 		if v == fullView {
 			result.releaseFacts = facts

@@ -42,7 +42,7 @@ func (c *Call) assume(s world.Series) assumptions {
 		}
 	}
 	if id, p := c.vars["measure"], s[0]; id != "" && id != p.Measure.ID {
-		a.ResolvedFrom = &resolvedFrom{id, p.Measure.ID, p.Members, p.SeriesDataset}
+		a.ResolvedFrom = &resolvedFrom{ID: id, Measure: p.Measure.ID, Dimensions: p.Members, DatasetID: p.SeriesDataset}
 	}
 	return a
 }
@@ -50,7 +50,9 @@ func (c *Call) assume(s world.Series) assumptions {
 // sourcesOf returns the partitions of a series that fit the query's geography,
 // code year and dataset. The hint is the geography to use if the query names none.
 func (c *Call) sourcesOf(s world.Series, hint string) world.Series {
-	geography, year, dataset := cmp.Or(c.query.Get("geography"), hint), c.query.Get("codeYear"), c.query.Get("datasetId")
+	geography := cmp.Or(c.query.Get("geography"), hint)
+	year := c.query.Get("codeYear")
+	dataset := c.query.Get("datasetId")
 	return narrow(s, func(p *world.Partition) bool {
 		return cmp.Or(geography, p.Geography.Type) == p.Geography.Type && cmp.Or(dataset, p.Dataset) == p.Dataset &&
 			(year == "" || year == strconv.Itoa(p.Geography.CodeYear))
@@ -76,8 +78,11 @@ func (c *Call) selectPartition(s world.Series, hint string) (*selection, error) 
 		return nil, invalidQuery("geography is required, since %s has %s.", s[0].Measure.ID, sourceQueries(s...))
 	}
 	p := slices.MaxFunc(fits, byCodeYear)
-	if slices.ContainsFunc(fits, func(other *world.Partition) bool { return other != p && other.Geography == p.Geography }) {
-		return nil, invalidQuery("%s has several sources on %s. Download one of their exports instead.", p.Measure.ID, sourceQueries(p))
+	if slices.ContainsFunc(fits, func(other *world.Partition) bool {
+		return other != p && other.Geography == p.Geography
+	}) {
+		return nil, invalidQuery("%s has several sources on %s. Download one of their exports instead.", p.Measure.ID,
+			sourceQueries(p))
 	}
 	return c.selectionOf(s, p)
 }
@@ -91,7 +96,7 @@ func (c *Call) selectionOf(s world.Series, p *world.Partition) (*selection, erro
 	if err != nil {
 		return nil, err
 	}
-	sel := &selection{p, s, rows, c.assume(s)}
+	sel := &selection{Partition: p, series: s, all: rows, assumed: c.assume(s)}
 	if c.query.Get("codeYear") == "" {
 		sel.assumed.Defaults["codeYear"] = p.Geography.CodeYear
 	}
@@ -130,7 +135,8 @@ func (s *selection) table(period string) (periodTable, error) {
 	}
 	i := slices.Index(s.Periods, period)
 	if i < 0 {
-		return periodTable{}, invalidQuery("This source has no period %q. It has %s.", period, strings.Join(s.Periods, ", "))
+		return periodTable{}, invalidQuery("This source has no period %q. It has %s.", period,
+			strings.Join(s.Periods, ", "))
 	}
-	return periodTable{s, period, s.all[i]}, nil
+	return periodTable{selection: s, period: period, records: s.all[i]}, nil
 }

@@ -36,7 +36,9 @@ func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error
 		if err != nil && (!isProblem || len(matching) == 1) {
 			return nil, err
 		}
-		breakdown = append(breakdown, breakdownEntry{c.chosenMembers(s), s[0].SeriesDataset, data, p})
+		breakdown = append(breakdown, breakdownEntry{
+			Dimensions: c.chosenMembers(s), DatasetID: s[0].SeriesDataset, Data: data, Problem: p,
+		})
 	}
 	if len(breakdown) == 1 {
 		return c.ok(breakdown[0].Data)
@@ -48,7 +50,7 @@ func (c *Call) eachSeries(answer func(world.Series) (any, error)) (*Reply, error
 	}
 	m := matching[0][0].Measure
 	return c.ok(seriesBreakdown{
-		Measure:   heading{m.ID, m.Label, m.Description},
+		Measure:   heading{ID: m.ID, Label: m.Label, Description: m.Description},
 		Note:      world.Note,
 		Breakdown: breakdown,
 	})
@@ -91,7 +93,7 @@ func (c *Call) publishedSeries(s world.Series) (any, error) {
 	var figures []datedFigure
 	for i, records := range sel.all {
 		if r := findRecord(records, place.code); r != nil {
-			figures = append(figures, datedFigure{sel.Periods[i], r.Observation()})
+			figures = append(figures, datedFigure{Period: sel.Periods[i], Observation: r.Observation()})
 		}
 	}
 	if figures == nil {

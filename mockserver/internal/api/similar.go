@@ -76,7 +76,9 @@ func (c *Call) similarAreas() (*Reply, error) {
 	}
 	areas := []similarArea{}
 	for i, near := range rank(distances, false)[:min(limit, len(distances))] {
-		areas = append(areas, similarArea{AreaCode: near.AreaCode, Distance: *near.Value, Rank: i + 1, Values: values[near.AreaCode]})
+		areas = append(areas, similarArea{
+			AreaCode: near.AreaCode, Distance: *near.Value, Rank: i + 1, Values: values[near.AreaCode],
+		})
 	}
 	return c.ok(similarAreas{
 		Target:           map[string]string{"geography": c.vars["geography"], "code": target},
@@ -132,7 +134,9 @@ func (c *Call) similarMeasures() (measures []*similarMeasure, err error) {
 		case measures != nil && t.Geography != measures[0].SourceGeography:
 			return nil, unsupported("%s and %s are on different code years.", ids[0], id)
 		}
-		measures = append(measures, &similarMeasure{ID: id, Period: t.period, SourceGeography: t.Geography, records: t.records})
+		measures = append(measures, &similarMeasure{
+			ID: id, Period: t.period, SourceGeography: t.Geography, records: t.records,
+		})
 	}
 	return measures, nil
 }

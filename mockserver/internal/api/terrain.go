@@ -23,16 +23,22 @@ type terrainProduct struct {
 func terrainProducts() []terrainProduct {
 	const ground = "terrain-elevation"
 	product := func(id, label, kind, measurement, unit string, dependsOn ...string) terrainProduct {
-		unpublished := availability{"not-published", "There is no terrain data yet."}
-		return terrainProduct{id, label, kind, measurement, unit, unpublished, countryList{world.WholeUK}, dependsOn}
+		unpublished := availability{Status: "not-published", Reason: "There is no terrain data yet."}
+		return terrainProduct{
+			ID: id, Label: label, Kind: kind, Measurement: measurement, Unit: unit, Availability: unpublished,
+			IntendedCoverage: countryList{world.WholeUK}, DependsOn: dependsOn,
+		}
 	}
 	return []terrainProduct{
 		product(ground, "Bare-earth elevation", "raster", "The height of the ground.", "metres"),
-		product("surface-elevation", "Surface elevation", "raster", "The height of the ground and all that stands on it.", "metres"),
+		product("surface-elevation", "Surface elevation", "raster",
+			"The height of the ground and all that stands on it.", "metres"),
 		product("terrain-slope", "Terrain slope", "raster", "How steep the ground is.", "degrees", ground),
 		product("terrain-aspect", "Terrain aspect", "raster", "Which way the ground faces.", "degrees", ground),
-		product("terrain-contours", "Terrain contours", "vector", "Lines that join ground of one height.", "metres", ground),
-		product("terrain-hillshade", "Terrain hillshade", "raster", "Shading that shows relief.", "relative intensity", ground),
+		product("terrain-contours", "Terrain contours", "vector", "Lines that join ground of one height.", "metres",
+			ground),
+		product("terrain-hillshade", "Terrain hillshade", "raster", "Shading that shows relief.", "relative intensity",
+			ground),
 	}
 }
 
@@ -63,10 +69,13 @@ func (c *Call) getTerrain() (*Reply, error) {
 
 func (c *Call) elevation() (*Reply, error) {
 	if _, ok := decimals(c.query.Get("x"), c.query.Get("y")); !ok {
-		return nil, NewProblem(http.StatusBadRequest, "Invalid Terrain Point", "x and y must be metres on the British grid.")
+		return nil, NewProblem(http.StatusBadRequest, "Invalid Terrain Point",
+			"x and y must be metres on the British grid.")
 	}
 	if _, err := c.choice("interpolation", "bilinear", "nearest"); err != nil {
-		return nil, NewProblem(http.StatusBadRequest, "Invalid Interpolation", "interpolation must be bilinear or nearest.")
+		return nil, NewProblem(http.StatusBadRequest, "Invalid Interpolation",
+			"interpolation must be bilinear or nearest.")
 	}
-	return nil, NewProblem(http.StatusServiceUnavailable, "Terrain Data Unavailable", "The service has no terrain data.")
+	return nil, NewProblem(http.StatusServiceUnavailable, "Terrain Data Unavailable",
+		"The service has no terrain data.")
 }

@@ -14,7 +14,7 @@ type filing struct {
 	Module string `json:"module,omitempty"`
 }
 
-func filingOf(d world.Dataset) filing { return filing{d.Theme, d.Topic, d.Theme} }
+func filingOf(d world.Dataset) filing { return filing{Theme: d.Theme, Topic: d.Topic, Module: d.Theme} }
 
 func (f filing) field(name string) string {
 	return map[string]string{"theme": f.Theme, "topic": f.Topic, "module": f.Module}[name]
@@ -41,12 +41,15 @@ func (c *Call) themeFilter() (func(world.Dataset) bool, error) {
 	for _, name := range asked {
 		if known := c.datasetsBy(name); known[c.query.Get(name)] == nil {
 			p := invalidQuery("There is no %s %q.", name, c.query.Get(name)).WithCode("unknown_filter_value")
-			p.Parameter, p.Members = name, append([]string{}, world.SortedKeys(known)...)
+			p.Parameter = name
+			p.Members = append([]string{}, world.SortedKeys(known)...)
 			return nil, p
 		}
 	}
 	return func(d world.Dataset) bool {
-		return !slices.ContainsFunc(asked, func(name string) bool { return filingOf(d).field(name) != c.query.Get(name) })
+		return !slices.ContainsFunc(asked, func(name string) bool {
+			return filingOf(d).field(name) != c.query.Get(name)
+		})
 	}, nil
 }
 
@@ -56,7 +59,9 @@ type heading struct {
 	Description string `json:"description"`
 }
 
-func headingOf(id string) heading { return heading{id, world.Sentence(id), world.Note} }
+func headingOf(id string) heading {
+	return heading{ID: id, Label: world.Sentence(id), Description: world.Note}
+}
 
 // A datasetGroup is a theme, a topic or a module.
 type datasetGroup struct {
@@ -66,7 +71,10 @@ type datasetGroup struct {
 }
 
 func datasetGroupOf(field, id string, datasets []*datasetEntry) datasetGroup {
-	return datasetGroup{headingOf(id), len(datasets), map[string]string{"datasets": "/v1/datasets?" + field + "=" + url.QueryEscape(id)}}
+	return datasetGroup{
+		heading: headingOf(id), DatasetCount: len(datasets),
+		Links: map[string]string{"datasets": "/v1/datasets?" + field + "=" + url.QueryEscape(id)},
+	}
 }
 
 type themeTopic struct {
@@ -84,9 +92,14 @@ type themeEntry struct {
 func (c *Call) listThemes() (*Reply, error) {
 	entries, themes := []themeEntry{}, c.datasetsBy("theme")
 	for _, id := range world.SortedKeys(themes) {
-		entry, topics := themeEntry{datasetGroupOf("theme", id, themes[id]), []string{id}, []themeTopic{}}, groupBy(themes[id], "topic")
+		entry := themeEntry{
+			datasetGroup: datasetGroupOf("theme", id, themes[id]), Modules: []string{id}, Topics: []themeTopic{},
+		}
+		topics := groupBy(themes[id], "topic")
 		for _, name := range world.SortedKeys(topics) {
-			entry.Topics = append(entry.Topics, themeTopic{datasetGroupOf("topic", name, topics[name]), id, entry.Modules})
+			entry.Topics = append(entry.Topics, themeTopic{
+				datasetGroup: datasetGroupOf("topic", name, topics[name]), Module: id, Modules: entry.Modules,
+			})
 		}
 		entries = append(entries, entry)
 	}
@@ -125,7 +138,7 @@ func (c *Call) listModules() (*Reply, error) {
 			Themes: []string{id}, Topics: []moduleTopic{}, Requires: []string{}, AddOns: []string{},
 		}
 		for _, name := range world.SortedKeys(groupBy(modules[id], "topic")) {
-			entry.Topics = append(entry.Topics, moduleTopic{headingOf(name), id})
+			entry.Topics = append(entry.Topics, moduleTopic{heading: headingOf(name), Theme: id})
 		}
 		for _, d := range modules[id] {
 			entry.Datasets = append(entry.Datasets, moduleDataset{ID: d.ID, Title: d.Label, Topic: d.Dataset.Topic})

@@ -27,9 +27,13 @@ type pathStep struct {
 }
 
 func pathEntryOf(p *world.Path) pathEntry {
-	return pathEntry{p.ID, p.Purpose, sideOf(p.From()), sideOf(p.To()), p.Quality(), p.Origin, each(p.Steps, func(s world.Step) pathStep {
-		return pathStep{s.Crosswalk.ID, s.Direction(), s.Crosswalk.Method, s.Crosswalk.Purpose()}
-	})}
+	return pathEntry{ID: p.ID, Purpose: p.Purpose, From: sideOf(p.From()), To: sideOf(p.To()), Quality: p.Quality(),
+		Origin: p.Origin, Steps: each(p.Steps, func(s world.Step) pathStep {
+			return pathStep{
+				CrosswalkID: s.Crosswalk.ID, Direction: s.Direction(), Method: s.Crosswalk.Method,
+				Purpose: s.Crosswalk.Purpose(),
+			}
+		})}
 }
 
 // sideParameter reads a parameter that must be geography/release. The release need not exist.
@@ -38,7 +42,7 @@ func (c *Call) sideParameter(name string) (side, error) {
 	if len(parts) != 2 || slices.Contains(parts, "") {
 		return side{}, invalidQuery("%s must be {geography}/{release}.", name)
 	}
-	return side{parts[0], parts[1]}, nil
+	return side{Geography: parts[0], BoundaryRelease: parts[1]}, nil
 }
 
 // A pathQuestion asks how to get from one release to another.
@@ -52,7 +56,7 @@ func (c *Call) pathQuestion() (pathQuestion, error) {
 	from, fromErr := c.sideParameter("from")
 	to, toErr := c.sideParameter("to")
 	purpose, purposeErr := c.choice("purpose", world.Membership, world.Identity, world.Apportion)
-	return pathQuestion{from, to, purpose}, cmp.Or(fromErr, toErr, purposeErr)
+	return pathQuestion{From: from, To: to, Purpose: purpose}, cmp.Or(fromErr, toErr, purposeErr)
 }
 
 func (c *Call) pathsFor(q pathQuestion) []*world.Path {
@@ -80,7 +84,10 @@ func translate(p *world.Path, a *world.Area) translation {
 	step := p.Steps[0]
 	t := translation{CrosswalkRecord: step.Record(a)}
 	if len(p.Steps) == 1 {
-		t.Crosswalk = &directedCrosswalk{step.Crosswalk.Summary(), crosswalkProvenance(step.Crosswalk), step.Direction()}
+		t.Crosswalk = &directedCrosswalk{
+			CrosswalkSummary: step.Crosswalk.Summary(), Provenance: crosswalkProvenance(step.Crosswalk),
+			Direction: step.Direction(),
+		}
 		if step.Reverse {
 			t.SourceCoverage = t.Source.Coverage
 		}
@@ -92,7 +99,9 @@ func translate(p *world.Path, a *world.Area) translation {
 	})
 	if p.Purpose == world.Apportion {
 		t.SourceCoverage = cmp.Or(t.Source.Coverage, 1)
-		t.ResolvedCoverage = world.Round(t.SourceCoverage*sumOf(edges, func(e world.Edge) float64 { return e.Weight }), 6)
+		t.ResolvedCoverage = world.Round(t.SourceCoverage*sumOf(edges, func(e world.Edge) float64 {
+			return e.Weight
+		}), 6)
 	}
 	return t
 }
@@ -124,10 +133,11 @@ func (c *Call) translations() (*Reply, error) {
 		}
 	}
 	if matches == nil {
-		return nil, NewProblem(http.StatusUnprocessableEntity, "Conversion Unavailable", "No path for %s takes %q from %s to %s.", q.Purpose, code, q.From.ref(), q.To.ref())
+		return nil, NewProblem(http.StatusUnprocessableEntity, "Conversion Unavailable",
+			"No path for %s takes %q from %s to %s.", q.Purpose, code, q.From.ref(), q.To.ref())
 	}
 	return c.ok(translationList{
-		Source:  translationSource{q.From, code},
+		Source:  translationSource{side: q.From, Code: code},
 		Target:  q.To,
 		Purpose: q.Purpose,
 		Paths:   paths,

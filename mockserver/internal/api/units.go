@@ -38,14 +38,14 @@ var unitDefinitions = map[string]unitDefinition{
 // defineUnit takes any unit that it does not know for a count.
 func defineUnit(unit string) unitDefinition {
 	if per, ok := strings.CutPrefix(unit, "% of "); ok {
-		return unitDefinition{"proportion", 0.01, per}
+		return unitDefinition{Code: "proportion", ScaleToCanonical: 0.01, Per: per}
 	}
 	for _, code := range []string{"rank", "decile"} {
 		if strings.HasPrefix(unit, code) {
-			return unitDefinition{code, 1, ""}
+			return unitDefinition{Code: code, ScaleToCanonical: 1}
 		}
 	}
-	return cmp.Or(unitDefinitions[unit], unitDefinition{"1", 1, ""})
+	return cmp.Or(unitDefinitions[unit], unitDefinition{Code: "1", ScaleToCanonical: 1})
 }
 
 // A valueRepresentation says how a page's figures were put in canonical units.
@@ -66,7 +66,10 @@ type unitScaling struct {
 func (p *observationPage) canonicalise() {
 	unit := p.Measure.UnitDefinition
 	scale := unit.ScaleToCanonical
-	p.ValueRepresentation = &valueRepresentation{"canonical", p.Measure.Unit, unit, unitScaling{"unit-normalisation", scale, world.Note}}
+	p.ValueRepresentation = &valueRepresentation{
+		Mode: "canonical", SourceUnit: p.Measure.Unit, Unit: unit,
+		Calculation: unitScaling{Method: "unit-normalisation", ScaleToCanonical: scale, Note: world.Note},
+	}
 	for i := range p.Records {
 		r := &p.Records[i]
 		r.Value = new(*r.Value * scale)

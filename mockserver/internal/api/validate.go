@@ -91,9 +91,12 @@ func (c *Call) validateAreas() (*Reply, error) {
 			return nil, err
 		}
 		d = v.diagnose(v.fit(r))
-		data.side, data.Summary = &d.Likely.side, &d.Likely.Summary
+		data.side = &d.Likely.side
+		data.Summary = &d.Likely.Summary
 	}
-	data.Values, data.Manifest, data.Note = d.values, c.manifestOf(rows, d), world.Note
+	data.Values = d.values
+	data.Manifest = c.manifestOf(rows, d)
+	data.Note = world.Note
 	if format == "csv" {
 		return matchReport(data.Manifest, rows, d), nil
 	}
@@ -124,7 +127,9 @@ func (v *validator) guess() diagnosis {
 		}
 	}
 	if fits == nil {
-		return diagnosis{Verdict: "unmatched", Candidates: []releaseFit{}, Recommendations: []pathEntry{}, values: []validated{}}
+		return diagnosis{
+			Verdict: "unmatched", Candidates: []releaseFit{}, Recommendations: []pathEntry{}, values: []validated{},
+		}
 	}
 	byFit := func(a, b releaseFit) int { return cmp.Or(b.Resolved-a.Resolved, a.Ambiguous-b.Ambiguous) }
 	slices.SortStableFunc(fits, func(a, b releaseFit) int {
@@ -182,7 +187,8 @@ func (c *Call) manifestOf(rows []row, d diagnosis) matchManifest {
 		}
 	}
 	m.Input.SHA256 = content.HashOf(content.CompactJSON(m.Input.column)).String()
-	m.Result.Verdict, m.Result.Likely = d.Verdict, d.Likely
+	m.Result.Verdict = d.Verdict
+	m.Result.Likely = d.Likely
 	return m
 }
 
@@ -201,7 +207,8 @@ func matchReport(m matchManifest, rows []row, d diagnosis) *Reply {
 			candidates = append(candidates, candidate.Code)
 		}
 		table = append(table, []any{
-			m.AtlasRelease, m.Input.SHA256, d.Verdict, d.Likely.Geography, d.Likely.BoundaryRelease, strconv.Itoa(i), v.Value,
+			m.AtlasRelease, m.Input.SHA256, d.Verdict, d.Likely.Geography, d.Likely.BoundaryRelease, strconv.Itoa(i),
+			v.Value,
 			rows[i].parent, v.Kind, v.Status, v.Normalised, duplicateOf, area.ID, area.Code, area.Name, candidates,
 		})
 	}

@@ -64,7 +64,10 @@ type validator struct {
 var codeLike = regexp.MustCompile(`^[A-Z][0-9]+$`)
 
 func (c *Call) newValidator(rows []row) *validator {
-	v := &validator{c.world, rows, make([]validated, len(rows)), make([]string, len(rows)), map[string][]otherGeography{}}
+	v := &validator{
+		world: c.world, rows: rows, blanks: make([]validated, len(rows)), keys: make([]string, len(rows)),
+		heldBy: map[string][]otherGeography{},
+	}
 	firsts := map[string]*int{}
 	for i, r := range rows {
 		text := strings.TrimSpace(r.area)
@@ -74,15 +77,17 @@ func (c *Call) newValidator(rows []row) *validator {
 		}
 		switch {
 		case text == "":
-			f.Kind, f.Status = "empty", "empty"
+			f.Kind = "empty"
+			f.Status = "empty"
 		case !codeLike.MatchString(key):
-			f.Kind, key = "name", world.Fold(text)
+			f.Kind = "name"
+			key = world.Fold(text)
 		case key != text:
 			f.Normalised = append(f.Normalised, "uppercased")
 		}
 		f.DuplicateOf = firsts[key]
 		firsts[key] = cmp.Or(f.DuplicateOf, &i)
-		v.blanks[i], v.keys[i] = validated{i, r.area, f}, key
+		v.blanks[i], v.keys[i] = validated{Index: i, Value: r.area, finding: f}, key
 	}
 	return v
 }
@@ -124,16 +129,19 @@ func (v *validator) tally(r *world.Release) (resolved, ambiguous int) {
 func (v *validator) checkCode(f *finding, r *world.Release, code string) {
 	f.area = r.Find(code)
 	if f.area != nil {
-		f.Status, f.Area = "valid", new(bareNameOf(r, f.area))
+		f.Status = "valid"
+		f.Area = new(bareNameOf(r, f.area))
 		return
 	}
 	if !areaCode.MatchString(code) {
-		f.Status, f.Detail = "malformed-code", "A code is one letter and eight digits."
+		f.Status = "malformed-code"
+		f.Detail = "A code is one letter and eight digits."
 		return
 	}
 	f.Status, f.PresentIn = absenceOf(r, code)
 	if f.Status == "unknown" && v.holders(code) != nil {
-		f.Status, f.HeldBy = "other-geography", v.holders(code)
+		f.Status = "other-geography"
+		f.HeldBy = v.holders(code)
 	}
 }
 
@@ -144,32 +152,42 @@ func (v *validator) holders(code string) []otherGeography {
 	}
 	for _, g := range v.world.Geographies {
 		if releases := g.Holding(code); releases != nil {
-			list = append(list, otherGeography{g.ID, slices.Sorted(slices.Values(idsOf(releases)))})
+			list = append(list, otherGeography{
+				Geography: g.ID, BoundaryReleases: slices.Sorted(slices.Values(idsOf(releases))),
+			})
 		}
 	}
 	v.heldBy[code] = list
 	return list
 }
 
-var likenessInValidation = [...]string{world.ExactName: "exact", world.ExactAlias: "alias", world.WithoutTitle: "exact-without-title"}
+var likenessInValidation = [...]string{
+	world.ExactName: "exact", world.ExactAlias: "alias", world.WithoutTitle: "exact-without-title",
+}
 
 func (v *validator) checkName(f *finding, r *world.Release, i int) {
 	matches, parent := v.named(r, i)
 	switch len(matches) {
 	case 0:
-		f.Status, f.MatchesIn = "unmatched", []string{}
+		f.Status = "unmatched"
+		f.MatchesIn = []string{}
 		for _, other := range slices.Backward(r.Geography.Releases) {
 			if other.Named(v.keys[i]) != nil {
 				f.MatchesIn = append(f.MatchesIn, other.ID)
 			}
 		}
 	case 1:
-		f.Status, f.area, f.Parent = "matched", matches[0].Area, parent
-		f.Area, f.Match = new(bareNameOf(r, f.area)), likenessInValidation[matches[0].Likeness]
+		f.Status = "matched"
+		f.area = matches[0].Area
+		f.Parent = parent
+		f.Area = new(bareNameOf(r, f.area))
+		f.Match = likenessInValidation[matches[0].Likeness]
 	default:
 		f.Status = "ambiguous"
 		for _, m := range matches {
-			f.Candidates = append(f.Candidates, nameCandidate{bareNameOf(r, m.Area), likenessInValidation[m.Likeness]})
+			f.Candidates = append(f.Candidates, nameCandidate{
+				areaName: bareNameOf(r, m.Area), Match: likenessInValidation[m.Likeness],
+			})
 		}
 	}
 }
@@ -201,7 +219,9 @@ func (v *validator) findParent(r *world.Release, a *world.Area, text string) *pa
 		} else if world.Fold(text) != world.Fold(rel.To.Name) {
 			continue
 		}
-		return &parentMatch{text, match, bareNameOf(rel.Step.To(), rel.To), rel.Step.Crosswalk.ID}
+		return &parentMatch{
+			Value: text, Match: match, Area: bareNameOf(rel.Step.To(), rel.To), Crosswalk: rel.Step.Crosswalk.ID,
+		}
 	}
 	return nil
 }

@@ -48,8 +48,12 @@ type valueHead struct {
 }
 
 func (a attempt) head() valueHead {
-	head := valueHead{a.source.assumed, measureHeadOf(a.source.Measure), *a.Answer, a.Via, world.Note}
-	head.Measure.Unit, head.Answer.Unit = a.source.Unit, a.source.Unit
+	head := valueHead{
+		assumptions: a.source.assumed, Measure: measureHeadOf(a.source.Measure), Answer: *a.Answer, Via: a.Via,
+		Note: world.Note,
+	}
+	head.Measure.Unit = a.source.Unit
+	head.Answer.Unit = a.source.Unit
 	return head
 }
 
@@ -58,7 +62,8 @@ func (c *Call) value() (*Reply, error) {
 	if (text == "") == (code == "") {
 		return nil, invalidQuery("Give one of place and postcode.")
 	}
-	if bare := strings.TrimPrefix(text, "postcode/"); wellFormedPostcode.MatchString(strings.ToUpper(strings.ReplaceAll(bare, " ", ""))) {
+	bare := strings.TrimPrefix(text, "postcode/")
+	if wellFormedPostcode.MatchString(strings.ToUpper(strings.ReplaceAll(bare, " ", ""))) {
 		code = bare
 	}
 	if code != "" {
@@ -123,7 +128,7 @@ func (c *Call) valueAtPlace(s world.Series, text string, candidates []candidate)
 	if text != chosen.Code && text != chosen.Place {
 		c.useName(chosen.candidate)
 	}
-	asked := placeQuestion{text, orNull(c.query.Get("period")), differs}
+	asked := placeQuestion{Place: text, Period: orNull(c.query.Get("period")), PlaceDefaulted: differs}
 	return placeValue{
 		valueHead:    chosen.head(),
 		Question:     asked,
@@ -195,8 +200,11 @@ func (c *Call) tryArea(s world.Series, where candidate) (attempt, error) {
 			return attempt{
 				candidate: where, Served: true, Method: "source-exact", source: sel,
 				ground: groundOf(p, period, where.Code),
-				Answer: &answer{period, asked == "", o.Status, o.Value, o.Category, o.Interval, ""},
-				Via:    dataLink(p, "/series", url.Values{"place": {where.Code}}),
+				Answer: &answer{
+					Period: period, PeriodDefaulted: asked == "", Status: o.Status, Value: o.Value,
+					Category: o.Category, Interval: o.Interval,
+				},
+				Via: dataLink(p, "/series", url.Values{"place": {where.Code}}),
 			}, nil
 		}
 	}

@@ -65,11 +65,15 @@ func (c *Call) valueAtPostcode(s world.Series, text string) (any, error) {
 			}
 			if a.Served {
 				v := c.postcodeValueOf(a, found, r, areas[0])
-				v.PassedOver, v.OtherGeographies = passedOver, otherSources(sources, p, found)
+				v.PassedOver = passedOver
+				v.OtherGeographies = otherSources(sources, p, found)
 				return v, nil
 			}
 		}
-		passedOver = append(passedOver, sourceNote{p.Geography.Type, p.Geography.CodeYear, "", "It has no figure for the postcode's area."})
+		passedOver = append(passedOver, sourceNote{
+			Geography: p.Geography.Type, CodeYear: p.Geography.CodeYear,
+			Reason: "It has no figure for the postcode's area.",
+		})
 	}
 	return nil, notServed(passedOver)
 }
@@ -81,21 +85,30 @@ func (c *Call) finestSources(s world.Series) world.Series {
 	})
 	order := c.world.LargestFirst()
 	position := func(p *world.Partition) int { return slices.Index(order, c.world.Geography(p.Geography.Type)) }
-	slices.SortStableFunc(sources, func(a, b *world.Partition) int { return cmp.Or(position(b)-position(a), byCodeYear(b, a)) })
+	slices.SortStableFunc(sources, func(a, b *world.Partition) int {
+		return cmp.Or(position(b)-position(a), byCodeYear(b, a))
+	})
 	return sources
 }
 
 func (c *Call) postcodeValueOf(a attempt, found postcode, r *world.Release, area *world.Area) postcodeValue {
-	v := postcodeValue{valueHead: a.head(), Method: "postcode-centroid-in-source-area", Postcode: found, Point: found.point, Source: postcodeDirectory}
-	v.Question.Postcode, v.Question.Period, v.Question.Geography = found.Postcode, orNull(c.query.Get("period")), orNull(c.query.Get("geography"))
+	v := postcodeValue{
+		valueHead: a.head(), Method: "postcode-centroid-in-source-area", Postcode: found, Point: found.point,
+		Source: postcodeDirectory,
+	}
+	v.Question.Postcode = found.Postcode
+	v.Question.Period = orNull(c.query.Get("period"))
+	v.Question.Geography = orNull(c.query.Get("geography"))
 	v.Area.pointMatch = matchPoint(r, area, *found.point, fullView)
 	v.Area.PositionalToleranceM = toleranceAt(*found.point, r)
-	v.Area.Geography, v.Area.CodeYear = r.Geography.ID, a.source.Geography.CodeYear
+	v.Area.Geography = r.Geography.ID
+	v.Area.CodeYear = a.source.Geography.CodeYear
 
 	records := a.source.all[slices.Index(a.source.Periods, a.Answer.Period)]
 	held := narrow(records, func(record world.Record) bool { return r.Find(record.AreaCode) != nil })
 	match := &v.BoundaryMatch
-	match.BoundaryRelease, match.MatchedSourceShare = r.ID, float64(len(held))/float64(len(records))
+	match.BoundaryRelease = r.ID
+	match.MatchedSourceShare = float64(len(held)) / float64(len(records))
 	switch {
 	case len(held) < len(records):
 		match.Status = "partial-code-overlap"
@@ -111,7 +124,10 @@ func otherSources(sources world.Series, used *world.Partition, found postcode) [
 	notes := []sourceNote{}
 	for _, p := range sources {
 		if p != used {
-			notes = append(notes, sourceNote{p.Geography.Type, p.Geography.CodeYear, dataLink(p, "/value", url.Values{"postcode": {found.Postcode}}), ""})
+			notes = append(notes, sourceNote{
+				Geography: p.Geography.Type, CodeYear: p.Geography.CodeYear,
+				Ask: dataLink(p, "/value", url.Values{"postcode": {found.Postcode}}),
+			})
 		}
 	}
 	return notes

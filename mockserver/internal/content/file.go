@@ -24,7 +24,8 @@ func DecodeVersioned(data []byte, known int, v any) error {
 	}
 	switch {
 	case head.Version > known:
-		return fmt.Errorf("version %d is newer than this program, which reads version %d: upgrade it", head.Version, known)
+		return fmt.Errorf("version %d is newer than this program, which reads version %d: upgrade it", head.Version,
+			known)
 	case head.Version < 1:
 		return errors.New("no version is stated")
 	}

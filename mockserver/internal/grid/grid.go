@@ -35,34 +35,45 @@ type Transformation struct {
 // British returns the Ordnance Survey National Grid.
 func British() Grid {
 	return Grid{
-		CRS:            "EPSG:27700",
-		Transformation: Transformation{"OSGB36 to WGS 84 (6)", "EPSG:1314", 2, "Great Britain and the Isle of Man"},
-		Bound:          orb.Bound{Min: orb.Point{-100_000, -100_000}, Max: orb.Point{900_000, 1_400_000}},
-		ellipsoid:      ellipsoid{6_377_563.396, 1 / 299.3249646},
-		toWGS84:        helmert{vector{446.448, -125.157, 542.06}, vector{0.15, 0.247, 0.842}, -20.489},
-		scale:          0.9996012717,
-		trueOrigin:     orb.Point{-2, 49},
-		falseOrigin:    orb.Point{400_000, -100_000},
+		CRS: "EPSG:27700",
+		Transformation: Transformation{
+			Name: "OSGB36 to WGS 84 (6)", EPSG: "EPSG:1314", AccuracyM: 2,
+			AreaOfUse: "Great Britain and the Isle of Man",
+		},
+		Bound:     orb.Bound{Min: orb.Point{-100_000, -100_000}, Max: orb.Point{900_000, 1_400_000}},
+		ellipsoid: ellipsoid{radius: 6_377_563.396, flattening: 1 / 299.3249646},
+		toWGS84: helmert{
+			shift: vector{x: 446.448, y: -125.157, z: 542.06}, rotation: vector{x: 0.15, y: 0.247, z: 0.842},
+			scalePPM: -20.489,
+		},
+		scale:       0.9996012717,
+		trueOrigin:  orb.Point{-2, 49},
+		falseOrigin: orb.Point{400_000, -100_000},
 	}
 }
 
 // Irish returns the Irish Grid.
 func Irish() Grid {
 	return Grid{
-		CRS:            "EPSG:29902",
-		Transformation: Transformation{"TM65 to WGS 84 (2)", "EPSG:1641", 1, "The island of Ireland"},
-		Bound:          orb.Bound{Min: orb.Point{-100_000, 0}, Max: orb.Point{500_000, 600_000}},
-		ellipsoid:      ellipsoid{6_377_340.189, 1 / 299.3249646},
-		toWGS84:        helmert{vector{482.5, -130.6, 564.6}, vector{-1.042, -0.214, -0.631}, 8.15},
-		scale:          1.000035,
-		trueOrigin:     orb.Point{-8, 53.5},
-		falseOrigin:    orb.Point{200_000, 250_000},
+		CRS: "EPSG:29902",
+		Transformation: Transformation{
+			Name: "TM65 to WGS 84 (2)", EPSG: "EPSG:1641", AccuracyM: 1, AreaOfUse: "The island of Ireland",
+		},
+		Bound:     orb.Bound{Min: orb.Point{-100_000, 0}, Max: orb.Point{500_000, 600_000}},
+		ellipsoid: ellipsoid{radius: 6_377_340.189, flattening: 1 / 299.3249646},
+		toWGS84: helmert{
+			shift: vector{x: 482.5, y: -130.6, z: 564.6}, rotation: vector{x: -1.042, y: -0.214, z: -0.631},
+			scalePPM: 8.15,
+		},
+		scale:       1.000035,
+		trueOrigin:  orb.Point{-8, 53.5},
+		falseOrigin: orb.Point{200_000, 250_000},
 	}
 }
 
 // FromWGS84 returns the grid position of a longitude and latitude.
 func (g Grid) FromWGS84(p orb.Point) orb.Point {
-	wgs84 := ellipsoid{6_378_137, 1 / 298.257223563}
+	wgs84 := ellipsoid{radius: 6_378_137, flattening: 1 / 298.257223563}
 	local := g.ellipsoid.geodetic(g.toWGS84.invert(wgs84.cartesian(p)))
 	at := g.ellipsoid.mercator(local.Lon()-g.trueOrigin.Lon(), local.Lat())
 	origin := g.ellipsoid.mercator(0, g.trueOrigin.Lat())
@@ -99,9 +110,9 @@ type helmert struct {
 // invert undoes the change.
 func (h helmert) invert(v vector) vector {
 	const second = degree / 3600
-	scale, r := 1+h.scalePPM/1e6, vector{h.rotation.x * second, h.rotation.y * second, h.rotation.z * second}
-	v = vector{(v.x - h.shift.x) / scale, (v.y - h.shift.y) / scale, (v.z - h.shift.z) / scale}
-	return vector{v.x + r.z*v.y - r.y*v.z, v.y - r.z*v.x + r.x*v.z, v.z + r.y*v.x - r.x*v.y}
+	scale, r := 1+h.scalePPM/1e6, vector{x: h.rotation.x * second, y: h.rotation.y * second, z: h.rotation.z * second}
+	v = vector{x: (v.x - h.shift.x) / scale, y: (v.y - h.shift.y) / scale, z: (v.z - h.shift.z) / scale}
+	return vector{x: v.x + r.z*v.y - r.y*v.z, y: v.y - r.z*v.x + r.x*v.z, z: v.z + r.y*v.x - r.x*v.y}
 }
 
 type ellipsoid struct{ radius, flattening float64 }
@@ -113,7 +124,9 @@ func (e ellipsoid) cartesian(p orb.Point) vector {
 	sinLat, cosLat := math.Sincos(p.Lat() * degree)
 	sinLon, cosLon := math.Sincos(p.Lon() * degree)
 	normal := e.radius / math.Sqrt(1-e.eccentricitySquared()*sinLat*sinLat)
-	return vector{normal * cosLat * cosLon, normal * cosLat * sinLon, normal * (1 - e.eccentricitySquared()) * sinLat}
+	return vector{
+		x: normal * cosLat * cosLon, y: normal * cosLat * sinLon, z: normal * (1 - e.eccentricitySquared()) * sinLat,
+	}
 }
 
 // geodetic returns the longitude and latitude of a position near the surface, by Bowring's formula.

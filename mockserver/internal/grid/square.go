@@ -33,11 +33,14 @@ var reference = regexp.MustCompile(`^([A-HJ-Z])([A-HJ-Z])((?:[0-9]{2}){1,5})$`)
 
 // ParseSquare reads a grid reference in any case, with or without spaces and hyphens.
 func ParseSquare(text string) (Square, bool) {
-	parts := reference.FindStringSubmatch(strings.ToUpper(strings.Join(strings.Fields(strings.ReplaceAll(text, "-", " ")), "")))
+	parts := reference.FindStringSubmatch(strings.ToUpper(strings.Join(strings.Fields(strings.ReplaceAll(text, "-",
+		" ")), "")))
 	if parts == nil {
 		return Square{}, false
 	}
-	major, minor, s := strings.Index(letters, parts[1]), strings.Index(letters, parts[2]), Square{Digits: len(parts[3]) / 2}
+	major := strings.Index(letters, parts[1])
+	minor := strings.Index(letters, parts[2])
+	s := Square{Digits: len(parts[3]) / 2}
 	east, _ := strconv.Atoi(parts[3][:s.Digits]) // they are digits
 	north, _ := strconv.Atoi(parts[3][s.Digits:])
 	s.east = (major%side*side+minor%side-firstColumn)*lettered + east*s.Size()
@@ -48,7 +51,8 @@ func ParseSquare(text string) (Square, bool) {
 // SquareAt returns the square that holds a position, if the lettered grid reaches it.
 func SquareAt(at orb.Point, digits int) (Square, bool) {
 	s := Square{Digits: digits}
-	s.east, s.north = int(at.X())/s.Size()*s.Size(), int(at.Y())/s.Size()*s.Size()
+	s.east = int(at.X()) / s.Size() * s.Size()
+	s.north = int(at.Y()) / s.Size() * s.Size()
 	return s, at.X() >= 0 && at.X() < 7*lettered && at.Y() >= 0 && at.Y() < 13*lettered
 }
 

@@ -28,7 +28,10 @@ func OverlapOf(a, b *Area) Overlap {
 		shared = Round(sharedDegrees(a.edges(), b.edges(), box.Min), 14) // drops the noise where they only touch
 	}
 	metres := shared * MetresPerDegree * MetresPerDegree * math.Cos(box.Center().Lat()*math.Pi/180)
-	return Overlap{box, metres, [2]float64{min(1, shared/a.squareDegrees()), min(1, shared/b.squareDegrees())}}
+	return Overlap{
+		Box: box, SquareMetres: metres,
+		Shares: [2]float64{min(1, shared/a.squareDegrees()), min(1, shared/b.squareDegrees())},
+	}
 }
 
 func (a *Area) squareDegrees() float64 {
@@ -52,7 +55,9 @@ func sharedDegrees(first, second []segment, origin orb.Point) (sum float64) {
 				continue
 			}
 			lower := func(x float64) float64 { return min(e.heightAt(x, origin), f.heightAt(x, origin)) }
-			gapWest, gapEast, cross := e.heightAt(west, origin)-f.heightAt(west, origin), e.heightAt(east, origin)-f.heightAt(east, origin), west
+			gapWest := e.heightAt(west, origin) - f.heightAt(west, origin)
+			gapEast := e.heightAt(east, origin) - f.heightAt(east, origin)
+			cross := west
 			if gapWest*gapEast < 0 {
 				cross += (east - west) * gapWest / (gapWest - gapEast)
 			}
@@ -79,7 +84,8 @@ func (a *Area) Touch(other *Area) (n Neighbour, touches bool) {
 			shared, ok := edge.along(otherEdge)
 			touches = touches || ok
 			if ok && shared[0] != shared[1] {
-				n.Edges, n.Metres = n.Edges+1, n.Metres+shared.metres()
+				n.Edges = n.Edges + 1
+				n.Metres = n.Metres + shared.metres()
 			}
 		}
 	}
@@ -147,7 +153,8 @@ func (s segment) along(other segment) (shared segment, touches bool) {
 		return shared, false
 	}
 	for _, p := range []orb.Point{s[0], s[1], other[0], other[1]} {
-		if planar.DistanceFromSegment(s[0], s[1], p) > onLine || planar.DistanceFromSegment(other[0], other[1], p) > onLine {
+		if planar.DistanceFromSegment(s[0], s[1], p) > onLine ||
+			planar.DistanceFromSegment(other[0], other[1], p) > onLine {
 			continue
 		}
 		if !touches {

@@ -21,7 +21,9 @@ func TestOverlapsOfPolygons(t *testing.T) {
 		a, b := &Area{Bound: frame.Bound(), shape: frame}, &Area{Bound: triangle.Bound(), shape: triangle}
 		both := 0.0
 		for i := range side * side {
-			if p := (orb.Point{(float64(i%side) + random.Float64()) / side, 50 + (float64(i/side)+random.Float64())/side}); a.Holds(p) && b.Holds(p) {
+			if p := (orb.Point{
+				(float64(i%side) + random.Float64()) / side, 50 + (float64(i/side)+random.Float64())/side,
+			}); a.Holds(p) && b.Holds(p) {
 				both++
 			}
 		}

@@ -123,7 +123,9 @@ func (r *Release) Extent() orb.Bound { return around(r.Areas()) }
 func (r *Release) Find(code string) *Area { return findCode(r.Areas(), code) }
 
 func findCode(areas []*Area, code string) *Area {
-	if i, ok := slices.BinarySearchFunc(areas, code, func(a *Area, code string) int { return cmp.Compare(a.Code, code) }); ok {
+	if i, ok := slices.BinarySearchFunc(areas, code, func(a *Area, code string) int {
+		return cmp.Compare(a.Code, code)
+	}); ok {
 		return areas[i]
 	}
 	return nil

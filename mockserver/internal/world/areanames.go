@@ -64,7 +64,9 @@ func (b boundaries) named(names []namedArea) []*Area {
 		if existing := findCode(before, n.Code); existing != nil {
 			a = *existing
 		}
-		a.Name, a.Aliases, a.Named = cmp.Or(n.Name, n.Code), n.Aliases, true
+		a.Name = cmp.Or(n.Name, n.Code)
+		a.Aliases = n.Aliases
+		a.Named = true
 		edits[n.Code] = &areaEdit{area: a}
 	}
 	delete(edits, "")
@@ -88,7 +90,7 @@ func (w *World) editFolderLookup(b boundaries, edits map[string]*areaEdit) {
 	}
 	for code, edit := range edits {
 		if !edit.onlyExisting {
-			byCode[code] = namedArea{code, edit.area.Name, edit.area.Aliases}
+			byCode[code] = namedArea{Code: code, Name: edit.area.Name, Aliases: edit.area.Aliases}
 		}
 	}
 	columns := []string{"geography", "boundaryRelease", "code", "name", "aliases"}
@@ -137,7 +139,9 @@ func namesFromCSV(source io.Reader) (names []namedArea, err error) {
 		return nil, err
 	}
 	column := func(name string) int {
-		return slices.IndexFunc(rows[0], func(heading string) bool { return strings.EqualFold(strings.TrimSpace(heading), name) })
+		return slices.IndexFunc(rows[0], func(heading string) bool {
+			return strings.EqualFold(strings.TrimSpace(heading), name)
+		})
 	}
 	code, name, aliases := column("code"), column("name"), column("aliases")
 	if code < 0 || name < 0 {

@@ -44,11 +44,14 @@ func (p *Path) Convert(records []Record) (Conversion, error) {
 		}
 		for _, e := range edges {
 			sum := totals[e.To.Code]
-			totals[e.To.Code] = Converted{e.To.Code, sum.Value + record.Value*e.Weight, Derived, sum.InputAreaCount + 1}
+			totals[e.To.Code] = Converted{
+				AreaCode: e.To.Code, Value: sum.Value + record.Value*e.Weight, Status: Derived,
+				InputAreaCount: sum.InputAreaCount + 1,
+			}
 		}
 	}
 	if absences := SortedKeys(refused); len(absences) > 0 {
-		return Conversion{}, &ConversionError{absences[0], refused[absences[0]]}
+		return Conversion{}, &ConversionError{Absence: absences[0], Codes: refused[absences[0]]}
 	}
 	result.Records = SortedValues(totals)
 	return result, nil

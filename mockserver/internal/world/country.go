@@ -28,9 +28,13 @@ func countries() []*Country {
 			{-3, 1.6}, {-3, 1.7}, {-3, 1.75}, {-3, 1.3}, {-3, 0.35}, {-3, 0.2}, {-3.05, 0.1}, {-3, -0.1},
 			{-3.1, -0.2}, {-3.5, -0.5}, {-3.6, -1.1}, {-3.3, -1.3}, {-2.8, -1.5}, {-2.4, -1.6}, {-2.2, -1.7},
 		}},
-		{"GB-NIR", "N92000002", "Northern Ireland", 11, 18, [2]string{"N09", "N05"}, 54.1, 0.375, [][2]float64{{-7.9, -5.6}, {-7.8, -5.5}, {-7.3, -6}}},
+		{
+			"GB-NIR", "N92000002", "Northern Ireland", 11, 18, [2]string{"N09", "N05"}, 54.1, 0.375,
+			[][2]float64{{-7.9, -5.6}, {-7.8, -5.5}, {-7.3, -6}},
+		},
 		{"GB-SCT", "S92000003", "Scotland", 32, 57, [2]string{"S12", "S14"}, 54.75, 0.5, [][2]float64{
-			{-5.1, -3.3}, {-4.9, -2.4}, {-5.7, -2.5}, {-6, -2.5}, {-5.9, -2.1}, {-5.8, -1.8}, {-5.5, -3.8}, {-5.1, -3.1},
+			{-5.1, -3.3}, {-4.9, -2.4}, {-5.7, -2.5}, {-6, -2.5}, {-5.9, -2.1}, {-5.8, -1.8}, {-5.5, -3.8},
+			{-5.1, -3.1},
 		}},
 		{"GB-WLS", "W92000004", "Wales", 22, 32, [2]string{"W06", "W07"}, 51.4, 0.35, [][2]float64{
 			{-4.3, -3}, {-5.2, -3}, {-4.3, -3}, {-4.1, -3}, {-4.6, -3}, {-4.5, -3},
@@ -73,9 +77,12 @@ var (
 )
 
 var (
-	nameStarts = strings.Fields("Alder Bram Cold Dun Elder Fern Gorse Hazel Ivel Kestrel Lark Marl Nettle Otter Pipit Quill Rowan Sedge Teasel")
-	nameEnds   = strings.Fields("beck bourne bridge bury combe dale fell ford gate haven holme hurst mere minster mouth stead thorpe wick wold")
-	wardNames  = strings.Fields("Central North South East West Abbey Bridge Castle Common Docks Fields Grange Green Heath Hill Market Mill Park Priory Riverside Station Vale Woods Quay")
+	nameStarts = strings.Fields("Alder Bram Cold Dun Elder Fern Gorse Hazel Ivel Kestrel " +
+		"Lark Marl Nettle Otter Pipit Quill Rowan Sedge Teasel")
+	nameEnds = strings.Fields("beck bourne bridge bury combe dale fell ford gate haven " +
+		"holme hurst mere minster mouth stead thorpe wick wold")
+	wardNames = strings.Fields("Central North South East West Abbey Bridge Castle Common Docks " +
+		"Fields Grange Green Heath Hill Market Mill Park Priory Riverside Station Vale Woods Quay")
 )
 
 // townName returns one of 361 made-up names.

@@ -79,7 +79,8 @@ func newCrosswalk(id, method string, from, to *Release, given map[string][]Link)
 			}
 			for _, e := range edges {
 				index.into[e.To] = append(index.into[e.To], e)
-				index.splits, index.merges = index.splits || len(edges) > 1, index.merges || len(index.into[e.To]) > 1
+				index.splits = index.splits || len(edges) > 1
+				index.merges = index.merges || len(index.into[e.To]) > 1
 			}
 		}
 		return index
@@ -148,7 +149,7 @@ func (x *Crosswalk) Targets(a *Area) (edges []Edge) {
 	if links, ok := x.given[a.Code]; ok || x.onlyGiven {
 		for _, link := range links {
 			if target := x.To.Find(link.Code); target != nil {
-				edges = append(edges, Edge{a, target, link.Weight, true})
+				edges = append(edges, Edge{From: a, To: target, Weight: link.Weight, given: true})
 			}
 		}
 		return edges

@@ -43,14 +43,16 @@ func (x *Crosswalk) Summary() CrosswalkSummary {
 	case PopulationOverlap, PostcodeOverlap:
 		weighting = Weighting{Status: "provided", Basis: "population", Normalisation: "per-source"}
 		if c := x.census; c != nil {
-			weighting.Population, weighting.Date, weighting.Blocks = c.name, c.date, c.blocks
+			weighting.Population = c.name
+			weighting.Date = c.date
+			weighting.Blocks = c.blocks
 		}
 	case OfficialLookup:
 		quality, weighting.Status = PublisherSupplied, "not-provided"
 	case Containment:
 		quality = PublisherSupplied
 	}
-	return CrosswalkSummary{x.ID, x.Method, quality, weighting}
+	return CrosswalkSummary{ID: x.ID, Method: x.Method, Quality: quality, Weighting: weighting}
 }
 
 // A CrosswalkRecord is one source area and its targets.
@@ -96,15 +98,18 @@ func (s Step) Record(a *Area) CrosswalkRecord {
 		target := CrosswalkTarget{Code: e.To.Code, Labels: []string{e.To.Name}}
 		if s.Crosswalk.Purpose() == Apportion {
 			o := e.Overlap()
-			target.Weight, target.OverlapAreaM2 = Round(e.Weight, places), math.Round(o.SquareMetres)
-			target.SourceShare, target.TargetShare = Round(o.Shares[0], places), Round(o.Shares[1], places)
+			target.Weight = Round(e.Weight, places)
+			target.OverlapAreaM2 = math.Round(o.SquareMetres)
+			target.SourceShare = Round(o.Shares[0], places)
+			target.TargetShare = Round(o.Shares[1], places)
 			r.Source.Coverage += o.Shares[0]
 		}
 		r.Targets = append(r.Targets, target)
 	}
 	if r.Source.Coverage > 0 {
 		surface, _ := a.Size()
-		r.Source.AreaM2, r.Source.Coverage = math.Round(surface), Round(r.Source.Coverage, 6)
+		r.Source.AreaM2 = math.Round(surface)
+		r.Source.Coverage = Round(r.Source.Coverage, 6)
 	}
 	return r
 }
@@ -112,22 +117,24 @@ func (s Step) Record(a *Area) CrosswalkRecord {
 func (x *Crosswalk) lookup() *Lookup {
 	names := []string{
 		"crosswalkId", "method", "fromGeography", "fromBoundaryRelease", "sourceCode", "sourceLabels", "toGeography",
-		"toBoundaryRelease", "targetCode", "targetLabels", "weight", "sourceShare", "targetShare", "overlapAreaM2", "population",
+		"toBoundaryRelease", "targetCode", "targetLabels", "weight", "sourceShare", "targetShare", "overlapAreaM2",
+		"population",
 	}
-	return newLookup("crosswalk-"+x.ID, "Synthetic "+x.From.Geography.Title()+" to "+x.To.Geography.Title(), names, func() (rows [][]any) {
-		for _, a := range x.Sources() {
-			r := Step{Crosswalk: x}.Record(a)
-			for _, t := range r.Targets {
-				row := []any{
-					x.ID, x.Method, x.From.Geography.ID, x.From.ID, r.Source.Code, r.Source.Labels,
-					x.To.Geography.ID, x.To.ID, t.Code, t.Labels, nil, nil, nil, nil, nil,
+	return newLookup("crosswalk-"+x.ID, "Synthetic "+x.From.Geography.Title()+" to "+x.To.Geography.Title(), names,
+		func() (rows [][]any) {
+			for _, a := range x.Sources() {
+				r := Step{Crosswalk: x}.Record(a)
+				for _, t := range r.Targets {
+					row := []any{
+						x.ID, x.Method, x.From.Geography.ID, x.From.ID, r.Source.Code, r.Source.Labels,
+						x.To.Geography.ID, x.To.ID, t.Code, t.Labels, nil, nil, nil, nil, nil,
+					}
+					if x.Purpose() == Apportion {
+						copy(row[10:], []any{t.Weight, t.SourceShare, t.TargetShare, t.OverlapAreaM2})
+					}
+					rows = append(rows, row)
 				}
-				if x.Purpose() == Apportion {
-					copy(row[10:], []any{t.Weight, t.SourceShare, t.TargetShare, t.OverlapAreaM2})
-				}
-				rows = append(rows, row)
 			}
-		}
-		return rows
-	})
+			return rows
+		})
 }

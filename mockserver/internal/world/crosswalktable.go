@@ -63,7 +63,8 @@ func (w *World) makeCrosswalks() (all []*Crosswalk) {
 			method = AreaOverlap
 		}
 		x := newCrosswalk(crosswalkID(from, to, method), method, from, to, given)
-		x.onlyGiven, x.hasLookup = true, true
+		x.onlyGiven = true
+		x.hasLookup = true
 		all = append(all, x)
 	}
 	return all

@@ -20,7 +20,7 @@ type Dataset struct {
 var SyntheticCredit = Dataset{
 	Publisher: "atlas-go mock (synthetic data)",
 	SourceURL: "http://mock.invalid/",
-	Licence:   Licence{"CC0 1.0", "https://creativecommons.org/publicdomain/zero/1.0/"},
+	Licence:   Licence{Name: "CC0 1.0", URL: "https://creativecommons.org/publicdomain/zero/1.0/"},
 }
 
 const notRecorded = "Not recorded"

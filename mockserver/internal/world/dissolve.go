@@ -21,7 +21,7 @@ func dissolve(boxes []orb.Bound) (outline orb.MultiPolygon) {
 	for _, b := range boxes {
 		for x := slices.Index(xs, b.Left()); xs[x] < b.Right(); x++ {
 			for y := slices.Index(ys, b.Bottom()); ys[y] < b.Top(); y++ {
-				for s, n := (side{x, y, 1, 0}), 0; n < 4; s, n = s.then(-s.dy, s.dx), n+1 {
+				for s, n := (side{x: x, y: y, dx: 1, dy: 0}), 0; n < 4; s, n = s.then(-s.dy, s.dx), n+1 {
 					if opposite := s.then(-s.dx, -s.dy); sides[opposite] {
 						delete(sides, opposite)
 					} else {
@@ -62,7 +62,7 @@ func dissolve(boxes []orb.Bound) (outline orb.MultiPolygon) {
 type side struct{ x, y, dx, dy int }
 
 // then returns the side that leaves the end of s in a direction.
-func (s side) then(dx, dy int) side { return side{s.x + s.dx, s.y + s.dy, dx, dy} }
+func (s side) then(dx, dy int) side { return side{x: s.x + s.dx, y: s.y + s.dy, dx: dx, dy: dy} }
 
 func (s side) compare(o side) int {
 	return slices.Compare([]int{s.y, s.x, s.dy, s.dx}, []int{o.y, o.x, o.dy, o.dx})

@@ -44,7 +44,9 @@ func (e edition) next(parents func() []*Area, totals perCountry[int]) *edition {
 		}
 		for country, total := range totals {
 			if total > 0 {
-				own := slices.DeleteFunc(slices.Clone(parents()), func(a *Area) bool { return countryIndex(a) != country })
+				own := slices.DeleteFunc(slices.Clone(parents()), func(a *Area) bool {
+					return countryIndex(a) != country
+				})
 				cuts = append(cuts, review(own, earlier, total, last[country], next.turn)...)
 			}
 		}
@@ -74,7 +76,7 @@ func review(parents []*Area, earlier map[string]cut, total, last, turn int) (cut
 	slices.SortFunc(cuts, func(a, b cut) int { return a.first - b.first })
 	for i, parent := range afresh {
 		count := share(left, len(afresh), i)
-		cuts, last = append(cuts, cut{parent, last + 1, count}), last+count
+		cuts, last = append(cuts, cut{parent: parent, first: last + 1, count: count}), last+count
 	}
 	return cuts
 }

@@ -73,7 +73,10 @@ type Observation struct {
 
 // Observation returns the record as the service writes it.
 func (r *Record) Observation() Observation {
-	o := Observation{r.AreaCode, r.SourceAreaCode, &r.Value, r.Category, cmp.Or(r.Status, Observed), r.Interval}
+	o := Observation{
+		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Value: &r.Value, Category: r.Category,
+		Status: cmp.Or(r.Status, Observed), Interval: r.Interval,
+	}
 	if r.Category != "" {
 		o.Value = nil
 	}
@@ -113,7 +116,8 @@ func (p *Partition) periodsFile() *File {
 		doc.Periods = append(doc.Periods, period{p.Periods[i], observations(records)})
 	}
 	if p.Layout == LayoutSinglePeriod {
-		doc.period, doc.Periods = doc.Periods[0], nil
+		doc.period = doc.Periods[0]
+		doc.Periods = nil
 	}
 	return seal(content.CompactJSON(doc), len(`{"schemaVersion":1`))
 }
@@ -188,5 +192,5 @@ func tableCells(columns []*Partition) (codes []string, values [][]float64) {
 func seal(object []byte, at int) *File {
 	hash := content.HashOf(object).String()
 	data := slices.Concat(object[:at], []byte(`,"contentHash":"`+hash+`"`), object[at:], []byte("\n"))
-	return &File{content.New(content.JSON, data), hash}
+	return &File{Body: content.New(content.JSON, data), ContentHash: hash}
 }

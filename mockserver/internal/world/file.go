@@ -15,7 +15,7 @@ type File struct {
 
 func wholeFile(mediaType string, data []byte) *File {
 	body := content.New(mediaType, data)
-	return &File{body, body.Hash.String()}
+	return &File{Body: body, ContentHash: body.Hash.String()}
 }
 
 // A Listing is what an index says of a file.
@@ -36,13 +36,13 @@ func newFileRecipe(build func() *File, transient bool) fileRecipe {
 	if transient {
 		file = whileInUse(build)
 	}
-	return fileRecipe{file, listingOf(file)}
+	return fileRecipe{file: file, listing: listingOf(file)}
 }
 
 func listingOf(file func() *File) func() Listing {
 	return sync.OnceValue(func() Listing {
 		f := file()
-		return Listing{f.Size, f.ContentHash}
+		return Listing{Size: f.Size, ContentHash: f.ContentHash}
 	})
 }
 
@@ -52,7 +52,9 @@ type fileSet struct {
 	listings map[string]func() Listing
 }
 
-func newFileSet() fileSet { return fileSet{map[string]func() *File{}, map[string]func() Listing{}} }
+func newFileSet() fileSet {
+	return fileSet{Files: map[string]func() *File{}, listings: map[string]func() Listing{}}
+}
 
 // Listing describes one of the files.
 func (s fileSet) Listing(format string) Listing { return s.listings[format]() }

@@ -29,7 +29,8 @@ type flatRow struct {
 	UpperBound     *float64 `parquet:"upperBound"`
 }
 
-const flatHeader = "measureId,unit,datasetId,geography,boundaryYear,period,areaCode,sourceAreaCode,value,category,status,lowerBound,upperBound"
+const flatHeader = "measureId,unit,datasetId,geography,boundaryYear,period,areaCode," +
+	"sourceAreaCode,value,category,status,lowerBound,upperBound"
 
 func (p *Partition) flatRows(periods [][]Record) []flatRow {
 	flat := make([]flatRow, 0, p.RecordCount())
@@ -42,10 +43,12 @@ func (p *Partition) flatRows(periods [][]Record) []flatRow {
 			row := flatRow{
 				MeasureID: p.SeriesID, Unit: p.Unit, DatasetID: p.Dataset,
 				Geography: p.Geography.Type, BoundaryYear: int32(p.Geography.CodeYear), Period: p.Periods[i],
-				AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Value: o.Value, Category: o.Category, Status: o.Status,
+				AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Value: o.Value, Category: o.Category,
+				Status: o.Status,
 			}
 			if o.Interval != nil {
-				row.LowerBound, row.UpperBound = &o.Interval.Lower, &o.Interval.Upper
+				row.LowerBound = &o.Interval.Lower
+				row.UpperBound = &o.Interval.Upper
 			}
 			flat = append(flat, row)
 		}
@@ -83,7 +86,8 @@ func flatCSV(rows []flatRow) []byte {
 	for _, r := range rows {
 		for i, cell := range [...]string{
 			r.MeasureID, r.Unit, r.DatasetID, r.Geography, strconv.Itoa(int(r.BoundaryYear)), r.Period, r.AreaCode,
-			r.SourceAreaCode, numberCell(r.Value), r.Category, r.Status, numberCell(r.LowerBound), numberCell(r.UpperBound),
+			r.SourceAreaCode, numberCell(r.Value), r.Category, r.Status, numberCell(r.LowerBound),
+			numberCell(r.UpperBound),
 		} {
 			if i > 0 {
 				data = append(data, ',')

@@ -72,7 +72,9 @@ func (d *Folder) Rescan(base *World, previous string, publish func(*World) error
 	if err := publish(d.index(base, files, m, names, previous)); err != nil {
 		return err
 	}
-	d.files, d.manifest, d.measures = files, info, measures
+	d.files = files
+	d.manifest = info
+	d.measures = measures
 	return nil
 }
 
@@ -199,7 +201,10 @@ func (f *diskFile) read(name string, isLookup bool) error {
 	if err != nil {
 		return err
 	}
-	f.content = &content.Body{MediaType: content.FormatTypes[f.format], Size: size, Hash: content.Digest(hash.Sum(nil)), Path: name, Info: f.info}
+	f.content = &content.Body{
+		MediaType: content.FormatTypes[f.format], Size: size, Hash: content.Digest(hash.Sum(nil)), Path: name,
+		Info: f.info,
+	}
 	f.rows = lines.total()
 
 	switch {
@@ -207,7 +212,8 @@ func (f *diskFile) read(name string, isLookup bool) error {
 		f.export, err = skim.result()
 	case f.format == "csv" && isLookup && f.rows > 0:
 		f.rows--
-		f.header, _ = csv.NewReader(io.NewSectionReader(source, 0, maxString)).Read() // a bad header only loses the columns
+		// A bad header only loses the columns.
+		f.header, _ = csv.NewReader(io.NewSectionReader(source, 0, maxString)).Read()
 	}
 	return err
 }

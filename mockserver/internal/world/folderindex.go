@@ -15,7 +15,8 @@ import (
 var validRelease = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // FlatExportsAdvice is what to say of a folder that has [World.FlatExportsOnly] set.
-const FlatExportsAdvice = "The data folder has no JSON exports, and its CSV and Parquet files cannot be served without them. " +
+const FlatExportsAdvice = "The data folder has no JSON exports, " +
+	"and its CSV and Parquet files cannot be served without them. " +
 	"Sync it again with --format json."
 
 // index builds the catalogue of a data folder. The previous release is "" at first.
@@ -25,7 +26,8 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, name
 		listed[entry.Path] = entry
 	}
 	w, fingerprint := base.Successor(), []byte(previous)
-	w.FromFolder, w.Synthetic = true, m.Synthetic
+	w.FromFolder = true
+	w.Synthetic = m.Synthetic
 	clear(w.Measures)
 	clear(w.Exports)
 	clear(w.Lookups)
@@ -37,7 +39,7 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, name
 		fingerprint = append(append(fingerprint, name...), f.content.Hash[:]...)
 
 		// A file is listed with the hash it is meant to have, so that a client can tell if it is damaged.
-		served := &File{f.content, cmp.Or(listed[name].ContentHash, f.content.Hash.String())}
+		served := &File{Body: f.content, ContentHash: cmp.Or(listed[name].ContentHash, f.content.Hash.String())}
 		if f.export != nil {
 			served.ContentHash = f.export.ContentHash
 		} else if served.ContentHash != f.content.Hash.String() {
@@ -77,7 +79,8 @@ func (d *Folder) index(base *World, files map[string]*diskFile, m manifest, name
 	case w.FlatExportsOnly:
 		d.logger.Warn(FlatExportsAdvice)
 	case ignored != nil:
-		d.logger.Warn("exports with no .json file are ignored", slog.Int("files", len(ignored)), slog.String("first", ignored[0]))
+		d.logger.Warn("exports with no .json file are ignored", slog.Int("files", len(ignored)),
+			slog.String("first", ignored[0]))
 	}
 
 	w.ReleaseID = content.HashOf(fingerprint).String()
@@ -127,7 +130,8 @@ func (x folderExports) add(f *diskFile, entry manifestFile, formats map[string]f
 // be told, it returns a stand-in that lists the file and serves no series.
 func (x folderExports) column(f *diskFile, entry manifestFile) *Partition {
 	columns := x.columns[f.export.ContentHash]
-	id := cmp.Or(entry.Measure, strings.TrimSuffix(f.id, fmt.Sprintf("-%s-%d", columns[0].Geography.Type, columns[0].Geography.CodeYear)))
+	id := cmp.Or(entry.Measure,
+		strings.TrimSuffix(f.id, fmt.Sprintf("-%s-%d", columns[0].Geography.Type, columns[0].Geography.CodeYear)))
 	key := x.names.series(id, f.id).String()
 	for _, p := range columns {
 		if (p.key == key || p.nameInFiles == id || len(columns) == 1) && x.world.Exports[p.ExportID] == nil {
@@ -135,7 +139,8 @@ func (x folderExports) column(f *diskFile, entry manifestFile) *Partition {
 		}
 	}
 	standIn := new(*columns[0])
-	standIn.SeriesID, standIn.Export = id, newExport(standIn)
+	standIn.SeriesID = id
+	standIn.Export = newExport(standIn)
 	standIn.Export.Measures = f.export.Measures
 	return standIn
 }
@@ -148,15 +153,22 @@ func (x folderExports) addPartition(f *diskFile, entry manifestFile, key SeriesK
 	}
 	p := &Partition{
 		Measure: w.Measures[key.Measure], nameInFiles: doc.MeasureID, Layout: doc.layout(), Periods: []string{},
-		Geography: SourceGeography{doc.SourceGeography.Type, cmp.Or(doc.SourceGeography.CodeYear, doc.SourceGeography.BoundaryYear)},
+		Geography: SourceGeography{
+			Type:     doc.SourceGeography.Type,
+			CodeYear: cmp.Or(doc.SourceGeography.CodeYear, doc.SourceGeography.BoundaryYear),
+		},
 	}
 	if column > 0 {
-		p.nameInFiles, p.table, p.Artifact = doc.Measures[column-1], cmp.Or(doc.ID, f.id), doc.ID
+		p.nameInFiles = doc.Measures[column-1]
+		p.table = cmp.Or(doc.ID, f.id)
+		p.Artifact = doc.ID
 	}
 	p.setSeries(copyOf(key.Members), key.Dataset)
 	p.Measure.admit(p.Members)
 	known := x.names.describe(p)
-	p.SeriesID, p.Unit, p.Countries = known.SeriesID, cmp.Or(known.Unit, p.Measure.Unit), known.Countries
+	p.SeriesID = known.SeriesID
+	p.Unit = cmp.Or(known.Unit, p.Measure.Unit)
+	p.Countries = known.Countries
 
 	var counts []int
 	for _, period := range doc.periods() {
@@ -164,7 +176,8 @@ func (x folderExports) addPartition(f *diskFile, entry manifestFile, key SeriesK
 		if column > 0 && column < len(t.Nulls) {
 			t.Records -= t.Nulls[column]
 		}
-		p.Periods, counts = append(p.Periods, period.Period), append(counts, t.Records)
+		p.Periods = append(p.Periods, period.Period)
+		counts = append(counts, t.Records)
 		p.Categorical = p.Categorical || t.Categorical
 	}
 	p.Counts = func() []int { return counts }
@@ -181,7 +194,9 @@ func (x folderExports) credit(p *Partition, entry manifestFile, fallback string)
 	datasets := x.world.datasets
 	for _, credit := range entry.Attribution {
 		d := x.names.dataset(credit.Dataset)
-		d.Publisher, d.SourceURL, d.Licence = credit.Publisher, credit.SourceURL, credit.Licence
+		d.Publisher = credit.Publisher
+		d.SourceURL = credit.SourceURL
+		d.Licence = credit.Licence
 		datasets[d.ID] = d
 		if p.Dataset == "" {
 			p.Dataset = d.ID

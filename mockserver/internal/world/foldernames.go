@@ -99,7 +99,9 @@ func (n *namer) measure(id, exportID string) *Measure {
 	if m := n.listed.Measures[id]; m != nil {
 		return NewMeasure(*m)
 	}
-	m := *cmp.Or(n.service.Measures[id], n.sample.Measures[id], &Measure{ID: id, Unit: "unknown", ValueKind: "quantity"})
+	m := *cmp.Or(n.service.Measures[id], n.sample.Measures[id], &Measure{
+		ID: id, Unit: "unknown", ValueKind: "quantity",
+	})
 	if n.sample.Exports[exportID] != nil && n.sample.Measures[id] != nil {
 		m = *n.sample.Measures[id] // the catalogues share some ids
 	}
@@ -120,16 +122,21 @@ func (n *namer) describe(p *Partition) (known Partition) {
 			}
 			known.SeriesID = cmp.Or(known.SeriesID, other.SeriesID)
 			if other.Geography == p.Geography && known.Dataset == "" {
-				known.Unit, known.Dataset, known.Countries = other.Unit, other.Dataset, other.Countries
+				known.Unit = other.Unit
+				known.Dataset = other.Dataset
+				known.Countries = other.Countries
 			}
 		}
 	}
-	known.SeriesID = cmp.Or(known.SeriesID, strings.Join(append([]string{p.Measure.ID}, SortedValues(p.Members)...), "-"))
+	known.SeriesID = cmp.Or(known.SeriesID,
+		strings.Join(append([]string{p.Measure.ID}, SortedValues(p.Members)...), "-"))
 	return known
 }
 
 // dataset returns a dataset with its theme and topic, if they are known, and no credit.
 func (n *namer) dataset(id string) Dataset {
 	filed := cmp.Or(n.service.datasets[id], n.listed.datasets[id])
-	return Dataset{ID: id, Publisher: notRecorded, Licence: Licence{Name: notRecorded}, Theme: filed.Theme, Topic: filed.Topic}
+	return Dataset{
+		ID: id, Publisher: notRecorded, Licence: Licence{Name: notRecorded}, Theme: filed.Theme, Topic: filed.Topic,
+	}
 }

@@ -44,7 +44,10 @@ func decodePeriods(data []byte) (rows [][]Record, err error) {
 	for _, period := range doc.periods() {
 		var records []Record
 		for _, o := range period.Records {
-			r := Record{AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Category: o.Category, Status: o.Status, Interval: o.Interval}
+			r := Record{
+				AreaCode: o.AreaCode, SourceAreaCode: o.SourceAreaCode, Category: o.Category, Status: o.Status,
+				Interval: o.Interval,
+			}
 			if o.Value != nil {
 				r.Value = *o.Value
 			} else if o.Category == "" {

@@ -59,7 +59,8 @@ func (w *World) derive() {
 		releases[b.geography+"/"+b.id].Above = releases[b.above]
 	}
 	w.Geographies = SortedValues(byID)
-	w.Crosswalks, w.locations = w.makeCrosswalks(), w.makeLocations()
+	w.Crosswalks = w.makeCrosswalks()
+	w.locations = w.makeLocations()
 	if !w.FromFolder {
 		w.Lookups = w.makeLookups()
 	}

@@ -74,7 +74,9 @@ func (l *Location) Outline() orb.MultiPolygon {
 func (w *World) makeLocations() func() []*Location {
 	authorities, regions := w.Geography(LocalAuthority), w.Geography("itl1")
 	return sync.OnceValue(func() (all []*Location) {
-		releases := slices.DeleteFunc(slices.Clone(authorities.Releases), func(r *Release) bool { return len(r.Synthetic()) == 0 })
+		releases := slices.DeleteFunc(slices.Clone(authorities.Releases), func(r *Release) bool {
+			return len(r.Synthetic()) == 0
+		})
 		if w.Catalogue == Service && regions != nil {
 			all = serviceLocations(releases, regions)
 		} else {
@@ -109,7 +111,10 @@ func serviceLocations(releases []*Release, regions *Geography) []*Location {
 		return func(a *Area) bool { return (first <= a.Code && a.Code <= last) || slices.Contains(others, a.Code) }
 	}
 	location := func(label, kind string, has func(*Area) bool) *Location {
-		return &Location{strings.ReplaceAll(Fold(label), " ", "-"), label, kind, membersOver(releases, has), releases[0]}
+		return &Location{
+			ID: strings.ReplaceAll(Fold(label), " ", "-"), Label: label, Kind: kind,
+			Members: membersOver(releases, has), Release: releases[0],
+		}
 	}
 	return []*Location{
 		location("England", "country", country("GB-ENG")),
@@ -120,7 +125,8 @@ func serviceLocations(releases []*Release, regions *Geography) []*Location {
 		location("North West", "region", region("TLD")),
 		location("Greater Manchester", "combined-authority", codes("E08000001", "E08000010")),
 		location("Gloucestershire", "county", codes("E07000078", "E07000083")),
-		location("Gloucestershire (ceremonial county)", "ceremonial-county", codes("E07000078", "E07000083", "E06000025")),
+		location("Gloucestershire (ceremonial county)", "ceremonial-county",
+			codes("E07000078", "E07000083", "E06000025")),
 		location("Cambridge", "editorial-grouping", codes("E07000008", "E07000008")),
 		location("Glasgow", "editorial-grouping", codes("S12000049", "S12000049")),
 		location("Sheffield", "editorial-grouping", codes("E08000019", "E08000019", "E08000039")),

@@ -36,7 +36,8 @@ func lookupColumns(names ...string) []Column {
 		case "aliases", "sourceLabels", "targetLabels":
 			c.Type = "string[]"
 		case "weight", "sourceShare", "targetShare", "overlapAreaM2", "population":
-			c.Type, c.Required = "number", false
+			c.Type = "number"
+			c.Required = false
 		case "definitionRevision":
 			c.Type = "number"
 		case "validFrom", "validTo":
@@ -63,10 +64,14 @@ func (l *Lookup) Kind() string {
 // The rows and files are kept only while in use.
 func newLookup(id, title string, names []string, makeRows func() [][]any) *Lookup {
 	rows := whileInUse(func() *[][]any { return new(makeRows()) })
-	l := &Lookup{newFileSet(), id, title, lookupColumns(names...), sync.OnceValue(func() int { return len(*rows()) })}
+	l := &Lookup{
+		fileSet: newFileSet(), ID: id, Title: title, Columns: lookupColumns(names...),
+		RowCount: sync.OnceValue(func() int { return len(*rows()) }),
+	}
 	for format, encode := range map[string]func([]string, [][]any) []byte{"csv": lookupCSV, "ndjson": NDJSONTable} {
 		build := func() *File { return wholeFile(content.FormatTypes[format], encode(names, *rows())) }
-		l.offer(format, fileRecipe{whileInUse(build), listingOf(build)}) // listing a file does not keep it
+		// Listing a file does not keep it.
+		l.offer(format, fileRecipe{file: whileInUse(build), listing: listingOf(build)})
 	}
 	return l
 }

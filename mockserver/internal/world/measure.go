@@ -94,7 +94,11 @@ func newAggregation(kind, measure, weight string) Aggregation {
 	case Extensive:
 		return Aggregation{Kind: kind, Operation: "sum", Available: true}
 	case Intensive:
-		return Aggregation{Kind: kind, Operation: "weighted-mean", Weight: &Weight{Note, cmp.Or(weight, "weight"), weight}, Available: weight != ""}
+		return Aggregation{
+			Kind: kind, Operation: "weighted-mean",
+			Weight:    &Weight{Description: Note, DatasetField: cmp.Or(weight, "weight"), MeasureID: weight},
+			Available: weight != "",
+		}
 	case "categorical":
 		return Aggregation{Kind: kind, Note: "Categories cannot be added."}
 	}
@@ -110,9 +114,13 @@ func newAggregation(kind, measure, weight string) Aggregation {
 // NewMeasure copies spec, but for its partitions, and fills in its defaults.
 func NewMeasure(spec Measure) *Measure {
 	m := spec
-	m.Label, m.Description = cmp.Or(m.Label, m.ID), cmp.Or(m.Description, Note)
-	m.Unit, m.ValueKind = cmp.Or(m.Unit, "count"), cmp.Or(m.ValueKind, "count")
-	m.Aliases, m.Dimensions, m.Partitions = slices.Clone(m.Aliases), append([]Dimension{}, m.Dimensions...), nil
+	m.Label = cmp.Or(m.Label, m.ID)
+	m.Description = cmp.Or(m.Description, Note)
+	m.Unit = cmp.Or(m.Unit, "count")
+	m.ValueKind = cmp.Or(m.ValueKind, "count")
+	m.Aliases = slices.Clone(m.Aliases)
+	m.Dimensions = append([]Dimension{}, m.Dimensions...)
+	m.Partitions = nil
 	if m.Aggregation.Kind == "" {
 		kind := m.ValueKind
 		if kind == "count" || kind == "quantity" {

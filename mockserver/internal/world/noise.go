@@ -7,7 +7,9 @@ import (
 )
 
 // cities are where figures peak, so that a choropleth looks like a country.
-var cities = []orb.Point{{-0.1, 51.5}, {-1.9, 52.5}, {-2.2, 53.5}, {-1.5, 53.8}, {-1.6, 55}, {-4.2, 55.9}, {-3.2, 51.5}, {-5.9, 54.6}}
+var cities = []orb.Point{
+	{-0.1, 51.5}, {-1.9, 52.5}, {-2.2, 53.5}, {-1.5, 53.8}, {-1.6, 55}, {-4.2, 55.9}, {-3.2, 51.5}, {-5.9, 54.6},
+}
 
 // intensity is at least 0 and below 1: mostly nearness to a city, and partly noise.
 // Here and wherever figures are made, conversions to float64 stop a compiler from

@@ -42,9 +42,9 @@ type Geometry struct {
 // GeometryOf returns a polygon, or a multipolygon if there are several parts.
 func GeometryOf(parts orb.MultiPolygon) *Geometry {
 	if len(parts) == 1 {
-		return &Geometry{"Polygon", parts[0]}
+		return &Geometry{Type: "Polygon", Coordinates: parts[0]}
 	}
-	return &Geometry{"MultiPolygon", parts}
+	return &Geometry{Type: "MultiPolygon", Coordinates: parts}
 }
 
 // A Feature is a GeoJSON feature. Its id is a number in files, and text in answers.
@@ -56,7 +56,9 @@ type Feature[ID int | string, Properties any] struct {
 }
 
 // NewFeature returns a feature with a shape.
-func NewFeature[ID int | string, Properties any](id ID, properties Properties, parts orb.MultiPolygon) Feature[ID, Properties] {
+func NewFeature[ID int | string, Properties any](
+	id ID, properties Properties, parts orb.MultiPolygon,
+) Feature[ID, Properties] {
 	return Feature[ID, Properties]{"Feature", id, properties, GeometryOf(parts)}
 }
 
@@ -99,10 +101,14 @@ func (r *Release) GeoParquet() *content.Body {
 		rows, types := make([]row, len(r.Areas())), map[string]bool{}
 		for i, a := range r.Areas() {
 			outline, b := a.Outline(), a.Bound
-			rows[i] = row{int32(a.Number), a.Code, a.Name, wkb.MustMarshal(outline), box{b.Left(), b.Bottom(), b.Right(), b.Top()}}
+			rows[i] = row{
+				int32(a.Number), a.Code, a.Name, wkb.MustMarshal(outline),
+				box{b.Left(), b.Bottom(), b.Right(), b.Top()},
+			}
 			types[outline.GeoJSONType()] = true
 		}
-		return EncodeParquet(rows, parquet.KeyValueMetadata("geo", geoMetadata(slices.Sorted(maps.Keys(types)), r.Extent())))
+		return EncodeParquet(rows,
+			parquet.KeyValueMetadata("geo", geoMetadata(slices.Sorted(maps.Keys(types)), r.Extent())))
 	})
 }
 
@@ -117,7 +123,9 @@ func geoMetadata(types []string, extent orb.Bound) string {
 	for _, name := range []string{"xmin", "ymin", "xmax", "ymax"} {
 		covering[name] = [2]string{"bbox", name}
 	}
-	geometry := column{"WKB", append([]string{}, types...), Corners(extent), map[string]map[string][2]string{"bbox": covering}}
+	geometry := column{
+		"WKB", append([]string{}, types...), Corners(extent), map[string]map[string][2]string{"bbox": covering},
+	}
 	return string(content.CompactJSON(struct {
 		Version string            `json:"version"`
 		Primary string            `json:"primary_column"`

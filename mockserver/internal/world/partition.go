@@ -88,7 +88,8 @@ type Source struct {
 func (m *Measure) AddPartition(s Source, categorical bool, cells func() [][]Record) {
 	p := &Partition{
 		Measure: m, SeriesID: m.ID, nameInFiles: m.ID, Unit: m.Unit, Dataset: cmp.Or(s.Dataset, m.ID),
-		Geography: SourceGeography{s.Geography, cmp.Or(s.CodeYear, 2021)}, Countries: s.Countries, Periods: s.Periods,
+		Geography: SourceGeography{Type: s.Geography, CodeYear: cmp.Or(s.CodeYear, 2021)}, Countries: s.Countries,
+		Periods:     s.Periods,
 		Categorical: categorical, Layout: cmp.Or(s.Layout, LayoutPeriods), table: s.Table,
 	}
 	p.setSeries(copyOf(s.Members), "")
@@ -105,16 +106,20 @@ func (m *Measure) AddPartition(s Source, categorical bool, cells func() [][]Reco
 
 func (m *Measure) add(p *Partition) {
 	if p.Categorical {
-		m.ValueKind, m.Aggregation = "categorical", newAggregation("categorical", m.ID, "")
+		m.ValueKind = "categorical"
+		m.Aggregation = newAggregation("categorical", m.ID, "")
 	}
 	m.Partitions = append(m.Partitions, p)
 }
 
 // Key returns the key of the partition's series.
-func (p *Partition) Key() SeriesKey { return SeriesKey{p.Measure.ID, p.Members, p.SeriesDataset} }
+func (p *Partition) Key() SeriesKey {
+	return SeriesKey{Measure: p.Measure.ID, Members: p.Members, Dataset: p.SeriesDataset}
+}
 
 func (p *Partition) setSeries(members map[string]string, dataset string) {
-	p.Members, p.SeriesDataset = members, dataset
+	p.Members = members
+	p.SeriesDataset = dataset
 	p.key = p.Key().String()
 }
 

@@ -32,7 +32,7 @@ func (s Step) From() *Release {
 }
 
 // To returns the release where the step ends.
-func (s Step) To() *Release { return Step{s.Crosswalk, !s.Reverse}.From() }
+func (s Step) To() *Release { return Step{Crosswalk: s.Crosswalk, Reverse: !s.Reverse}.From() }
 
 // Direction returns "forward" or "reverse".
 func (s Step) Direction() string {
@@ -74,7 +74,10 @@ func (x *Crosswalk) Path() *Path { return Step{Crosswalk: x}.path() }
 
 func (s Step) path() *Path {
 	purpose := s.Crosswalk.Purpose()
-	return &Path{s.Crosswalk.ID + "/" + s.Direction() + "/" + purpose, purpose, "crosswalk", []Step{s}}
+	return &Path{
+		ID: s.Crosswalk.ID + "/" + s.Direction() + "/" + purpose, Purpose: purpose, Origin: "crosswalk",
+		Steps: []Step{s},
+	}
 }
 
 // From returns the release where the path starts.
@@ -189,7 +192,8 @@ func (w *World) Paths(from *Release) (paths []*Path) {
 			next := chain{append(slices.Clip(queue[0].steps), s), s.To(), queue[0].course.then(s.course())}
 			p := &Path{Purpose: next.course.purpose(), Origin: "discovered", Steps: next.steps}
 			reached := goal{next.end, p.Purpose, p.Basis()}
-			if next.course == broken || seen[reached] || slices.ContainsFunc(next.steps, func(s Step) bool { return s.From() == next.end }) {
+			loops := slices.ContainsFunc(next.steps, func(s Step) bool { return s.From() == next.end })
+			if next.course == broken || seen[reached] || loops {
 				continue
 			}
 			seen[reached], queue = true, append(queue, next)
@@ -252,7 +256,9 @@ func (s Step) carry(reached []Edge) (next []Edge, absence string) {
 			absence = cmp.Or(absence, "unweighted-split")
 		}
 		for _, e := range edges {
-			i, found := slices.BinarySearchFunc(next, e.To.Code, func(e Edge, code string) int { return cmp.Compare(e.To.Code, code) })
+			i, found := slices.BinarySearchFunc(next, e.To.Code, func(e Edge, code string) int {
+				return cmp.Compare(e.To.Code, code)
+			})
 			if !found {
 				next = slices.Insert(next, i, Edge{From: sofar.From, To: e.To})
 			}

@@ -55,12 +55,14 @@ func encodePMTiles(tiles map[uint64][]byte, extent orb.Bound) []byte {
 	previous := uint64(0)
 	for _, id := range slices.Sorted(maps.Keys(tiles)) {
 		ids, runs = binary.AppendUvarint(ids, id-previous), append(runs, 1)
-		lengths, offsets = binary.AppendUvarint(lengths, uint64(len(tiles[id]))), binary.AppendUvarint(offsets, uint64(len(data))+1)
+		lengths = binary.AppendUvarint(lengths, uint64(len(tiles[id])))
+		offsets = binary.AppendUvarint(offsets, uint64(len(data))+1)
 		data, previous = append(data, tiles[id]...), id
 	}
 	count := uint64(len(tiles))
 	directory := slices.Concat(binary.AppendUvarint(nil, count), ids, runs, lengths, offsets)
-	metadata := fmt.Appendf(nil, `{"attribution":%q,"vector_layers":[{"id":%q,"fields":{"code":"String","name":"String"}}]}`, Note, TileLayer)
+	metadata := fmt.Appendf(nil,
+		`{"attribution":%q,"vector_layers":[{"id":%q,"fields":{"code":"String","name":"String"}}]}`, Note, TileLayer)
 
 	const uncompressed, vectorTiles = 1, 1
 	fixed := func(p orb.Point) [2]int32 {
@@ -72,9 +74,12 @@ func encodePMTiles(tiles map[uint64][]byte, extent orb.Bound) []byte {
 		MinZoom: archiveZoom, MaxZoom: archiveZoom, CentreZoom: archiveZoom,
 		SouthWest: fixed(extent.Min), NorthEast: fixed(extent.Max), Centre: fixed(extent.Center()),
 	}
-	h.Root.Offset, h.Root.Length = uint64(binary.Size(h)), uint64(len(directory))
-	h.Metadata.Offset, h.Metadata.Length = h.Root.Offset+h.Root.Length, uint64(len(metadata))
-	h.Data.Offset, h.Data.Length = h.Metadata.Offset+h.Metadata.Length, uint64(len(data))
+	h.Root.Offset = uint64(binary.Size(h))
+	h.Root.Length = uint64(len(directory))
+	h.Metadata.Offset = h.Root.Offset + h.Root.Length
+	h.Metadata.Length = uint64(len(metadata))
+	h.Data.Offset = h.Metadata.Offset + h.Metadata.Length
+	h.Data.Length = uint64(len(data))
 	h.Leaves.Offset = h.Data.Offset
 	header, _ := binary.Append(nil, binary.LittleEndian, h) // it has a fixed size
 	return slices.Concat(header, directory, metadata, data)

@@ -50,7 +50,8 @@ const MetresPerDegree = 111_195
 
 // Metres returns the width and height of a box on the ground.
 func Metres(b orb.Bound) (width, height float64) {
-	return (b.Right() - b.Left()) * MetresPerDegree * math.Cos(b.Center().Lat()*math.Pi/180), (b.Top() - b.Bottom()) * MetresPerDegree
+	width = (b.Right() - b.Left()) * MetresPerDegree * math.Cos(b.Center().Lat()*math.Pi/180)
+	return width, (b.Top() - b.Bottom()) * MetresPerDegree
 }
 
 func squareMetres(b orb.Bound) float64 {

@@ -30,16 +30,19 @@ func (w *World) makeLookups() map[string]*Lookup {
 
 func (r *Release) lookup() *Lookup {
 	names := []string{"geography", "boundaryRelease", "code", "name", "aliases"}
-	return newLookup("areas-"+r.Geography.ID+"-"+r.ID, "Synthetic "+r.Geography.Title()+", "+r.ID, names, func() (rows [][]any) {
-		for _, a := range r.Areas() {
-			rows = append(rows, []any{r.Geography.ID, r.ID, a.Code, a.Name, a.Aliases})
-		}
-		return rows
-	})
+	return newLookup("areas-"+r.Geography.ID+"-"+r.ID, "Synthetic "+r.Geography.Title()+", "+r.ID, names,
+		func() (rows [][]any) {
+			for _, a := range r.Areas() {
+				rows = append(rows, []any{r.Geography.ID, r.ID, a.Code, a.Name, a.Aliases})
+			}
+			return rows
+		})
 }
 
 func (w *World) locationLookup() *Lookup {
-	names := []string{"locationId", "label", "kind", "definitionRevision", "memberGeography", "memberCode", "validFrom", "validTo"}
+	names := []string{
+		"locationId", "label", "kind", "definitionRevision", "memberGeography", "memberCode", "validFrom", "validTo",
+	}
 	day := func(text string) any {
 		if text == "" {
 			return nil

@@ -39,7 +39,8 @@ const (
 func (k Kinship) mayUse(s Step) bool {
 	isLineage := s.Crosswalk.Purpose() == Identity
 	if k == Parents || k == Children {
-		return s.Reverse == (k == Children) && (s.Crosswalk.Purpose() == Membership || (!isLineage && s.Crosswalk.given != nil))
+		return s.Reverse == (k == Children) &&
+			(s.Crosswalk.Purpose() == Membership || (!isLineage && s.Crosswalk.given != nil))
 	}
 	return k == AllRelations || isLineage
 }
@@ -52,7 +53,7 @@ func (w *World) Relationships(r *Release, a *Area, kind Kinship) (all []Relation
 		}
 		for _, e := range s.Targets(a) {
 			if relation := s.relation(e); relation != Overlaps || kind == AllRelations {
-				all = append(all, Relationship{relation, s, e})
+				all = append(all, Relationship{Relation: relation, Step: s, Edge: e})
 			}
 		}
 	}
@@ -74,7 +75,8 @@ func (s Step) relation(e Edge) string {
 		return s.succession(source, target)
 	case isWhole(x.given[source.Code]):
 		return nested
-	case e.given || x.Purpose() == Apportion || (x.Method == BestFit && target.Bound.Union(source.Bound) != target.Bound):
+	case e.given || x.Purpose() == Apportion ||
+		(x.Method == BestFit && target.Bound.Union(source.Bound) != target.Bound):
 		return Overlaps
 	}
 	return nested
@@ -118,7 +120,7 @@ func (w *World) Traverse(r *Release, a *Area, kind Kinship, depth int) (found []
 			if kind == Lineage && expanded[next] {
 				continue // it was found from its other end
 			}
-			found = append(found, Descent{rel, depths[at] + 1})
+			found = append(found, Descent{Relationship: rel, Depth: depths[at] + 1})
 			if _, seen := depths[next]; !seen {
 				depths[next], queue = depths[at]+1, append(queue, next)
 			}

@@ -20,7 +20,9 @@ func (w *World) sampleMeasures() []*Measure {
 	}
 	byAuthority := func(periods ...string) Source { return on(LocalAuthority, 2023, LayoutPeriods, periods...) }
 
-	m := define(Measure{ID: "population", Label: "Population", Unit: "people", Aliases: []string{"population-estimate"}})
+	m := define(Measure{
+		ID: "population", Label: "Population", Unit: "people", Aliases: []string{"population-estimate"},
+	})
 	w.generate(m, byAuthority(years(2011, 2024)...), figures(m.ID, 40_000, 900_000, 0))
 	w.generate(m, on(Ward, 2023, LayoutPeriods, "2022"), figures(m.ID, 2_000, 24_000, 0))
 	w.generate(m, on(LSOA, 2021, LayoutSinglePeriod, "2022"), figures(m.ID, 1_000, 3_000, 0))
@@ -52,9 +54,10 @@ func (w *World) sampleMeasures() []*Measure {
 		estimate := figures(d.id, d.low, d.high, 1)
 		w.generate(m, byAuthority("2022-23", "2023-24"), func(a *Area, period int) Record {
 			r := estimate(a, period)
-			r.Interval = &Interval{Round(r.Value-0.6, 1), Round(r.Value+0.6, 1)}
+			r.Interval = &Interval{Lower: Round(r.Value-0.6, 1), Upper: Round(r.Value+0.6, 1)}
 			if a.Number%50 == 0 { // as if carried over from an older code
-				r.Status, r.SourceAreaCode = "derived", a.Code[:1]+"07"+a.Code[3:]
+				r.Status = "derived"
+				r.SourceAreaCode = a.Code[:1] + "07" + a.Code[3:]
 			}
 			return r
 		})
@@ -62,7 +65,8 @@ func (w *World) sampleMeasures() []*Measure {
 
 	m = define(Measure{ID: "rural-urban-class", Label: "Rural or urban class", Unit: "category"})
 	w.generate(m, on(LocalAuthority, 2023, LayoutSinglePeriod, "2021"), func(a *Area, _ int) Record {
-		return Record{Category: []string{"Rural", "Rural, with <hub> towns", "Urban", "Major urban"}[int(4*intensity("class", a))]}
+		classes := []string{"Rural", "Rural, with <hub> towns", "Urban", "Major urban"}
+		return Record{Category: classes[int(4*intensity("class", a))]}
 	})
 	m = define(Measure{ID: "winning-party", Label: "Winning party", Unit: "category"})
 	w.generate(m, on(Constituency, 2024, LayoutPeriods, "2019", "2024"), func(a *Area, period int) Record {
@@ -72,7 +76,9 @@ func (w *World) sampleMeasures() []*Measure {
 	w.generate(m, on(Constituency, 2024, LayoutSinglePeriod, "2024"), figures(m.ID, 45, 78, 1))
 
 	offences := NewDimension("offence", "all", "all", "burglary", "robbery", "shoplifting", "vehicle")
-	m = define(Measure{ID: "recorded-crimes", Label: "Recorded crimes", Unit: "offences", Dimensions: []Dimension{offences}})
+	m = define(Measure{
+		ID: "recorded-crimes", Label: "Recorded crimes", Unit: "offences", Dimensions: []Dimension{offences},
+	})
 	for _, offence := range offences.Codes() {
 		s, parts := byAuthority("year-ending-2025-03", "year-ending-2026-03"), []string{offence}
 		s.Members = map[string]string{"offence": offence}
@@ -87,7 +93,10 @@ func (w *World) sampleMeasures() []*Measure {
 		})
 	}
 	parties := NewDimension("party", "", "amber", "indigo", "teal") // with no total
-	m = define(Measure{ID: "party-vote-share", Label: "Party vote share", Unit: "percent", ValueKind: "ratio", Dimensions: []Dimension{parties}})
+	m = define(Measure{
+		ID: "party-vote-share", Label: "Party vote share", Unit: "percent", ValueKind: "ratio",
+		Dimensions: []Dimension{parties},
+	})
 	for _, party := range parties.Codes() {
 		s := on(Constituency, 2024, LayoutSinglePeriod, "2024")
 		s.Members = map[string]string{"party": party}
@@ -96,8 +105,10 @@ func (w *World) sampleMeasures() []*Measure {
 
 	for i, id := range []string{"households", "dwellings", "second-homes", "communal-residents"} {
 		m = define(Measure{ID: id, Label: Sentence(id)})
-		s, count := on(LocalAuthority, 2023, LayoutTable, "2021"), figures(id, 20_000/math.Pow10(i/2*2), 400_000/math.Pow10(i/2*2), 0)
-		s.Table, s.Dataset = "census-housing", "census-housing"
+		s := on(LocalAuthority, 2023, LayoutTable, "2021")
+		count := figures(id, 20_000/math.Pow10(i/2*2), 400_000/math.Pow10(i/2*2), 0)
+		s.Table = "census-housing"
+		s.Dataset = "census-housing"
 		w.generate(m, s, func(a *Area, period int) Record {
 			r := count(a, period)
 			r.Null = i > 0 && a.Number%(10*i+7) == 0

@@ -93,7 +93,8 @@ func makeLSOAs(parents []*Area) []*Area {
 	for i, parent := range parents {
 		n := share(total, len(parents), i)
 		for row := range n {
-			list.add(parent.Code[:1]+"01", parent.Name+" "+"ABCDE"[row:row+1], parent.Country, strip(parent.Bound, row, n), parent.Code)
+			list.add(parent.Code[:1]+"01", parent.Name+" "+"ABCDE"[row:row+1], parent.Country,
+				strip(parent.Bound, row, n), parent.Code)
 		}
 	}
 	return list.areas

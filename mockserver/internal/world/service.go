@@ -97,7 +97,7 @@ func (row measureRow) measure() *Measure {
 		Defaults: row.Defaults, Aggregation: newAggregation(row.Aggregation, row.ID, row.Weight),
 	}
 	if row.Intervals {
-		m.Uncertainty = &Uncertainty{"confidence-interval", 0.95, Note}
+		m.Uncertainty = &Uncertainty{Kind: "confidence-interval", Level: 0.95, Note: Note}
 	}
 	for _, d := range row.Dimensions {
 		dimension := NewDimension(d.ID, d.Total, strings.Fields(d.Members)...)
@@ -113,7 +113,8 @@ func (s sourceRow) partition(m *Measure, series, keyDataset string) *Partition {
 	fields := strings.Fields(series)
 	p := &Partition{
 		Measure: m, SeriesID: fields[0], Dataset: s.Dataset, Unit: m.Unit,
-		Geography: SourceGeography{s.Geography, s.CodeYear}, Categorical: m.ValueKind == "categorical", Layout: LayoutPeriods,
+		Geography: SourceGeography{Type: s.Geography, CodeYear: s.CodeYear}, Categorical: m.ValueKind == "categorical",
+		Layout: LayoutPeriods,
 	}
 	members := map[string]string{}
 	for _, field := range fields[1:] {
@@ -136,7 +137,9 @@ func (s sourceRow) partition(m *Measure, series, keyDataset string) *Partition {
 	}
 	switch {
 	case s.Table != "":
-		p.Layout, p.table, p.Artifact = LayoutTable, s.Table, s.Table
+		p.Layout = LayoutTable
+		p.table = s.Table
+		p.Artifact = s.Table
 		p.ExportID = fmt.Sprintf("%s-%s-%d", p.SeriesID, s.Geography, s.CodeYear)
 		return p
 	case s.Infix != "":

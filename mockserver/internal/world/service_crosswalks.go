@@ -120,7 +120,9 @@ func weightedOverlaps() []crosswalkRow {
 func continuities() (rows []crosswalkRow) {
 	chain := func(geography string, ids ...string) {
 		for i, to := range ids[1:] {
-			rows = append(rows, crosswalkRow{from: geography + "/" + ids[i], to: geography + "/" + to, method: ExtentContinuity})
+			rows = append(rows, crosswalkRow{
+				from: geography + "/" + ids[i], to: geography + "/" + to, method: ExtentContinuity,
+			})
 		}
 	}
 	chain(Constituency, "2019-12-uk-bgc", "2020-12-uk-bgc", "2021-12-uk-bgc", "2022-12-uk-bgc")

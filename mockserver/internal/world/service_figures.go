@@ -20,9 +20,12 @@ type figureRange struct {
 type serviceFigures struct {
 	world *World // the first release, so that fixtures change no figure
 	rows  map[string]measureRow
-	parts map[[2]*Release]func() map[*Area][]*Area // by a release and the one that it is summed from
+	parts map[[2]*Release]partsByArea // by a release and the one that it is summed from
 	areas map[coverage]func() []*Area
 }
+
+// partsByArea gives the smaller areas that each area is summed from.
+type partsByArea func() map[*Area][]*Area
 
 // A coverage decides which areas a source has figures for.
 type coverage struct {
@@ -34,7 +37,7 @@ type coverage struct {
 func newServiceFigures(w *World, rows []measureRow) *serviceFigures {
 	f := &serviceFigures{
 		world: w, rows: map[string]measureRow{},
-		parts: map[[2]*Release]func() map[*Area][]*Area{}, areas: map[coverage]func() []*Area{},
+		parts: map[[2]*Release]partsByArea{}, areas: map[coverage]func() []*Area{},
 	}
 	for _, row := range rows {
 		f.rows[row.ID] = row
@@ -52,7 +55,7 @@ func (f *serviceFigures) of(p *Partition, n int) func() [][]Record {
 	if p.Measure.ID == "population-density" {
 		parts = f.partsOf("population", release)
 	}
-	scope := coverage{release, p.Dataset, strings.Join(p.Countries, " "), n}
+	scope := coverage{release: release, dataset: p.Dataset, countries: strings.Join(p.Countries, " "), rows: n}
 	if f.areas[scope] == nil {
 		f.areas[scope] = sync.OnceValue(func() []*Area { return published(release, p, n) })
 	}
@@ -75,7 +78,9 @@ func (f *serviceFigures) of(p *Partition, n int) func() [][]Record {
 // published picks the n areas that a source has figures for. The sources of
 // one dataset agree, and wards come in whole councils, as elections do.
 func published(r *Release, p *Partition, n int) []*Area {
-	areas := slices.DeleteFunc(slices.Clone(r.Areas()), func(a *Area) bool { return !slices.Contains(p.Countries, a.Country.Code) })
+	areas := slices.DeleteFunc(slices.Clone(r.Areas()), func(a *Area) bool {
+		return !slices.Contains(p.Countries, a.Country.Code)
+	})
 	if len(areas) == n {
 		return areas
 	}
@@ -91,7 +96,7 @@ func published(r *Release, p *Partition, n int) []*Area {
 }
 
 // recordOf returns the maker of a partition's records for one year.
-func (f *serviceFigures) recordOf(p *Partition, year int, areas []*Area, parts func() map[*Area][]*Area) func(*Area) Record {
+func (f *serviceFigures) recordOf(p *Partition, year int, areas []*Area, parts partsByArea) func(*Area) Record {
 	votes := func(party string) figure {
 		return f.amount("party-votes", map[string]string{"party": party}, p.SeriesDataset, year, nil)
 	}
@@ -104,7 +109,9 @@ func (f *serviceFigures) recordOf(p *Partition, year int, areas []*Area, parts f
 			counts[party] = votes(party)
 		}
 		return func(a *Area) Record {
-			return Record{Category: slices.MaxFunc(parties, func(x, y string) int { return cmp.Compare(counts[x](a), counts[y](a)) })}
+			return Record{Category: slices.MaxFunc(parties, func(x, y string) int {
+				return cmp.Compare(counts[x](a), counts[y](a))
+			})}
 		}
 	case id == "valid-votes" || id == "effective-votes":
 		value = votes("")
@@ -126,7 +133,7 @@ func (f *serviceFigures) recordOf(p *Partition, year int, areas []*Area, parts f
 	return func(a *Area) Record {
 		r := Record{Value: value(a)}
 		if p.Measure.Uncertainty != nil {
-			r.Interval = &Interval{Round(r.Value*0.98, places), Round(r.Value*1.02, places)}
+			r.Interval = &Interval{Lower: Round(r.Value*0.98, places), Upper: Round(r.Value*1.02, places)}
 		}
 		return r
 	}
@@ -144,7 +151,9 @@ func (r figureRange) level(name string, year int) figure {
 
 // amount returns a figure that adds up: a member to its parent, and the parts of
 // an area to the area. It is worked out in whole units of its last decimal place.
-func (f *serviceFigures) amount(id string, members map[string]string, dataset string, year int, parts func() map[*Area][]*Area) figure {
+func (f *serviceFigures) amount(
+	id string, members map[string]string, dataset string, year int, parts partsByArea,
+) figure {
 	row := f.rows[id]
 	level, scale := row.Figures.level(id, year), math.Pow10(row.Figures.Places)
 	units := func(a *Area) float64 { return math.Round(level(a) * scale * sizeOf(a.Geography)) }
@@ -243,7 +252,7 @@ func (row measureRow) siblings(dimension, parent, dataset string) (members []str
 
 // partsOf returns the areas that each area of r is summed from for a measure, or
 // nil if its figures are its own. A part belongs to the area that holds its centre.
-func (f *serviceFigures) partsOf(id string, r *Release) func() map[*Area][]*Area {
+func (f *serviceFigures) partsOf(id string, r *Release) partsByArea {
 	geography, release, _ := strings.Cut(f.rows[id].Figures.SummedFrom, "/")
 	if geography == "" || sizeOf(r.Geography.ID) <= sizeOf(geography) {
 		return nil

@@ -57,7 +57,8 @@ func (m *serviceMap) upperTier(date string) (areas []*Area) {
 		for _, code := range expandCodes("E07:" + list) {
 			districts = append(districts, findCode(authorities, code))
 		}
-		areas = append(areas, joined(upperTier, fmt.Sprintf("E10%06d", number), town(districts[0])+"shire", districts...))
+		areas = append(areas,
+			joined(upperTier, fmt.Sprintf("E10%06d", number), town(districts[0])+"shire", districts...))
 	}
 	for _, a := range authorities {
 		if a.Code[:3] != "E07" {

@@ -45,7 +45,10 @@ func regions() []region {
 		{"TLE", 0, -1.7, 53.1, 0.1, 54.3, "E06:10-14,65 E08:16-19,32-36"},
 		{"TLF", 0, -1.7, 51.4, -0.5, 53.1, "E06:15-18,61,62 E07:32-39,129-142,170-176"},
 		{"TLG", 0, -3, 51.4, -1.7, 53.1, "E06:19-21,51 E07:192-199,218-222,234-239 E08:25-31"},
-		{"TLH", 0, -0.5, 51.7, 1.7, 53.1, "E06:31-34,55,56 E07:8-12,66-77,95,96,98,99,102,103,143-149,200,202,203,240-245"},
+		{
+			"TLH", 0, -0.5, 51.7, 1.7, 53.1,
+			"E06:31-34,55,56 E07:8-12,66-77,95,96,98,99,102,103,143-149,200,202,203,240-245",
+		},
 		{"TLI", 0, -0.5, 51.4, 0.9, 51.7, "E09:1-33"},
 		{"TLJ", 0, -1.7, 50.6, 1.4, 51.4, "E06:35-46,60 E07:61-65,84-94,105-116,177-181,207-217,223-229"},
 		{"TLK", 0, -5.7, 50.1, -1.7, 51.4, "E06:22-27,30,52-54,58,59,66 E07:40-47,78-83"},
@@ -131,11 +134,15 @@ func newServiceMap() *serviceMap {
 			a.Aliases = append(a.Aliases, realNames[a.Code]...)
 			before, month := predecessors(a.Code)
 			if before == nil {
-				m.districts = append(m.districts, district{a, a, ""})
+				m.districts = append(m.districts, district{Area: a, successor: a})
 			}
 			for k, part := range columns(bound, len(before)) {
 				name := strings.Fields("Upper Lower Mid Great Little Old New")[k] + " " + townName(towns)
-				m.districts = append(m.districts, district{&Area{Geography: LocalAuthority, Code: before[k], Name: name, Country: a.Country, Bound: part}, a, month})
+				m.districts = append(m.districts, district{
+					Area: &Area{
+						Geography: LocalAuthority, Code: before[k], Name: name, Country: a.Country, Bound: part,
+					}, successor: a, merged: month,
+				})
 			}
 			towns++
 		}

@@ -60,18 +60,22 @@ func (s *skimmer) keep(b byte) {
 	switch {
 	case s.inString:
 		closing := b == '"' && !s.escaped
-		s.escaped, s.inString = b == '\\' && !s.escaped, !closing
+		s.escaped = b == '\\' && !s.escaped
+		s.inString = !closing
 		if long := len(s.outline)-s.start > maxString; long && closing {
 			s.outline = s.outline[:s.start+1]
 		} else if long {
 			return
 		}
 	case b == '"':
-		s.inString, s.start = true, len(s.outline)
+		s.inString = true
+		s.start = len(s.outline)
 	case b == ' ' || b == '\n' || b == '\r' || b == '\t':
 		return
 	case b == '[' && bytes.HasSuffix(s.outline, []byte(`"records":`)):
-		s.depth, s.tally, s.first = 1, tally{}, nil
+		s.depth = 1
+		s.tally = tally{}
+		s.first = nil
 		return
 	}
 	s.outline = append(s.outline, b)
@@ -84,7 +88,8 @@ func (s *skimmer) count(p []byte) int {
 			s.first = append(s.first, b)
 		}
 		if s.inString {
-			s.inString, s.escaped = b != '"' || s.escaped, b == '\\' && !s.escaped
+			s.inString = b != '"' || s.escaped
+			s.escaped = b == '\\' && !s.escaped
 			continue
 		}
 		switch b {
@@ -93,7 +98,8 @@ func (s *skimmer) count(p []byte) int {
 		case '[', '{':
 			s.depth++
 			if s.depth == 2 {
-				s.tally.Records, s.column = s.tally.Records+1, 0
+				s.tally.Records = s.tally.Records + 1
+				s.column = 0
 			}
 		case ',':
 			s.column++

@@ -42,7 +42,10 @@ func (a *Area) inTile(t maptile.Tile) orb.Geometry {
 	frame := orb.Bound{Max: orb.Point{mvt.DefaultExtent, mvt.DefaultExtent}}.Pad(tileMargin)
 	place := func(p orb.Point) orb.Point {
 		at := maptile.Fraction(p, t.Z)
-		return orb.Point{math.Round((at.X() - float64(t.X)) * mvt.DefaultExtent), math.Round((at.Y() - float64(t.Y)) * mvt.DefaultExtent)}
+		return orb.Point{
+			math.Round((at.X() - float64(t.X)) * mvt.DefaultExtent),
+			math.Round((at.Y() - float64(t.Y)) * mvt.DefaultExtent),
+		}
 	}
 	if a.shape == nil {
 		box := clip.Bound(frame, orb.Bound{Min: place(a.Bound.LeftTop()), Max: place(a.Bound.RightBottom())})

@@ -71,8 +71,11 @@ func New(c Catalogue) *World {
 func (w *World) Successor() *World {
 	next := *w
 	next.ReleaseID = content.HashOf([]byte("after " + w.ReleaseID)).String()
-	next.Measures, next.Exports, next.Lookups = copyOf(w.Measures), copyOf(w.Exports), copyOf(w.Lookups)
-	next.MapFiles, next.datasets = copyOf(w.MapFiles), copyOf(w.datasets)
+	next.Measures = copyOf(w.Measures)
+	next.Exports = copyOf(w.Exports)
+	next.Lookups = copyOf(w.Lookups)
+	next.MapFiles = copyOf(w.MapFiles)
+	next.datasets = copyOf(w.datasets)
 	return &next
 }
 
