@@ -116,7 +116,7 @@ func (c *Cache) Set(key string, value []byte) {
 func (c *Cache) SetFile(key string, content io.Reader, size int64) {
 	path, blocks := c.path(key), blocksOf(size+checksumSize)
 	if size < 0 || blocks <= 0 || blocks > c.maxBlocks || c.write(path, content, size) != nil {
-		_ = os.Remove(path) // what it held is out of date
+		discard(path, remove) // what it held is out of date
 		return
 	}
 	if total, ok := c.tally.add(blocks); !ok || total > c.maxBlocks {
@@ -146,7 +146,15 @@ func (c *Cache) write(path string, content io.Reader, size int64) error {
 }
 
 // Delete forgets a value or a file.
-func (c *Cache) Delete(key string) { _ = os.Remove(c.path(key)) }
+func (c *Cache) Delete(key string) { discard(c.path(key), remove) }
+
+// discard makes sure that an entry is not served again. Windows will neither
+// remove nor replace a file that is open, but it does allow a write.
+func discard(path string, remove func(string) error) {
+	if remove(path) != nil {
+		spoil(path)
+	}
+}
 
 // path hashes the key, so that no key can name a file elsewhere.
 func (c *Cache) path(key string) string {

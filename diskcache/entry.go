@@ -30,6 +30,18 @@ func writeEntry(w io.Writer, path string, content io.Reader, size int64) error {
 	return err
 }
 
+// spoil overwrites an entry's checksum. Whoever has it open can read on.
+func spoil(path string) {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	if _, err := f.Seek(-checksumSize, io.SeekEnd); err == nil {
+		_, _ = f.Write(make([]byte, checksumSize))
+	}
+}
+
 func readValue(path string) ([]byte, error) {
 	stored, err := os.ReadFile(path)
 	if err != nil {
