@@ -126,15 +126,38 @@ func TestAClientCertificateGoesThroughTheBaseTransport(t *testing.T) {
 	}
 }
 
-func TestATokenFunctionsOwnPostIsAWrite(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		issuer := fakeScript(fakeStatus(502))
-		toIssuer := newTransport(t, issuer)
-		c := fakeClient(t, fakeScript(fakeReply{}), atlas.WithBearerToken(func(ctx context.Context) (string, error) {
-			return "token", fakeSend(ctx, toIssuer, http.MethodPost, "/refresh", nil).err
-		}))
-		_, err := c.Get(t.Context(), "/measures", nil, nil)
-		require.NoError(t, err)
-		assert.Len(t, issuer.log(), 1)
-	})
+func TestACallMadeWithAnothersContextHasOnlyItsPriority(t *testing.T) {
+	for name, hook := range map[string]func(post func(context.Context)) atlas.Option{
+		"a token function": func(post func(context.Context)) atlas.Option {
+			return atlas.WithBearerToken(func(ctx context.Context) (string, error) { post(ctx); return "token", nil })
+		},
+		"a base transport": func(post func(context.Context)) atlas.Option {
+			return atlas.WithBaseTransport(roundTripFunc(func(req *http.Request) (*http.Response, error) {
+				post(req.Context())
+				return fakeScript(fakeReply{}).RoundTrip(req)
+			}))
+		},
+		"an observer": func(post func(context.Context)) atlas.Option {
+			return atlas.WithObserver(func(ctx context.Context, _ atlas.CallInfo) (context.Context, atlas.CallTrace) {
+				post(ctx)
+				return ctx, atlas.CallTrace{}
+			})
+		},
+		"a cost function": func(post func(context.Context)) atlas.Option {
+			return atlas.WithCosts(func(req *http.Request) int { post(req.Context()); return 0 })
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			calls, observer := observing()
+			other := newTransport(t, fakeScript(fakeStatus(502)), observer)
+			post := func(ctx context.Context) { fakeSend(ctx, other, http.MethodPost, "/audit", nil) }
+			ctx := atlas.ContextWithPriority(t.Context(), atlas.Background)
+			_, err := fakeClient(t, fakeScript(fakeReply{}), hook(post)).Get(ctx, "/postcodes/M11AE", nil, nil)
+			require.NoError(t, err)
+			call := <-calls
+			assert.Equal(t, []string{"#1 502 cost 1"}, call.events, name)
+			assert.Empty(t, call.Route, name)
+			assert.Equal(t, atlas.Background, call.Priority, name)
+		})
+	}
 }

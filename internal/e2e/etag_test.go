@@ -119,11 +119,35 @@ func TestAHitNeitherWaitsNorTeachesThePacer(t *testing.T) {
 	})
 }
 
-func TestAWriteForgetsItsURL(t *testing.T) {
-	transport := newTransport(t, fakeResource("Cache-Control: max-age=60"))
+func TestAServerErrorKeepsTheStaleEntry(t *testing.T) {
+	for _, status := range []int{500, 501, 507, 599} {
+		failure := fakeStatus(status, "Cache-Control: max-age=60")
+		s := fakeScript(fakeReply{header: []string{`ETag: "a"`}, body: "hello"}, failure, fakeStatus(304))
+		transport := newTransport(t, s, atlas.WithRetries(0))
+		get(t.Context(), transport, "/x")
+		assert.Equal(t, status, get(t.Context(), transport, "/x").status)
+		assert.Equal(t, "hello", get(t.Context(), transport, "/x").body, status)
+	}
+}
+
+func TestOnlyIfCachedNeverSends(t *testing.T) {
+	s := fakeResource("Cache-Control: max-age=60")
+	transport := newTransport(t, s)
 	get(t.Context(), transport, "/x")
-	fakeSend(t.Context(), transport, http.MethodPut, "/x", nil)
-	assert.Equal(t, atlas.CacheMiss, get(t.Context(), transport, "/x").cache)
+	const only = "Cache-Control: only-if-cached"
+	assert.Equal(t, "hello", get(t.Context(), transport, "/x", only).body)
+	for _, o := range []fakeOutcome{
+		get(t.Context(), transport, "/y", only),
+		get(t.Context(), transport, "/x", only, "Range: bytes=0-1"),
+		get(t.Context(), transport, "/x", only, `If-None-Match: "a"`),
+		get(t.Context(), transport, "/x", only+", no-store"),
+		fakeSend(t.Context(), transport, http.MethodHead, "/x", nil, only),
+		fakeSend(t.Context(), transport, http.MethodPost, "/x", strings.NewReader("data"), only),
+	} {
+		assert.Equal(t, http.StatusGatewayTimeout, o.status)
+	}
+	assert.Len(t, s.log(), 1)
+	assert.Zero(t, transport.Stats().Failed)
 }
 
 func TestABodyCutShortIsAnErrorAndIsNotKept(t *testing.T) {

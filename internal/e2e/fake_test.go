@@ -21,12 +21,13 @@ const fakeURL = "http://api.invalid/v1"
 
 // A fakeReply is one scripted answer.
 type fakeReply struct {
-	status int      // 0 means 200
-	header []string // each as "Name: value"
-	body   string
-	stream io.ReadCloser // in place of body, with no stated length
-	delay  time.Duration
-	err    error
+	status  int      // 0 means 200
+	header  []string // each as "Name: value"
+	body    string
+	stream  io.ReadCloser // in place of body, with no stated length
+	trailer []string
+	delay   time.Duration
+	err     error
 }
 
 func fakeStatus(status int, header ...string) fakeReply {
@@ -79,7 +80,13 @@ func (s *fakeServer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if reply.err != nil {
 		return nil, reply.err
 	}
-	resp := &http.Response{StatusCode: cmp.Or(reply.status, http.StatusOK), Header: fakeHeader(reply.header...), ContentLength: -1, Request: req}
+	resp := &http.Response{
+		StatusCode: cmp.Or(reply.status, http.StatusOK), Header: fakeHeader(reply.header...),
+		ContentLength: -1, Request: req,
+	}
+	if reply.trailer != nil {
+		resp.Trailer = fakeHeader(reply.trailer...)
+	}
 	body := reply.stream
 	if body == nil {
 		body, resp.ContentLength = io.NopCloser(strings.NewReader(reply.body)), int64(len(reply.body))
@@ -119,16 +126,20 @@ func fakeHeader(lines ...string) http.Header {
 	return h
 }
 
+func fakeOptions(base http.RoundTripper, more []atlas.Option) []atlas.Option {
+	return append([]atlas.Option{atlas.WithBaseTransport(base), atlas.WithBaseURL(fakeURL)}, more...)
+}
+
 func newTransport(t testing.TB, base http.RoundTripper, opts ...atlas.Option) *atlas.Transport {
 	t.Helper()
-	transport, err := atlas.NewTransport(append([]atlas.Option{atlas.WithBaseTransport(base), atlas.WithBaseURL(fakeURL)}, opts...)...)
+	transport, err := atlas.NewTransport(fakeOptions(base, opts)...)
 	require.NoError(t, err)
 	return transport
 }
 
 func fakeClient(t testing.TB, base http.RoundTripper, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
-	client, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseTransport(base), atlas.WithBaseURL(fakeURL)}, opts...)...)
+	client, err := atlas.NewClient(fakeOptions(base, opts)...)
 	require.NoError(t, err)
 	return client
 }
@@ -141,12 +152,13 @@ func fakeLog() (*strings.Builder, atlas.Option) {
 
 // A fakeOutcome is a call as its caller saw it.
 type fakeOutcome struct {
-	status int
-	header http.Header
-	body   string
-	cache  atlas.CacheStatus
-	err    error
-	took   time.Duration
+	status  int
+	header  http.Header
+	trailer http.Header
+	body    string
+	cache   atlas.CacheStatus
+	err     error
+	took    time.Duration
 }
 
 // get calls a path below fakeURL, or a whole URL, and reads the answer.
@@ -154,7 +166,9 @@ func get(ctx context.Context, rt http.RoundTripper, path string, header ...strin
 	return fakeSend(ctx, rt, http.MethodGet, path, nil, header...)
 }
 
-func fakeSend(ctx context.Context, rt http.RoundTripper, method, path string, body io.Reader, header ...string) fakeOutcome {
+func fakeSend(
+	ctx context.Context, rt http.RoundTripper, method, path string, body io.Reader, header ...string,
+) fakeOutcome {
 	if strings.HasPrefix(path, "/") {
 		path = fakeURL + path
 	}
@@ -170,8 +184,10 @@ func fakeSend(ctx context.Context, rt http.RoundTripper, method, path string, bo
 	}
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	cache := atlas.CacheStatus(resp.Header.Get(atlas.CacheStatusHeader))
-	return fakeOutcome{resp.StatusCode, resp.Header, string(text), cache, err, time.Since(start)}
+	return fakeOutcome{
+		status: resp.StatusCode, header: resp.Header, trailer: resp.Trailer, body: string(text),
+		cache: atlas.CacheStatus(resp.Header.Get(atlas.CacheStatusHeader)), err: err, took: time.Since(start),
+	}
 }
 
 // fakeCrowd makes n calls at once.

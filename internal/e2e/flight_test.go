@@ -126,16 +126,91 @@ func TestTheCauseOfACancellationIsLeftAlone(t *testing.T) {
 	})
 }
 
-func TestAWriteOutdatesTheGETInFlight(t *testing.T) {
+func TestWhichAnswersAreShared(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		directives string
+		requests   int
+	}{
+		{status: 200, directives: "no-store", requests: 3},
+		{status: 200, directives: "no-cache", requests: 3},
+		{status: 200, directives: "max-age=0, must-revalidate", requests: 3},
+		{status: 401, directives: "no-store", requests: 3},
+		{status: 200, directives: "max-age=0", requests: 1},
+		{status: 429, directives: "no-store", requests: 1},
+		{status: 502, directives: "no-store", requests: 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := fakeFunc(func(n int, _ *http.Request) fakeReply {
+				header := []string{"Cache-Control: " + c.directives}
+				return fakeReply{status: c.status, header: header, body: fmt.Sprint(n), delay: time.Second}
+			})
+			transport := newTransport(t, s, atlas.WithRetries(0), atlas.WithMaxWait(0))
+			nonces := map[string]bool{}
+			for _, o := range fakeCrowd(3, func(int) fakeOutcome { return get(t.Context(), transport, "/x") }) {
+				nonces[o.body] = true
+			}
+			assert.Len(t, nonces, c.requests, c)
+			assert.Len(t, s.log(), c.requests, c)
+		})
+	}
+}
+
+func TestARefreshJoinsNoRequestAndItsAnswerIsTheOneKept(t *testing.T) {
+	for _, refresh := range []string{"Cache-Control: no-cache", "Cache-Control: max-age=0", "Pragma: no-cache"} {
+		synctest.Test(t, func(t *testing.T) {
+			keep := []string{"Cache-Control: max-age=600"}
+			transport := newTransport(t, fakeScript(
+				fakeReply{header: keep, stream: fakeTrickle(5 * time.Second)}, fakeReply{header: keep, body: "new"}))
+			early := fakeLater(t.Context(), transport)
+			o := get(t.Context(), transport, "/x", refresh)
+			assert.Equal(t, "new", o.body)
+			assert.Zero(t, o.took)
+			assert.Equal(t, "x", (<-early).body)
+			assert.Equal(t, "new", get(t.Context(), transport, "/x").body)
+		})
+	}
+}
+
+func TestASharedAnswerIsNoOlderThanItsCallerAllows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		keep := []string{"Cache-Control: max-age=600"}
-		transport := newTransport(t, fakeScript(
-			fakeReply{header: keep, body: "old", delay: 5 * time.Second}, fakeStatus(204), fakeReply{header: keep, body: "new"}))
-		early := fakeLater(t.Context(), transport)
-		fakeSend(t.Context(), transport, http.MethodPut, "/x", nil, "Accept-Encoding: br")
-		assert.Equal(t, "new", get(t.Context(), transport, "/x").body)
-		<-early
-		assert.Equal(t, "new", get(t.Context(), transport, "/x").body)
+		aged := fakeReply{header: []string{"Cache-Control: max-age=600", "Age: 100"}, delay: time.Second}
+		transport := newTransport(t, fakeScript(aged, fakeReply{body: "new"}))
+		fakeLater(t.Context(), transport)
+		assert.Equal(t, "new", get(t.Context(), transport, "/x", "Cache-Control: max-age=60").body)
+	})
+}
+
+func TestASharedAnswerDiffersOnlyInItsCacheStatus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := fakeScript(fakeReply{
+			header:  []string{"Age: 7", `RateLimit: "d";r=9;t=1`, "Retry-After: 2"},
+			trailer: []string{"Sum: ok"}, stream: fakeTrickle(time.Second), delay: time.Second,
+		})
+		transport := newTransport(t, roundTripFunc(func(req *http.Request) (*http.Response, error) {
+			resp, err := s.RoundTrip(req)
+			resp.Status = "200 Fine"
+			resp.Proto = "HTTP/2.0"
+			resp.Uncompressed = true
+			return resp, err
+		}))
+		answers := make([]http.Response, 2)
+		fakeCrowd(2, func(i int) fakeOutcome {
+			return get(t.Context(), roundTripFunc(func(req *http.Request) (*http.Response, error) {
+				resp, err := transport.RoundTrip(req)
+				answers[i] = *resp
+				answers[i].Header = resp.Header.Clone()
+				answers[i].Header.Del(atlas.CacheStatusHeader)
+				answers[i].Body = nil
+				answers[i].Request = nil
+				resp.Header["Age"][0] = "changed by a caller"
+				return resp, err
+			}), "/x")
+		})
+		assert.Len(t, s.log(), 1)
+		assert.Equal(t, answers[0], answers[1])
+		assert.Equal(t, "7", answers[1].Header.Get("Age"))
+		assert.Equal(t, "ok", answers[1].Trailer.Get("Sum"))
 	})
 }
 

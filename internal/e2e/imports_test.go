@@ -33,7 +33,7 @@ func TestTheRootPackageLinksOnlyTheseModules(t *testing.T) {
 	}, linked(t, "{{with .Module}}{{.Path}}{{end}}", module))
 }
 
-// Were they to share a parser or a wire type, one mistake would pass on both sides.
+// If they shared a parser or a wire type, one mistake would pass on both sides.
 func TestTheMockSharesNoCodeWithTheClient(t *testing.T) {
 	t.Parallel()
 	const template = "{{if not .Standard}}{{.ImportPath}}{{end}}"
@@ -45,4 +45,12 @@ func TestTheMockSharesNoCodeWithTheClient(t *testing.T) {
 		}
 	}
 	assert.NotContains(t, mock, "github.com/redis/go-redis/v9")
+}
+
+// The transport knows no Atlas route, and the pacer no cache.
+func TestTheLayersDoNotImportEachOther(t *testing.T) {
+	t.Parallel()
+	for pkg, other := range map[string]string{"callopt": "routes", "pacer": "httpcache"} {
+		assert.NotContains(t, linked(t, "{{.ImportPath}}", module+"/internal/"+pkg), module+"/internal/"+other)
+	}
 }

@@ -121,6 +121,39 @@ func TestWhichCallsCountAsFailed(t *testing.T) {
 	}
 }
 
+func TestABodyThatBreaksOffIsSeenAndCounted(t *testing.T) {
+	for name, call := range map[string]func(*atlas.Client) error{
+		"a call": func(c *atlas.Client) error {
+			_, err := c.Get(context.Background(), "/measures", nil, nil)
+			return err
+		},
+		"a download": func(c *atlas.Client) error {
+			_, err := c.DownloadLink(context.Background(), fakeURL+"/file", io.Discard, atlas.DownloadOptions{})
+			return err
+		},
+	} {
+		for cuts, failed := range map[int]int64{2: 0, 5: 1} {
+			synctest.Test(t, func(t *testing.T) {
+				calls, observer := observing()
+				c := fakeClient(t, fakeFunc(func(n int, _ *http.Request) fakeReply {
+					if n < cuts {
+						return fakeReply{stream: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))}
+					}
+					return fakeReply{body: "{}"}
+				}), observer)
+				assert.Equal(t, failed == 1, call(c) != nil, name)
+				assert.Equal(t, failed, c.Transport().Stats().Failed, name)
+				require.Len(t, calls, min(cuts+1, 5), name)
+				for i := range len(calls) {
+					o := <-calls
+					assert.Equal(t, i < cuts, o.Failed, name)
+					assert.Equal(t, i < cuts, errors.Is(o.Err, io.ErrUnexpectedEOF), name)
+				}
+			})
+		}
+	}
+}
+
 func TestLogsNameTheRouteAndNotWhatAUserTyped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fakeFunc(func(n int, req *http.Request) fakeReply {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -159,4 +161,113 @@ func TestTheCauseOfAContextsEndSaysNothingOfTheServer(t *testing.T) {
 		defer stop()
 		assert.Equal(t, atlas.CacheStale, get(ctx, transport, "/x").cache)
 	})
+}
+
+// outageTransport has stale answers for the paths, which the server gave two minutes ago.
+func outageTransport(t *testing.T, later func(*http.Request) fakeReply, paths []string, opts ...atlas.Option) *atlas.Transport {
+	start := time.Now()
+	s := fakeFunc(func(_ int, req *http.Request) fakeReply {
+		if time.Since(start) < time.Minute {
+			return fakeStatus(200, "Cache-Control: max-age=1", "Atlas-Release: r")
+		}
+		return later(req)
+	})
+	transport := newTransport(t, s, append(opts, atlas.WithStaleIfError(24*time.Hour))...)
+	for _, path := range paths {
+		get(t.Context(), transport, path)
+	}
+	time.Sleep(2 * time.Minute)
+	return transport
+}
+
+func TestABrokenRouteDoesNotKeepTheOthersStale(t *testing.T) {
+	brokenRoute := func(req *http.Request) fakeReply {
+		if strings.Contains(req.URL.Path, "broken") {
+			return fakeStatus(500)
+		}
+		return fakeReply{header: []string{"Cache-Control: max-age=1"}, delay: 10 * time.Millisecond}
+	}
+	for _, cached := range [][]string{{"/healthy"}, {"/healthy", "/broken"}} {
+		for _, every := range []time.Duration{time.Second, 7 * time.Second, 30 * time.Second} {
+			for _, retries := range []int{0, 4} {
+				synctest.Test(t, func(t *testing.T) {
+					transport := outageTransport(t, brokenRoute, cached, atlas.WithRetries(retries))
+					ctx, stop := context.WithCancel(t.Context())
+					defer stop()
+					go func() {
+						for range 1000 {
+							go get(ctx, transport, "/broken")
+							select {
+							case <-time.After(time.Second):
+							case <-ctx.Done():
+								return
+							}
+						}
+					}()
+					time.Sleep(20*time.Second + time.Millisecond) // so the broken route always asks first
+					for range 20 {
+						o := get(ctx, transport, "/healthy")
+						require.Equal(t, atlas.CacheMiss, o.cache, "cached %v, every %v, %d retries", cached, every, retries)
+						time.Sleep(every)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestWaitingCallsAllGetTheirStaleAnswersWhenTheServerGoesDown(t *testing.T) {
+	var paths []string
+	for i := range 200 {
+		paths = append(paths, fmt.Sprint("/x/", i%150)) // some share a request
+	}
+	for _, opts := range [][]atlas.Option{nil, {atlas.WithReleaseRenewal()}} {
+		synctest.Test(t, func(t *testing.T) {
+			silence := func(*http.Request) fakeReply { return fakeReply{delay: 24 * time.Hour} }
+			transport := outageTransport(t, silence, paths, opts...)
+			outcomes := fakeCrowd(200, func(i int) fakeOutcome { return get(context.Background(), transport, paths[i]) })
+			for _, o := range outcomes {
+				require.Equal(t, atlas.CacheStale, o.cache)
+				require.Equal(t, outcomes[0].took, o.took)
+			}
+			assert.Less(t, outcomes[0].took, 5*time.Minute, "one call's five timeouts, and its turns in the queue")
+			synctest.Wait()
+			assert.Zero(t, transport.Stats().Budgets[0].Queued)
+		})
+	}
+}
+
+func TestAProbeDoesNotWaitLongBehindOtherCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silence := func(*http.Request) fakeReply { return fakeReply{delay: 24 * time.Hour} }
+		transport := outageTransport(t, silence, []string{"/x"}, atlas.WithMaxInFlight(1))
+		get(t.Context(), transport, "/x")
+		for i := range 10 {
+			go get(t.Context(), transport, fmt.Sprint("/uncached/", i))
+		}
+		time.Sleep(6 * time.Second)
+		o := get(t.Context(), transport, "/x")
+		assert.Equal(t, atlas.CacheStale, o.cache)
+		assert.LessOrEqual(t, o.took, 5*time.Second)
+	})
+}
+
+func TestACallThatJoinsAProbeKeepsItsRetries(t *testing.T) {
+	for _, failure := range []fakeReply{{status: 502, delay: time.Second}, {err: io.EOF, delay: time.Second}} {
+		synctest.Test(t, func(t *testing.T) {
+			failures := 5 + 1 + 3 // the first call, the probe, and most of the third call
+			transport := outageTransport(t, func(*http.Request) fakeReply {
+				failures--
+				if failures < 0 {
+					return fakeReply{body: "new"}
+				}
+				return failure
+			}, []string{"/x"})
+			get(t.Context(), transport, "/x")
+			time.Sleep(5 * time.Second)
+			probe := fakeLater(t.Context(), transport)
+			assert.Equal(t, "new", get(t.Context(), transport, "/x", "Cache-Control: stale-if-error=0").body)
+			assert.Equal(t, atlas.CacheStale, (<-probe).cache)
+		})
+	}
 }

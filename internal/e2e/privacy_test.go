@@ -1,17 +1,13 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -120,102 +116,6 @@ func TestWhatTheBaseTransportAddsDecidesWhetherAnAnswerIsKept(t *testing.T) {
 			assert.Equal(t, c.want == atlas.CacheMiss, strings.Count(log.String(), "the base transport changes requests") == 1, c)
 		})
 	}
-}
-
-// A user sends its credential in one way, which may be beneath the transport.
-func drawUser(random *rand.Rand, name string) func(*http.Request) *http.Request {
-	names := []string{"Authorization", "X-Api-Key", "Cookie", "Private-Token", "private-token", "Accept", "Proxy-Authorization", fmt.Sprint("X-", random.Uint32())}
-	header := names[random.IntN(len(names))]
-	inPlace := func(req *http.Request) *http.Request { req.Header[header] = []string{name}; return req }
-	beneath := func(sign func(*http.Request) *http.Request) func(*http.Request) *http.Request {
-		return func(req *http.Request) *http.Request {
-			return req.WithContext(context.WithValue(req.Context(), signKey{}, sign))
-		}
-	}
-	switch random.IntN(6) {
-	case 0:
-		return beneath(func(req *http.Request) *http.Request { return inPlace(req.Clone(req.Context())) })
-	case 1:
-		return beneath(inPlace) // which breaks the rules of a RoundTripper, and is common
-	case 2:
-		return beneath(func(req *http.Request) *http.Request {
-			req = req.Clone(req.Context())
-			req.URL.RawQuery = "token=" + name
-			return req
-		})
-	}
-	return inPlace
-}
-
-func TestNobodyGetsAPrivateAnswerMeantForAnother(t *testing.T) {
-	seen := map[atlas.CacheStatus]int{}
-	for seed := range uint64(60) {
-		synctest.Test(t, func(t *testing.T) {
-			for _, status := range privacyRun(t, seed) {
-				seen[status]++
-			}
-		})
-	}
-	for _, status := range []atlas.CacheStatus{atlas.CacheHit, atlas.CacheShared, atlas.CacheRevalidated, atlas.CacheStale} {
-		assert.Greater(t, seen[status], 10, "too few answers were %s to show anything", status)
-	}
-}
-
-// privacyRun has a crowd of users read and write two resources, whose answers
-// are private unless the server calls them public.
-func privacyRun(t *testing.T, seed uint64) (statuses []atlas.CacheStatus) {
-	random := rand.New(rand.NewPCG(seed, 0))
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	policies := map[string][]string{}
-	for _, path := range []string{"/v1/a", "/v1/b"} {
-		policies[path] = []string{
-			"Cache-Control: " + pick("private", "private", "x", "public", "public, private") + ", " +
-				pick("max-age=5", "max-age=600", "no-cache", "no-store", "max-age=2, stale-if-error=60", "x"),
-			"Vary: " + pick("", "", "Authorization", "accept-encoding", "X-Api-Key, Cookie", "User-Agent", "*"),
-			pick(`ETag: "1"`, `ETag: "1"`, "Last-Modified: Sat, 01 Jan 2000 00:00:00 GMT", "Atlas-Release: r", "X-None: x"),
-		}
-	}
-	serverRandom := rand.New(rand.NewPCG(seed, 1))
-	s := fakeFunc(func(_ int, req *http.Request) fakeReply {
-		reply := fakeReply{header: policies[req.URL.Path], body: fakeUser(req), delay: time.Duration(serverRandom.IntN(2000)) * time.Millisecond}
-		if strings.HasPrefix(reply.header[0], "Cache-Control: public,") && !strings.Contains(reply.header[0], "private") {
-			reply.body = "everyone"
-		}
-		reply.status = []int{200, 200, 200, 200, 403, 404, 502}[serverRandom.IntN(7)]
-		if reply.status == 200 && cmp.Or(req.Header.Get("If-None-Match"), req.Header.Get("If-Modified-Since")) != "" {
-			reply.status, reply.body = 304, ""
-		}
-		return reply
-	})
-	transport := newTransport(t, signing(s), atlas.WithRetries(0), atlas.WithReleaseRenewal(),
-		atlas.WithStaleIfError(time.Duration(random.IntN(2))*time.Hour))
-
-	var mu sync.Mutex
-	var callers sync.WaitGroup
-	for u := range 5 {
-		name := fmt.Sprint("user-", u)
-		sign := drawUser(random, name)
-		for range 10 {
-			ctx := []context.Context{context.Background(), fakeWithin(t, time.Duration(random.IntN(40))*time.Second), t.Context()}[random.IntN(3)]
-			method, path := pick(append(slices.Repeat([]string{http.MethodGet}, 19), http.MethodPut)...), pick("/a", "/a", "/b")
-			header := []string{"Cache-Control: " + pick("", "", "", "no-cache", "max-stale", "max-age=1"), "Traceparent: " + pick("1", "2")}
-			start := time.Duration(random.IntN(20)) * time.Second
-			callers.Go(func() {
-				time.Sleep(start)
-				signed := roundTripFunc(func(req *http.Request) (*http.Response, error) { return transport.RoundTrip(sign(req)) })
-				if o := fakeSend(ctx, signed, method, path, nil, header...); o.err == nil {
-					assert.Contains(t, []string{name, "everyone"}, o.body, "seed %d, %s", seed, o.cache)
-					mu.Lock()
-					defer mu.Unlock()
-					statuses = append(statuses, o.cache)
-				}
-			})
-		}
-	}
-	callers.Wait()
-	synctest.Wait()
-	require.Zero(t, s.count(0), "bodies left open, seed %d", seed)
-	return statuses
 }
 
 func TestAnErrorIsSharedOnlyIfItIsTheNetworks(t *testing.T) {

@@ -67,6 +67,19 @@ func TestWhatIsRetried(t *testing.T) {
 	}
 }
 
+func TestAnIdempotencyKeyWithNoValueCounts(t *testing.T) {
+	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+		synctest.Test(t, func(t *testing.T) {
+			transport := newTransport(t, fakeScript(fakeStatus(502), fakeStatus(200)), atlas.WithAPIKey("key"))
+			keyed := roundTripFunc(func(req *http.Request) (*http.Response, error) {
+				req.Header[name] = nil
+				return transport.RoundTrip(req)
+			})
+			assert.Equal(t, 200, fakeSend(t.Context(), keyed, http.MethodPost, "/x", nil).status)
+		})
+	}
+}
+
 func TestTheLastResponseIsReturnedReadable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fakeScript(fakeReply{status: 503, body: `{"title":"down"}`})

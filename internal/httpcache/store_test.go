@@ -3,6 +3,7 @@ package httpcache_test
 import (
 	"crypto/sha256"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,4 +58,18 @@ func TestOnlyAWellFormedExpiresGivesALifetime(t *testing.T) {
 		assert.False(t, fresh(date), date)
 	}
 	assert.False(t, fresh(good, good))
+}
+
+// The keys are those that earlier releases stored their entries under.
+func TestTheKeysOfVersion1(t *testing.T) {
+	for want, header := range map[string]http.Header{
+		"5baccdf5c270d5b2239373cf6d949d876c90ab7f6b88fbd1cb452f48d29642a7": nil,
+		"4a5b67e713bf2a9b1e81c84419793d1b1a51e5c80dc47a2604691f4e3bfcff6d": {"X-Api-Key": {"k"}},
+	} {
+		req := httptest.NewRequest(http.MethodGet, "https://api.invalid/v1/measures?q=a%20b", nil)
+		req.Header = header
+		assert.Equal(t, want, httpcache.Version("").Key(req))
+		req.Host = "" // as after a redirect
+		assert.Equal(t, want, httpcache.Version("").Key(req))
+	}
 }
