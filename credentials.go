@@ -50,7 +50,7 @@ func (t *credentialsTransport) RoundTrip(req *http.Request) (*http.Response, err
 		})
 	}
 	c.identity = t.identityWith(req, c.Options)
-	authorised, err := t.authoriseWith(req, c.Options)
+	authorised, err := t.authorise(req, c.Options)
 	if err != nil {
 		closeBody(req)
 		return nil, err
@@ -77,12 +77,8 @@ func (t *credentialsTransport) applies(req *http.Request, opts callopt.Options) 
 	return t.wanted(req, opts) && origin.Of(req.URL) == t.home
 }
 
-func (t *credentialsTransport) authorise(req *http.Request) (*http.Request, error) {
-	return t.authoriseWith(req, callopt.From(req.Context()))
-}
-
-// authoriseWith returns the request with our credential, if that applies.
-func (t *credentialsTransport) authoriseWith(req *http.Request, opts callopt.Options) (*http.Request, error) {
+// authorise returns the request with our credential, if that applies.
+func (t *credentialsTransport) authorise(req *http.Request, opts callopt.Options) (*http.Request, error) {
 	switch {
 	case !t.applies(req, opts):
 		return req, nil
