@@ -29,7 +29,9 @@ type AreaID struct {
 }
 
 // ID returns what names the area.
-func (a Area) ID() AreaID { return AreaID{a.Geography, a.BoundaryRelease, a.Code} }
+func (a Area) ID() AreaID {
+	return AreaID{Geography: a.Geography, BoundaryRelease: a.BoundaryRelease, Code: a.Code}
+}
 
 func (id AreaID) route(suffix string) request {
 	return route("/areas/{geography}/{release}/{code}"+suffix, id.Geography, orLatest(id.BoundaryRelease), id.Code)
@@ -67,7 +69,8 @@ const (
 // AreaGeometry returns an area's outline as a GeoJSON geometry in WGS 84. The
 // default detail is full. Response.Data holds the whole feature.
 func (c *Client) AreaGeometry(ctx context.Context, id AreaID, detail Detail) (json.RawMessage, *Response, error) {
-	feature, resp, err := fetch[struct{ Geometry json.RawMessage }](ctx, c, id.route("/geometry").with("tier", string(detail)))
+	feature, resp, err := fetch[struct{ Geometry json.RawMessage }](ctx, c,
+		id.route("/geometry").with("tier", string(detail)))
 	return feature.Geometry, resp, err
 }
 
@@ -115,7 +118,9 @@ type AreaMetrics struct {
 // DescribeArea is [Client.Area] with more said of the area, for 1 token.
 func (c *Client) DescribeArea(ctx context.Context, q AreaDescriptionQuery) (AreaDescription, *Response, error) {
 	var include []string
-	for part, wanted := range map[string]bool{"metrics": q.Metrics, "dossier": q.Dossier, "capabilities": q.Capabilities, "citation": q.Citation} {
+	for part, wanted := range map[string]bool{
+		"metrics": q.Metrics, "dossier": q.Dossier, "capabilities": q.Capabilities, "citation": q.Citation,
+	} {
 		if wanted {
 			include = append(include, part)
 		}
@@ -130,10 +135,17 @@ func (c *Client) DescribeArea(ctx context.Context, q AreaDescriptionQuery) (Area
 			Perimeter            struct{ M float64 }
 		} `json:"metrics"`
 	}](ctx, c, q.Area.route("").with("include", strings.Join(include, ",")).
-		with("measure", q.Measures...).withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).with("crosswalk", q.Crosswalks...))
+		with("measure", q.Measures...).withSeries("", 0, q.Dimensions).with("datasetId", q.MeasureDataset).
+		with("crosswalk", q.Crosswalks...))
 	d := data.AreaDescription
 	if m := data.Metrics; m != nil {
-		d.Metrics = &AreaMetrics{m.BoundingBox, Point{m.Centroid[0], m.Centroid[1]}, Point{m.LabelPoint[0], m.LabelPoint[1]}, m.Area.M2, m.Perimeter.M}
+		d.Metrics = &AreaMetrics{
+			Box:        m.BoundingBox,
+			Centroid:   Point{Lng: m.Centroid[0], Lat: m.Centroid[1]},
+			LabelPoint: Point{Lng: m.LabelPoint[0], Lat: m.LabelPoint[1]},
+			Area:       m.Area.M2,
+			Perimeter:  m.Perimeter.M,
+		}
 	}
 	return d, resp, err
 }
@@ -157,7 +169,8 @@ type areaLink struct {
 }
 
 func (l areaLink) relative() Relative {
-	l.Counterpart.Relation, l.Counterpart.Crosswalk = l.Relation, l.Crosswalk.ID
+	l.Counterpart.Relation = l.Relation
+	l.Counterpart.Crosswalk = l.Crosswalk.ID
 	return l.Counterpart
 }
 
@@ -215,7 +228,8 @@ func (c *Client) checkChildless(ctx context.Context, r request, geography string
 	var problem struct{ Choices []string } // the releases in which it has children
 	_ = json.Unmarshal(refusal.Problem, &problem)
 	wanted, release, _ := strings.Cut(geography, "/")
-	others := keep(problem.Choices, func(choice string) bool { return wanted == "" || strings.HasPrefix(choice, wanted+"/") })
+	others := keep(problem.Choices,
+		func(choice string) bool { return wanted == "" || strings.HasPrefix(choice, wanted+"/") })
 	listing, isOutlines := strings.CutSuffix(r.path, "/geometry")
 	switch {
 	case len(others) > 0:
@@ -249,9 +263,15 @@ func (l areaLinks) relationships(list []areaLink) (relationships []Relationship)
 	for _, link := range list {
 		from := l.AreaID
 		if parts := strings.Split(link.From, "/"); len(parts) == 3 {
-			from = AreaID{parts[0], parts[1], parts[2]}
+			from = AreaID{Geography: parts[0], BoundaryRelease: parts[1], Code: parts[2]}
 		}
-		relationships = append(relationships, Relationship{link.relative(), from, max(link.Depth, 1), link.Overlap.ShareOfArea, link.Overlap.ShareOfCounterpart})
+		relationships = append(relationships, Relationship{
+			Relative:        link.relative(),
+			From:            from,
+			Depth:           max(link.Depth, 1),
+			ShareOfFrom:     link.Overlap.ShareOfArea,
+			ShareOfRelative: link.Overlap.ShareOfCounterpart,
+		})
 	}
 	return relationships
 }
@@ -298,7 +318,7 @@ type History struct {
 // AreaHistory returns an area's predecessors and successors, for 1 token.
 func (c *Client) AreaHistory(ctx context.Context, q LineageQuery) (History, *Response, error) {
 	data, resp, err := fetch[areaLinks](ctx, c, q.route("/history"))
-	return History{data.relationships(data.Lineage), data.SameCodeReleases}, resp, err
+	return History{Lineage: data.relationships(data.Lineage), SameCode: data.SameCodeReleases}, resp, err
 }
 
 // ChildGeometryQuery picks the children of an area.
@@ -327,7 +347,7 @@ func (c *Client) AreaChildGeometries(ctx context.Context, q ChildGeometryQuery) 
 	}](ctx, c, q.Area.route("/children/geometry").with("tier", string(q.Detail)), q.Geography)
 	var children []ChildGeometry
 	for _, feature := range data.Features {
-		children = append(children, ChildGeometry{feature.Properties, feature.Geometry})
+		children = append(children, ChildGeometry{Area: feature.Properties, Geometry: feature.Geometry})
 	}
 	return append(children, data.WithoutGeometry...), resp, err
 }
@@ -384,6 +404,8 @@ func (c *Client) AreaOverlap(ctx context.Context, q OverlapQuery) (Overlap, *Res
 		Overlap       Overlap
 	}](ctx, c, q.First.route("/overlap").with("place", second))
 	o := data.Overlap
-	o.First, o.Second, o.Relation = data.First, data.Second, data.Relation
+	o.First = data.First
+	o.Second = data.Second
+	o.Relation = data.Relation
 	return o, resp, err
 }

@@ -31,7 +31,8 @@ type BoundaryReleaseID struct {
 
 // area completes one of the release's areas, which an answer gives by code and name.
 func (id BoundaryReleaseID) area(a Area) Area {
-	a.Geography, a.BoundaryRelease = id.Geography, id.BoundaryRelease
+	a.Geography = id.Geography
+	a.BoundaryRelease = id.BoundaryRelease
 	return a
 }
 
@@ -51,7 +52,7 @@ func (c *Client) exact(ctx context.Context, id BoundaryReleaseID) (BoundaryRelea
 		return id, nil
 	}
 	latest, _, err := c.BoundaryRelease(ctx, id.Geography, "")
-	return BoundaryReleaseID{latest.Geography, latest.ID}, err
+	return BoundaryReleaseID{Geography: latest.Geography, BoundaryRelease: latest.ID}, err
 }
 
 // checkExists is for an empty answer, which some routes also give if a
@@ -119,7 +120,8 @@ func (c *Client) BoundaryReleases(ctx context.Context) ([]BoundaryRelease, *Resp
 
 // BoundaryRelease describes one release of a geography, or with "" its latest.
 func (c *Client) BoundaryRelease(ctx context.Context, geography, release string) (BoundaryRelease, *Response, error) {
-	return fetch[BoundaryRelease](ctx, c, route("/boundary-releases/{geography}/{release}", geography, orLatest(release)))
+	return fetch[BoundaryRelease](ctx, c,
+		route("/boundary-releases/{geography}/{release}", geography, orLatest(release)))
 }
 
 func orLatest(release string) string { return cmp.Or(release, "latest") }
@@ -141,13 +143,22 @@ type BoundarySelection struct {
 }
 
 // ResolveBoundaryRelease returns the release for a date, for 1 token.
-func (c *Client) ResolveBoundaryRelease(ctx context.Context, q BoundaryDateQuery) (BoundarySelection, *Response, error) {
+func (c *Client) ResolveBoundaryRelease(
+	ctx context.Context, q BoundaryDateQuery,
+) (BoundarySelection, *Response, error) {
 	d, resp, err := fetch[struct {
 		Geography                string
 		Selected, Previous, Next struct{ ID, Month string }
 		SameMonth                bool
-	}](ctx, c, route("/boundary-releases:resolve").with("geography", q.Geography).with("date", q.Date).with("country", q.Country))
-	return BoundarySelection{BoundaryReleaseID{d.Geography, d.Selected.ID}, d.Selected.Month, d.SameMonth, d.Previous.ID, d.Next.ID}, resp, err
+	}](ctx, c, route("/boundary-releases:resolve").with("geography", q.Geography).
+		with("date", q.Date).with("country", q.Country))
+	return BoundarySelection{
+		BoundaryReleaseID: BoundaryReleaseID{Geography: d.Geography, BoundaryRelease: d.Selected.ID},
+		Month:             d.Selected.Month,
+		SameMonth:         d.SameMonth,
+		Previous:          d.Previous.ID,
+		Next:              d.Next.ID,
+	}, resp, err
 }
 
 // BoundaryComparisonQuery picks two releases of a geography.
@@ -179,15 +190,18 @@ type BoundaryComparison struct {
 // ExtentChange is an area that kept its code but not its boundary.
 type ExtentChange struct {
 	Code             string  `json:"code"`
-	Relation         string  `json:"relation"`          // "changed", or "indeterminate" if it may only be drawn differently
+	Relation         string  `json:"relation"`          // "changed", or "indeterminate" if perhaps only redrawn
 	WidestDifference float64 `json:"widestDifferenceM"` // in metres
 	ShareOfFrom      float64 `json:"fromShare"`         // how much of the old extent is in both
 	ShareOfTo        float64 `json:"toShare"`
 }
 
 // CompareBoundaryReleases returns what changed between two releases, for 1 token.
-func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparisonQuery) (BoundaryComparison, *Response, error) {
-	r := route("/boundary-releases:compare").with("geography", q.Geography).with("from", q.From).withInt("limit", q.Limit)
+func (c *Client) CompareBoundaryReleases(
+	ctx context.Context, q BoundaryComparisonQuery,
+) (BoundaryComparison, *Response, error) {
+	r := route("/boundary-releases:compare").with("geography", q.Geography).
+		with("from", q.From).withInt("limit", q.Limit)
 	d, resp, err := fetch[struct {
 		From, To   BoundaryReleaseID
 		Summary    struct{ SharedCodeCount, CodesOnlyInFromCount, CodesOnlyInToCount, ChangedExtentCount int }
@@ -198,12 +212,18 @@ func (c *Client) CompareBoundaryReleases(ctx context.Context, q BoundaryComparis
 			Crosswalks    []string
 		}
 		PublishedRelationships []struct{ ID string }
-	}](ctx, c, r.withRelease("to", BoundaryReleaseID{q.Geography, q.To}))
+	}](ctx, c, r.withRelease("to", BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.To}))
 	comparison := BoundaryComparison{
-		From: d.From, To: d.To, SharedCount: d.Summary.SharedCodeCount,
-		RemovedCount: d.Summary.CodesOnlyInFromCount, Removed: d.From.areas(d.Codes.OnlyInFrom),
-		AddedCount: d.Summary.CodesOnlyInToCount, Added: d.To.areas(d.Codes.OnlyInTo),
-		ChangedCount: d.Summary.ChangedExtentCount, Changed: d.Continuity.ChangedExtent, ExtentsCompared: d.Continuity.Status == "available",
+		From:            d.From,
+		To:              d.To,
+		SharedCount:     d.Summary.SharedCodeCount,
+		RemovedCount:    d.Summary.CodesOnlyInFromCount,
+		Removed:         d.From.areas(d.Codes.OnlyInFrom),
+		AddedCount:      d.Summary.CodesOnlyInToCount,
+		Added:           d.To.areas(d.Codes.OnlyInTo),
+		ChangedCount:    d.Summary.ChangedExtentCount,
+		Changed:         d.Continuity.ChangedExtent,
+		ExtentsCompared: d.Continuity.Status == "available",
 	}
 	comparison.Crosswalks = d.Continuity.Crosswalks
 	for _, crosswalk := range d.PublishedRelationships {

@@ -130,7 +130,7 @@ func (g *SourceGeography) UnmarshalJSON(text []byte) error {
 		CodeYear, BoundaryYear int
 	}
 	err := json.Unmarshal(text, &either)
-	*g = SourceGeography{either.Type, cmp.Or(either.CodeYear, either.BoundaryYear)}
+	*g = SourceGeography{Type: either.Type, CodeYear: cmp.Or(either.CodeYear, either.BoundaryYear)}
 	return err
 }
 
@@ -197,7 +197,8 @@ type DatasetQuery struct {
 
 // FindDatasets lists the datasets that match a query, for 1 token.
 func (c *Client) FindDatasets(ctx context.Context, q DatasetQuery) ([]Dataset, *Response, error) {
-	return fetch[[]Dataset](ctx, c, route("/datasets").with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
+	return fetch[[]Dataset](ctx, c,
+		route("/datasets").with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
 }
 
 // MeasureQuery narrows the list of measures.
@@ -208,7 +209,8 @@ type MeasureQuery struct {
 
 // FindMeasures lists the measures that match a query, for 1 token.
 func (c *Client) FindMeasures(ctx context.Context, q MeasureQuery) ([]Measure, *Response, error) {
-	return fetch[[]Measure](ctx, c, route("/measures").with("q", q.Text).with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
+	return fetch[[]Measure](ctx, c,
+		route("/measures").with("q", q.Text).with("theme", q.Theme).with("topic", q.Topic).with("module", q.Module))
 }
 
 // AttributionQuery names what to credit. It needs at least one thing.

@@ -152,10 +152,16 @@ func (c *Client) CrosswalkPaths(ctx context.Context, q PathQuery) (CrosswalkPath
 	for _, capability := range data.Capabilities {
 		data.Paths = append(data.Paths, capability.Paths...)
 	}
-	found := CrosswalkPaths{nil, data.Status, data.Reason, data.MeasureReadiness.Status, data.MeasureReadiness.Reason}
+	found := CrosswalkPaths{
+		Status:        data.Status,
+		Reason:        data.Reason,
+		MeasureStatus: data.MeasureReadiness.Status,
+		MeasureReason: data.MeasureReadiness.Reason,
+	}
 	for _, listed := range data.Paths {
 		path := listed.CrosswalkPath
-		path.Trust, path.Operations = listed.Trust.Level, listed.Operations.Permitted
+		path.Trust = listed.Trust.Level
+		path.Operations = listed.Operations.Permitted
 		found.Paths = append(found.Paths, path)
 	}
 	return found, resp, err
@@ -180,7 +186,7 @@ type Translation struct {
 // token. If there is none, the server answers 422.
 func (c *Client) Translate(ctx context.Context, q TranslateQuery) ([]Translation, *Response, error) {
 	r := route("/translations").with("code", q.Area.Code).with("purpose", string(q.Purpose))
-	r = r.withReleases("from", BoundaryReleaseID{q.Area.Geography, q.Area.BoundaryRelease})
+	r = r.withReleases("from", BoundaryReleaseID{Geography: q.Area.Geography, BoundaryRelease: q.Area.BoundaryRelease})
 	data, resp, err := fetch[struct {
 		Target  BoundaryReleaseID
 		Matches []struct {
@@ -190,7 +196,12 @@ func (c *Client) Translate(ctx context.Context, q TranslateQuery) ([]Translation
 	}](ctx, c, r.withReleases("to", q.To))
 	var translations []Translation
 	for _, match := range data.Matches {
-		translations = append(translations, Translation{match.CrosswalkRecord, data.Target, match.Crosswalk.ID, match.Path.ID})
+		translations = append(translations, Translation{
+			CrosswalkRecord: match.CrosswalkRecord,
+			To:              data.Target,
+			Crosswalk:       match.Crosswalk.ID,
+			Path:            match.Path.ID,
+		})
 	}
 	return translations, resp, err
 }
@@ -215,9 +226,12 @@ type RelationshipCoverage struct {
 }
 
 // RelationshipCoverage audits the links of a release, for 1 token.
-func (c *Client) RelationshipCoverage(ctx context.Context, q RelationshipCoverageQuery) (RelationshipCoverage, *Response, error) {
+func (c *Client) RelationshipCoverage(
+	ctx context.Context, q RelationshipCoverageQuery,
+) (RelationshipCoverage, *Response, error) {
 	r := route("/relationships").with("geography", q.Geography).with("relation", q.Relation).withInt("limit", q.Limit)
-	coverage, resp, err := fetch[RelationshipCoverage](ctx, c, r.withRelease("release", BoundaryReleaseID{q.Geography, q.BoundaryRelease}))
+	coverage, resp, err := fetch[RelationshipCoverage](ctx, c,
+		r.withRelease("release", BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease}))
 	coverage.Uncovered = coverage.areas(coverage.Uncovered)
 	return coverage, resp, err
 }
@@ -376,7 +390,7 @@ type ConvertedValue struct {
 	Value             float64 `json:"value"`
 	InputAreaCount    int     `json:"inputAreaCount"`    // the source areas that went into it
 	Partial           bool    `json:"partial,omitempty"` // some of its source areas had no figure
-	Method            string  `json:"method"`            // "exact", or an estimate: "area-weighted" or "population-weighted"
+	Method            string  `json:"method"`            // "exact", "area-weighted" or "population-weighted"
 }
 
 // Convert lists a measure's figures moved onto other areas, with their total

@@ -82,7 +82,8 @@ func (q ValueQuery) request() request {
 	converts := q.Crosswalk != "" || q.Path != "" || q.From != BoundaryReleaseID{}
 	place := placeQuery{
 		sourceQuery: sourceQuery{
-			measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset, periods: []string{q.Period},
+			measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, dataset: q.Dataset,
+			periods: []string{q.Period},
 		},
 		text:       q.Place,
 		lookUpName: converts || q.Geography != "" || q.CodeYear != 0 || q.Dataset != "",
@@ -158,7 +159,8 @@ func (a valueAnswer) value() (Value, error) {
 	}
 	for _, other := range a.OtherMatches {
 		if a.Place.Match == "prefix" && other.Match != "prefix" {
-			return Value{}, errorf(ErrNotCovered, "atlas: the measure has no figure for %s, but only for %q, whose name begins alike",
+			return Value{}, errorf(ErrNotCovered,
+				"atlas: the measure has no figure for %s, but only for %q, whose name begins alike",
 				plain.Text(other.Reference), a.Place.Name)
 		}
 	}
@@ -242,14 +244,17 @@ func (q SeriesQuery) request() request {
 func hasNoSeries(err error) bool {
 	var problem struct{ Breakdown []json.RawMessage }
 	refusal, ok := errors.AsType[*Error](err)
-	return ok && (errors.Is(err, ErrNotFound) || json.Unmarshal(refusal.Problem, &problem) == nil && problem.Breakdown != nil)
+	return ok &&
+		(errors.Is(err, ErrNotFound) || json.Unmarshal(refusal.Problem, &problem) == nil && problem.Breakdown != nil)
 }
 
 type seriesParts = []Breakdown[seriesAnswer]
 
 // addOlderSeries adds the periods of the sources that the server passed over.
 // The response is the first that had any figures, or nil.
-func (c *Client) addOlderSeries(ctx context.Context, q SeriesQuery, parts seriesParts, first *Response) (seriesParts, *Response, error) {
+func (c *Client) addOlderSeries(
+	ctx context.Context, q SeriesQuery, parts seriesParts, first *Response,
+) (seriesParts, *Response, error) {
 	sources, err := c.sourcesOfParts(ctx, q.Measure, parts)
 	if err != nil {
 		return nil, nil, err
@@ -429,7 +434,8 @@ func single[T any](parts []Breakdown[T], resp *Response, err error) (T, *Respons
 	case err != nil:
 		return none, resp, err
 	case len(parts) > 1:
-		return none, resp, errorf(ErrAmbiguous, "atlas: several series match; name one member of each dimension, or ask for the breakdown")
+		return none, resp, errorf(ErrAmbiguous,
+			"atlas: several series match; name one member of each dimension, or ask for the breakdown")
 	}
 	return parts[0].Result, resp, parts[0].Err
 }
@@ -457,13 +463,15 @@ type Comparison struct {
 	Baseline Observation `json:"baseline"`
 	Place    Observation `json:"place"`
 	Absolute float64     `json:"absoluteDifference"`           // Place less Baseline
-	Relative *float64    `json:"relativeDifference,omitempty"` // as a fraction of Baseline; nil if that is 0, or a ratio
+	Relative *float64    `json:"relativeDifference,omitempty"` // a fraction of Baseline; nil if that is 0 or a ratio
 	Unit     string      `json:"unit"`                         // of Absolute
 }
 
 // Compare returns the difference between two areas of one source, for 1 token.
 func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Response, error) {
-	sources := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period}}.
+	sources := sourceQuery{
+		measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period},
+	}.
 		at(q.Baseline).at(q.Place)
 	return inOneRelease(ctx, func(ctx context.Context) (Comparison, *Response, error) {
 		var answer compareAnswer

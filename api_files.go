@@ -87,7 +87,8 @@ func (c *Client) exports(ctx context.Context, r request) ([]Export, *Response, e
 	for i, listed := range index.Exports {
 		e := listed.Export
 		e.Columns = listed.Schema.Measures
-		e.Files = append([]File{{Href: listed.Href, Format: JSON, Bytes: listed.Bytes, ContentHash: listed.ContentHash}}, listed.Formats...)
+		asJSON := File{Href: listed.Href, Format: JSON, Bytes: listed.Bytes, ContentHash: listed.ContentHash}
+		e.Files = append([]File{asJSON}, listed.Formats...)
 		for j := range e.Files {
 			e.Files[j].Release = resp.Release
 		}
@@ -131,14 +132,14 @@ func MatchExports(exports []Export, measures []Measure) map[string]ExportMatch {
 	for _, m := range measures {
 		for _, series := range m.allSeries() {
 			for _, s := range series.Sources {
-				g := group{s.DatasetID, s.Geography, s.Artifact}
+				g := group{dataset: s.DatasetID, geography: s.Geography, artifact: s.Artifact}
 				candidates[g] = append(candidates[g], ExportMatch{Measure: m.ID, Series: &series})
 			}
 		}
 	}
 	groups := make(map[group][]Export)
 	for _, e := range exports {
-		g := group{e.DatasetID, e.Geography, e.Artifact}
+		g := group{dataset: e.DatasetID, geography: e.Geography, artifact: e.Artifact}
 		if candidates[g] == nil {
 			g.artifact = ""
 		}
@@ -159,12 +160,14 @@ func matchGroup(matches map[string]ExportMatch, exports []Export, candidates []E
 	measures := make(map[string]bool)
 	for _, c := range candidates {
 		measures[c.Measure] = true
-		names = append(names, strings.Join(slices.AppendSeq([]string{c.Measure}, maps.Values(c.Series.Dimensions)), "-"))
+		names = append(names,
+			strings.Join(slices.AppendSeq([]string{c.Measure}, maps.Values(c.Series.Dimensions)), "-"))
 	}
 	for i, j := range similar.Pair(olderIDs, names) {
 		if j >= 0 {
 			match := candidates[j]
-			match.Certain = len(exports) == 1 && len(candidates) == 1 || olderIDs[i] == match.Measure && len(match.Series.Dimensions) == 0
+			match.Certain = len(exports) == 1 && len(candidates) == 1 ||
+				olderIDs[i] == match.Measure && len(match.Series.Dimensions) == 0
 			matches[exports[i].ID] = match
 		} else if len(measures) == 1 {
 			matches[exports[i].ID] = ExportMatch{Measure: candidates[0].Measure}
@@ -199,11 +202,13 @@ func (x seriesIndex) export(ctx context.Context, measure string, series MeasureS
 		match := x.matches[e.ID]
 		return match.Measure == measure && match.Series != nil && maps.Equal(match.Series.Dimensions, series.Dimensions)
 	}
-	exports := keep(x.exports, func(e Export) bool { return e.DatasetID == source.DatasetID && e.Geography == source.Geography })
+	exports := keep(x.exports,
+		func(e Export) bool { return e.DatasetID == source.DatasetID && e.Geography == source.Geography })
 	if i := slices.IndexFunc(exports, isMatched); i >= 0 && x.matches[exports[i].ID].Certain {
 		return exports[i], nil
 	}
-	r := route("/data/{measure}", measure).withSeries(source.Geography.Type, source.Geography.CodeYear, series.Dimensions)
+	r := route("/data/{measure}", measure).
+		withSeries(source.Geography.Type, source.Geography.CodeYear, series.Dimensions)
 	page, _, err := fetch[dataPage](ctx, x.c, r.withInt("limit", 1))
 	if err != nil {
 		return Export{}, err
@@ -297,7 +302,8 @@ func (c *Client) Lookups(ctx context.Context) ([]Lookup, *Response, error) {
 		lookups[i] = listed.Lookup
 		for _, format := range slices.Sorted(maps.Keys(listed.Formats)) {
 			f := listed.Formats[format]
-			f.Format, f.Release = format, resp.Release
+			f.Format = format
+			f.Release = resp.Release
 			lookups[i].Files = append(lookups[i].Files, f)
 		}
 	}
@@ -403,7 +409,9 @@ type SeriesFileQuery struct {
 // A measure's default series costs 1 token. Any other is read from the exports,
 // for 2 tokens and up to 2 for each source. As Parquet that is one export's own
 // file, so a Geography and CodeYear must leave only one source.
-func (c *Client) DownloadSeries(ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions) (*Response, error) {
+func (c *Client) DownloadSeries(
+	ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions,
+) (*Response, error) {
 	if len(q.Dimensions) == 0 && q.Dataset == "" && q.Geography == "" && q.CodeYear == 0 {
 		return c.downloadDefaultSeries(ctx, q, w, opts)
 	}
@@ -442,13 +450,25 @@ func (c *Client) seriesExports(ctx context.Context, q SeriesFileQuery) (seriesEx
 	if err != nil {
 		return seriesExports{}, err
 	}
-	sources := keep(series.Sources, func(s Source) bool { return s.Geography.CodeYear == cmp.Or(q.CodeYear, s.Geography.CodeYear) })
-	choices := ofSources([]MeasureSeries{series}, func(s Source) string { return fmt.Sprint(s.Geography.Type, " ", s.Geography.CodeYear) })
+	sources := keep(series.Sources,
+		func(s Source) bool { return s.Geography.CodeYear == cmp.Or(q.CodeYear, s.Geography.CodeYear) })
+	choices := ofSources([]MeasureSeries{series},
+		func(s Source) string { return fmt.Sprint(s.Geography.Type, " ", s.Geography.CodeYear) })
 	switch {
 	case len(sources) == 0:
-		return seriesExports{}, &ChoiceError{Subject: m.ID, Field: "code year", Given: strconv.Itoa(q.CodeYear), Choices: choices}
+		return seriesExports{}, &ChoiceError{
+			Subject: m.ID,
+			Field:   "code year",
+			Given:   strconv.Itoa(q.CodeYear),
+			Choices: choices,
+		}
 	case len(sources) > 1 && q.Format != CSV:
-		return seriesExports{}, &ChoiceError{Subject: m.ID + " as Parquet", Field: "geography and code year", Choices: choices, Ambiguous: true}
+		return seriesExports{}, &ChoiceError{
+			Subject:   m.ID + " as Parquet",
+			Field:     "geography and code year",
+			Choices:   choices,
+			Ambiguous: true,
+		}
 	}
 	found := seriesExports{
 		id:    datafile.Series{Measure: m.ID, Dimensions: series.Dimensions, DatasetID: series.DatasetID},
@@ -517,7 +537,9 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 }
 
 // downloadDefaultSeries checks the file against the SHA-256 in its ETag.
-func (c *Client) downloadDefaultSeries(ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions) (*Response, error) {
+func (c *Client) downloadDefaultSeries(
+	ctx context.Context, q SeriesFileQuery, w io.Writer, opts DownloadOptions,
+) (*Response, error) {
 	link, err := c.resolve(route("/data/{measure}/export", q.Measure).with("format", string(q.Format)))
 	if err != nil {
 		return nil, err

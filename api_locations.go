@@ -40,7 +40,8 @@ type LocationNameQuery struct {
 // LocationAlternatives returns the rival definitions of a name, such as a
 // county and the ceremonial county, without their members. It costs 1 token.
 func (c *Client) LocationAlternatives(ctx context.Context, q LocationNameQuery) ([]Location, *Response, error) {
-	data, resp, err := fetch[struct{ Alternatives []Location }](ctx, c, route("/locations/alternatives").with("q", q.Name))
+	data, resp, err := fetch[struct{ Alternatives []Location }](ctx, c,
+		route("/locations/alternatives").with("q", q.Name))
 	return data.Alternatives, resp, err
 }
 
@@ -80,8 +81,11 @@ type LocationComparison struct {
 }
 
 // CompareLocation returns the change in a location's members, for 1 token.
-func (c *Client) CompareLocation(ctx context.Context, q LocationComparisonQuery) (LocationComparison, *Response, error) {
-	return fetch[LocationComparison](ctx, c, route("/locations/{location}/comparison", q.Location).with("from", q.From).with("to", q.To))
+func (c *Client) CompareLocation(
+	ctx context.Context, q LocationComparisonQuery,
+) (LocationComparison, *Response, error) {
+	return fetch[LocationComparison](ctx, c,
+		route("/locations/{location}/comparison", q.Location).with("from", q.From).with("to", q.To))
 }
 
 // LocationAreaQuery picks the areas of one release that lie in or around a
@@ -126,8 +130,11 @@ func (c *Client) LocationParents(ctx context.Context, q LocationAreaQuery) (Loca
 	})
 }
 
-func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix string) (LocationAreas, *Response, error) {
-	which, in := LocationQuery{q.Location, q.AsOf}, BoundaryReleaseID{q.Geography, q.BoundaryRelease}
+func (c *Client) locationAreas(
+	ctx context.Context, q LocationAreaQuery, suffix string,
+) (LocationAreas, *Response, error) {
+	which := LocationQuery{Location: q.Location, AsOf: q.AsOf}
+	in := BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease}
 	if in.Geography == "" && in.isLatest() {
 		location, resp, err := c.Location(ctx, which)
 		if err != nil {
@@ -148,7 +155,11 @@ func (c *Client) locationAreas(ctx context.Context, q LocationAreaQuery, suffix 
 	}](ctx, c, which.route(suffix).with("geography", in.Geography).with("via", q.Crosswalk).withRelease("release", in))
 	found := LocationAreas{Missing: data.Reach.Unreached}
 	for _, a := range append(data.Members, data.Parents...) {
-		found.Areas = append(found.Areas, LocationArea{data.area(a.Area), cmp.Or(a.Relation, "within"), cmp.Or(a.Weight, a.CoveredShare)})
+		found.Areas = append(found.Areas, LocationArea{
+			Area:     data.area(a.Area),
+			Relation: cmp.Or(a.Relation, "within"),
+			Share:    cmp.Or(a.Weight, a.CoveredShare),
+		})
 	}
 	gaps := data.Coverage.Unexplained
 	if len(found.Areas) == 0 { // so no other code stands in for one of another time

@@ -22,7 +22,9 @@ type MapID struct {
 }
 
 func (id MapID) route(suffix string, segments ...string) request {
-	return route("/map-resources/{geography}/{release}"+suffix, append([]string{id.Geography, orLatest(id.BoundaryRelease)}, segments...)...)
+	return route(
+		"/map-resources/{geography}/{release}"+suffix,
+		append([]string{id.Geography, orLatest(id.BoundaryRelease)}, segments...)...)
 }
 
 // MapResource describes the tiles and outline files of a boundary release.
@@ -77,11 +79,16 @@ func (c *Client) MapResource(ctx context.Context, id MapID) (MapResource, *Respo
 	}
 	tidy := func(f *File) { // the descriptor gives a format its version, as in pmtiles-3
 		format, _, _ := strings.Cut(string(f.Format), "-")
-		f.Format, f.Release = Format(format), resp.Release
+		f.Format = Format(format)
+		f.Release = resp.Release
 	}
 	m := data.MapResource
-	m.Layer, m.MinZoom, m.MaxZoom = data.Tiles.Layer, data.Tiles.MinZoom, data.Tiles.MaxZoom
-	m.Archive, m.Outlines, m.Attribution = data.Tiles.File, data.Features, data.Attribution.Text
+	m.Layer = data.Tiles.Layer
+	m.MinZoom = data.Tiles.MinZoom
+	m.MaxZoom = data.Tiles.MaxZoom
+	m.Archive = data.Tiles.File
+	m.Outlines = data.Features
+	m.Attribution = data.Attribution.Text
 	tidy(&m.Archive)
 	for i := range m.Outlines {
 		tidy(&m.Outlines[i].File)
@@ -132,7 +139,7 @@ func (c *Client) Tile(ctx context.Context, id MapID, z, x, y int) (Tile, *Respon
 	if err != nil {
 		return Tile{}, nil, err
 	}
-	return Tile{z, x, y, resp.Body}, resp, nil
+	return Tile{Z: z, X: x, Y: y, Data: resp.Body}, resp, nil
 }
 
 // JoinQuery picks the values to colour a map with.
@@ -170,7 +177,8 @@ func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTabl
 
 func (c *Client) joinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
 	send := func(q JoinQuery) (JoinTable, *Response, error) {
-		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period", q.Period)
+		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period",
+			q.Period)
 		table, resp, err := fetch[JoinTable](ctx, c, r)
 		if err == nil && len(table.Values) == 0 { // the server leaves categories out
 			return JoinTable{}, resp, errorf(ErrNotCovered, "atlas: %q has no numbers for this map; "+
@@ -179,7 +187,8 @@ func (c *Client) joinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTabl
 		return table, resp, err
 	}
 	var refusal error
-	if cmp.Or(q.Period, Latest) != Latest && (q.Geography == "") == (q.CodeYear == 0) { // the server takes both or neither
+	// The server takes both or neither.
+	if cmp.Or(q.Period, Latest) != Latest && (q.Geography == "") == (q.CodeYear == 0) {
 		table, resp, err := send(q)
 		if q.Geography != "" || !errors.Is(err, ErrAmbiguous) {
 			return table, resp, err
@@ -207,7 +216,12 @@ func (q JoinQuery) settle(m Measure, id MapID) (JoinQuery, error) {
 	sources := sourceQuery{periods: []string{q.Period}}.filter(matching[0].Sources)
 	sources = keep(sources, func(s Source) bool { return len(s.Periods) > 0 })
 	if len(sources) == 0 {
-		return q, &ChoiceError{Subject: m.ID + " by " + q.Geography, Field: "period", Given: q.Period, Choices: matching[0].Periods()}
+		return q, &ChoiceError{
+			Subject: m.ID + " by " + q.Geography,
+			Field:   "period",
+			Given:   q.Period,
+			Choices: matching[0].Periods(),
+		}
 	}
 	source := sources[len(sources)-1]
 	fits := func(s Source) bool { // a release's id begins with its year
@@ -294,7 +308,8 @@ func cover(b Box, zoom, most int) ([]Tile, error) {
 	west, east := span(b[0]/360+0.5, b[2]/360+0.5)
 	north, south := span(down(b[3]), down(b[1]))
 	if n := int64(east-west+1) * int64(south-north+1); n > int64(most) {
-		return nil, fmt.Errorf("atlas: the box is %w: it needs %d tiles at zoom %d, and the limit is %d", ErrTooLarge, n, zoom, most)
+		return nil, fmt.Errorf("atlas: the box is %w: it needs %d tiles at zoom %d, and the limit is %d", ErrTooLarge,
+			n, zoom, most)
 	}
 	var tiles []Tile
 	for y := north; y <= south; y++ {

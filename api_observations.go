@@ -153,7 +153,8 @@ func (h figuresHead) checkWhole(q sourceQuery) error {
 	}
 	choice := &ChoiceError{Subject: q.measure + " by " + h.Source.Geography.Type, Field: "code year", Ambiguous: true}
 	for _, s := range append([]Source{h.Source}, others...) {
-		choice.Choices = append(choice.Choices, fmt.Sprintf("%d (%s)", s.Geography.CodeYear, strings.Join(s.Coverage.Countries, " ")))
+		choice.Choices = append(choice.Choices,
+			fmt.Sprintf("%d (%s)", s.Geography.CodeYear, strings.Join(s.Coverage.Countries, " ")))
 	}
 	return choice
 }

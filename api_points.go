@@ -34,7 +34,7 @@ func degrees(d float64) string { return strconv.FormatFloat(d, 'f', 7, 64) }
 type Box [4]float64
 
 func (b Box) validate() error {
-	err := cmp.Or(Point{b[0], b[1]}.validate(), Point{b[2], b[3]}.validate())
+	err := cmp.Or(Point{Lng: b[0], Lat: b[1]}.validate(), Point{Lng: b[2], Lat: b[3]}.validate())
 	if err == nil && (b[0] > b[2] || b[1] > b[3]) {
 		return invalidf("atlas: the box %v is not in the order west, south, east, north", b)
 	}
@@ -147,7 +147,9 @@ func (r request) at(p Position) request {
 		}
 		return strconv.FormatFloat(m, 'f', -1, 64)
 	}
-	easting, northing, accuracy := metres(p.Easting), metres(p.Northing), metres(p.Accuracy)
+	easting := metres(p.Easting)
+	northing := metres(p.Northing)
+	accuracy := metres(p.Accuracy)
 	r = r.withIf(p.Accuracy != 0, "accuracy", accuracy)
 	switch crs := string(cmp.Or(p.CRS, BritishGrid)); {
 	case p.GridReference != "":
@@ -168,7 +170,8 @@ type ContainsQuery struct {
 // FindContaining returns the areas that cover a position, with a [Placement] for
 // each geography, at 1 token each. For many points, [Client.Locate] is cheaper.
 func (c *Client) FindContaining(ctx context.Context, q ContainsQuery) ([]Placement, *Response, error) {
-	data, resp, err := fetch[struct{ Results []Placement }](ctx, c, route("/areas:contains").at(q.Position).within(q.Scope))
+	data, resp, err := fetch[struct{ Results []Placement }](ctx, c,
+		route("/areas:contains").at(q.Position).within(q.Scope))
 	return data.Results, resp, err
 }
 
@@ -228,7 +231,14 @@ func (c *Client) ConvertCoordinate(ctx context.Context, q CoordinateQuery) (Posi
 		}
 	}](ctx, c, route("/coordinates:convert").at(q.Position).with("to", string(q.To)).withInt("gridrefDigits", q.Digits))
 	t := data.Target
-	return Position{data.Point.Point, t.CRS, t.Easting, t.Northing, t.GridReference.Value, cmp.Or(t.UncertaintyM, data.Point.Precision.UncertaintyM)}, resp, err
+	return Position{
+		Point:         data.Point.Point,
+		CRS:           t.CRS,
+		Easting:       t.Easting,
+		Northing:      t.Northing,
+		GridReference: t.GridReference.Value,
+		Accuracy:      cmp.Or(t.UncertaintyM, data.Point.Precision.UncertaintyM),
+	}, resp, err
 }
 
 // PointResult is the outcome for one input of [Client.Locate].

@@ -71,7 +71,8 @@ func splitRows(rows []AreaRow, withValues bool) ([]rowBatch, error) {
 	for i, row := range rows {
 		text := encode(row.Area, row.Parent, strconv.FormatFloat(row.Value, 'g', -1, 64))
 		if len(header)+len(text) > maxPostedBytes {
-			return nil, invalidf("atlas: the row for %.40q is longer than the %d bytes of a request", row.Area, maxPostedBytes)
+			return nil, invalidf("atlas: the row for %.40q is longer than the %d bytes of a request", row.Area,
+				maxPostedBytes)
 		}
 		if last == nil || last.count == maxPostedRows || len(last.csv)+len(text) > maxPostedBytes {
 			batches = append(batches, rowBatch{first: i, csv: bytes.Clone(header)})
@@ -92,14 +93,16 @@ func postRows[T any](ctx context.Context, c *Client, r request, batch rowBatch) 
 // area each. It is how a repeat is found when the two rows are in different
 // batches. Only names cost a request.
 func (c *Client) codesOf(ctx context.Context, in BoundaryReleaseID, rows []AreaRow) ([]string, error) {
-	codes, names := make([]string, len(rows)), make([]AreaRow, len(rows))
+	codes := make([]string, len(rows))
+	names := make([]AreaRow, len(rows))
 	for i, row := range rows {
 		codes[i] = strings.ToUpper(strings.TrimSpace(row.Area))
 		if !areaCode.MatchString(codes[i]) {
 			names[i] = row
 		}
 	}
-	v, err := c.ValidateAreas(ctx, ValidateQuery{Geography: in.Geography, BoundaryRelease: in.BoundaryRelease, Rows: names})
+	v, err := c.ValidateAreas(ctx,
+		ValidateQuery{Geography: in.Geography, BoundaryRelease: in.BoundaryRelease, Rows: names})
 	for i, result := range v.Results {
 		codes[i] = cmp.Or(result.Area.Code, codes[i])
 	}
@@ -151,12 +154,13 @@ func (c *Client) ValidateAreas(ctx context.Context, q ValidateQuery) (Validation
 		}
 	}
 	_, v, err := begin(ctx, func(ctx context.Context) (Validation, error) {
-		return c.validate(ctx, BoundaryReleaseID{q.Geography, q.BoundaryRelease}, distinct)
+		return c.validate(ctx, BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease}, distinct)
 	})
 	if err != nil {
 		return Validation{}, err
 	}
-	results, blank := make([]AreaResult, len(q.Rows)), validated{Status: "empty"}.result(v.BoundaryReleaseID)
+	results := make([]AreaResult, len(q.Rows))
+	blank := validated{Status: "empty"}.result(v.BoundaryReleaseID)
 	for i, row := range q.Rows {
 		results[i] = blank
 		if j, sent := position[AreaRow{Area: row.Area, Parent: row.Parent}]; sent {
@@ -278,7 +282,7 @@ func (v validated) result(in BoundaryReleaseID) AreaResult {
 	r := AreaResult{Status: v.Status, Match: v.Match, Candidates: in.areas(v.Candidates)}
 	foundIn := func(geography string, releases ...string) {
 		for _, release := range releases {
-			r.FoundIn = append(r.FoundIn, BoundaryReleaseID{geography, release})
+			r.FoundIn = append(r.FoundIn, BoundaryReleaseID{Geography: geography, BoundaryRelease: release})
 		}
 	}
 	foundIn(in.Geography, v.MatchesIn...)
@@ -361,7 +365,8 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 		if err != nil {
 			return ConvertedCounts{}, err
 		}
-		all.From, all.To = part.From, part.To
+		all.From = part.From
+		all.To = part.To
 		all.InputTotal += part.InputTotal
 		all.OutputTotal += part.OutputTotal
 		if all.Method == "" || part.Method != "exact" {
@@ -370,7 +375,10 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 		for _, record := range part.Records {
 			sum := counts[record.AreaCode]
 			counts[record.AreaCode] = ConvertedCount{
-				record.AreaCode, sum.Value + record.Value, sum.InputAreaCount + record.InputAreaCount, record.Coverage.SourceCount,
+				AreaCode:        record.AreaCode,
+				Value:           sum.Value + record.Value,
+				InputAreaCount:  sum.InputAreaCount + record.InputAreaCount,
+				SourceAreaCount: record.Coverage.SourceCount,
 			}
 		}
 	}
@@ -391,13 +399,16 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 
 func rejectCounts(rows []RejectedRow) (ConvertedCounts, error) {
 	first := rows[0]
-	return ConvertedCounts{Rejected: rows}, invalidf("atlas: nothing was converted: row %d, %.100q, is rejected as %q", first.Row, first.Area, first.Reason)
+	return ConvertedCounts{
+			Rejected: rows,
+		}, invalidf("atlas: nothing was converted: row %d, %.100q, is rejected as %q", first.Row, first.Area,
+			first.Reason)
 }
 
 func notCounts(rows []AreaRow) (rejected []RejectedRow) {
 	for i, row := range rows {
 		if row.Value < 0 || math.IsNaN(row.Value) || math.IsInf(row.Value, 0) {
-			rejected = append(rejected, RejectedRow{i, row.Area, "not-a-count"})
+			rejected = append(rejected, RejectedRow{Row: i, Area: row.Area, Reason: "not-a-count"})
 		}
 	}
 	return rejected
@@ -410,7 +421,7 @@ func repeated(rows []AreaRow, codes []string) (rejected []RejectedRow) {
 	}
 	for i, code := range codes {
 		if uses[code] > 1 {
-			rejected = append(rejected, RejectedRow{i, rows[i].Area, duplicateArea})
+			rejected = append(rejected, RejectedRow{Row: i, Area: rows[i].Area, Reason: duplicateArea})
 		}
 	}
 	return rejected
@@ -468,7 +479,7 @@ func (c *Client) JoinRows(ctx context.Context, q JoinRowsQuery) (JoinedRows, err
 	if err != nil {
 		return JoinedRows{}, err
 	}
-	j := JoinedRows{BoundaryReleaseID: BoundaryReleaseID{q.Geography, q.BoundaryRelease}}
+	j := JoinedRows{BoundaryReleaseID: BoundaryReleaseID{Geography: q.Geography, BoundaryRelease: q.BoundaryRelease}}
 	ctx = onerelease.Pin(ctx)
 	areas := 0
 	for _, batch := range batches {
@@ -483,8 +494,12 @@ func (c *Client) JoinRows(ctx context.Context, q JoinRowsQuery) (JoinedRows, err
 		if err != nil {
 			return JoinedRows{}, err
 		}
-		j.BoundaryReleaseID = BoundaryReleaseID{data.BoundaryRelease.Geography, data.BoundaryRelease.Release}
-		j.Layer, areas = data.Layer, data.Summary.AreasWithoutValue+len(data.Values)
+		j.BoundaryReleaseID = BoundaryReleaseID{
+			Geography:       data.BoundaryRelease.Geography,
+			BoundaryRelease: data.BoundaryRelease.Release,
+		}
+		j.Layer = data.Layer
+		areas = data.Summary.AreasWithoutValue + len(data.Values)
 		if err := j.add(q.Rows, batch, data.Values, data.Unjoined); err != nil {
 			return JoinedRows{}, err
 		}
@@ -548,7 +563,7 @@ func (c *Client) rejectRepeats(ctx context.Context, j *JoinedRows, rows []AreaRo
 		if uses[row.AreaCode] == 1 {
 			kept = append(kept, row)
 		} else {
-			j.Rejected = append(j.Rejected, RejectedRow{row.Row, rows[row.Row].Area, duplicateArea})
+			j.Rejected = append(j.Rejected, RejectedRow{Row: row.Row, Area: rows[row.Row].Area, Reason: duplicateArea})
 		}
 	}
 	j.Values = kept

@@ -26,11 +26,19 @@ type Place struct {
 }
 
 func (a Area) place() Place {
-	return Place{Reference: a.Geography + "/" + a.Code, Kind: "area", Name: a.Name, Geography: a.Geography, Code: a.Code}
+	return Place{
+		Reference: a.Geography + "/" + a.Code, Kind: "area", Name: a.Name, Geography: a.Geography, Code: a.Code,
+	}
 }
 
 func (l Location) place() Place {
-	return Place{Reference: "location/" + l.ID, Kind: "named-location", Name: l.Label, Geography: "named-location", Code: l.ID}
+	return Place{
+		Reference: "location/" + l.ID,
+		Kind:      "named-location",
+		Name:      l.Label,
+		Geography: "named-location",
+		Code:      l.ID,
+	}
 }
 
 // PlaceQuery is a search for places.
@@ -59,7 +67,8 @@ func (c *Client) FindPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Respon
 
 func (c *Client) findPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Response, error) {
 	r := route("/places").with("q", q.Text).withInt("limit", q.Limit).with("asOf", q.AsOf).
-		with("geography", q.Geography).with("release", q.BoundaryRelease).with("date", q.Date).with("country", q.Country)
+		with("geography", q.Geography).with("release", q.BoundaryRelease).
+		with("date", q.Date).with("country", q.Country)
 	if q.BoundaryRelease == Latest { // in which the server would find nothing
 		r = r.withRelease("release", BoundaryReleaseID{Geography: q.Geography})
 	}
@@ -73,7 +82,8 @@ func (c *Client) findPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Respon
 	if err != nil {
 		return nil, resp, err
 	}
-	places, position := []Place{}, make(map[string]int)
+	places := []Place{}
+	position := make(map[string]int)
 	for _, found := range data.Candidates {
 		if found.BoundaryRelease == "" {
 			places = append(places, found.Place)
@@ -83,11 +93,14 @@ func (c *Client) findPlaces(ctx context.Context, q PlaceQuery) ([]Place, *Respon
 		place := Area{Geography: found.Geography, Code: found.Code, Name: found.Name}.place()
 		i, seen := position[place.Reference]
 		if !seen {
-			i, place.Match = len(places), cmp.Or(found.Matches...)
-			position[place.Reference], places = i, append(places, place)
+			i = len(places)
+			place.Match = cmp.Or(found.Matches...)
+			position[place.Reference] = i
+			places = append(places, place)
 		}
 		places[i].BoundaryReleases = append(places[i].BoundaryReleases, found.BoundaryRelease)
-		slices.SortFunc(places[i].BoundaryReleases, func(a, b string) int { return cmp.Compare(b, a) }) // ids begin with their date
+		// A release's id begins with its date.
+		slices.SortFunc(places[i].BoundaryReleases, func(a, b string) int { return cmp.Compare(b, a) })
 	}
 	return places, resp, nil
 }
@@ -188,7 +201,9 @@ func publishedAreas(areas []Place, sources []Source) []Place {
 		}
 		areas = keep(areas, func(p Place) bool { return p.Geography == best.Geography })
 		for _, s := range published {
-			if current := keep(areas, func(p Place) bool { return p.existedIn(s.Geography.CodeYear) }); len(current) > 0 {
+			if current := keep(areas, func(p Place) bool {
+				return p.existedIn(s.Geography.CodeYear)
+			}); len(current) > 0 {
 				return current
 			}
 		}
@@ -199,7 +214,8 @@ func publishedAreas(areas []Place, sources []Source) []Place {
 
 // existedIn goes by the ids of an area's releases, which begin with their year.
 func (p Place) existedIn(year int) bool {
-	return slices.ContainsFunc(p.BoundaryReleases, func(id string) bool { return strings.HasPrefix(id, strconv.Itoa(year)) })
+	return slices.ContainsFunc(p.BoundaryReleases,
+		func(id string) bool { return strings.HasPrefix(id, strconv.Itoa(year)) })
 }
 
 // onePlace returns what a name means, or an error that offers what was found.

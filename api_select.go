@@ -75,7 +75,13 @@ func choose(subject, field, given string, choices []string) (string, error) {
 	case given == "" && len(choices) == 1:
 		return choices[0], nil
 	}
-	return "", &ChoiceError{subject, field, given, choices, given == "" && len(choices) > 1}
+	return "", &ChoiceError{
+		Subject:   subject,
+		Field:     field,
+		Given:     given,
+		Choices:   choices,
+		Ambiguous: given == "" && len(choices) > 1,
+	}
 }
 
 // Settle checks a query against its measure, for one token. It fills in the
@@ -106,7 +112,13 @@ func (c *Client) Settle(ctx context.Context, q ObservationQuery) (ObservationQue
 	q.Geography = series.Sources[0].Geography.Type
 	subject := m.ID + " by " + q.Geography
 	if len(matching) > 1 || !series.hasAll(members) {
-		return q, &ChoiceError{subject, "dimension", describeMembers(members), describeSeries(matching), series.hasAll(members)}
+		return q, &ChoiceError{
+			Subject:   subject,
+			Field:     "dimension",
+			Given:     describeMembers(members),
+			Choices:   describeSeries(matching),
+			Ambiguous: series.hasAll(members),
+		}
 	}
 	q.Measure = m.ID
 	q.Dimensions = series.Dimensions
@@ -157,7 +169,9 @@ func (q sourceQuery) at(place string) sourceQuery {
 // filter returns the sources that match, those with the newest codes first.
 func (q sourceQuery) filter(sources []Source) []Source {
 	sources = keep(sources, func(s Source) bool {
-		lacks := func(period string) bool { return orServerDefault(period) != "" && !slices.Contains(s.Periods, period) }
+		lacks := func(period string) bool {
+			return orServerDefault(period) != "" && !slices.Contains(s.Periods, period)
+		}
 		return s.Geography.Type == cmp.Or(q.geography, s.Geography.Type) &&
 			s.Geography.CodeYear == cmp.Or(q.codeYear, s.Geography.CodeYear) &&
 			s.DatasetID == cmp.Or(q.dataset, s.DatasetID) &&
@@ -189,7 +203,9 @@ func (q sourceQuery) passedOver(sources []Source) []Source {
 // askEachSource puts a question to the source that the server picks and, if it
 // is refused, to each that the server passed over. If none answers, the first
 // refusal stands.
-func askEachSource[T any](ctx context.Context, c *Client, q sourceQuery, ask func(SourceGeography) (T, error)) (T, error) {
+func askEachSource[T any](
+	ctx context.Context, c *Client, q sourceQuery, ask func(SourceGeography) (T, error),
+) (T, error) {
 	first, refusal := ask(SourceGeography{Type: q.geography, CodeYear: q.codeYear})
 	if !isRefusal(refusal) || q.codeYear != 0 {
 		return first, refusal
@@ -211,7 +227,8 @@ func askEachSource[T any](ctx context.Context, c *Client, q sourceQuery, ask fun
 func elsewhere(source Source, sources []Source) (others []Source) {
 	covered := source.Coverage.Countries
 	for _, s := range sources {
-		overlaps := slices.ContainsFunc(s.Coverage.Countries, func(c string) bool { return slices.Contains(covered, c) })
+		overlaps := slices.ContainsFunc(s.Coverage.Countries,
+			func(c string) bool { return slices.Contains(covered, c) })
 		if s.Geography.Type == source.Geography.Type && len(covered) > 0 && len(s.Coverage.Countries) > 0 && !overlaps {
 			others = append(others, s)
 			covered = slices.Concat(covered, s.Coverage.Countries)
@@ -232,16 +249,25 @@ func (m Measure) selectOne(geography, dataset string, dimensions map[string]stri
 	if err := m.checkMembers(members); err != nil {
 		return MeasureSeries{}, err
 	}
-	published := withSources(m.Series, func(s Source) bool { return s.Geography.Type == cmp.Or(geography, s.Geography.Type) })
+	published := withSources(m.Series,
+		func(s Source) bool { return s.Geography.Type == cmp.Or(geography, s.Geography.Type) })
 	if len(published) == 0 {
 		geographies := ofSources(m.Series, func(s Source) string { return s.Geography.Type })
 		return MeasureSeries{}, &ChoiceError{Subject: m.ID, Field: "geography", Given: geography, Choices: geographies}
 	}
-	matching := m.withDefaults(keep(published, func(s MeasureSeries) bool { return s.matches(members) && s.hasAll(members) }), members)
+	matching := m.withDefaults(
+		keep(published, func(s MeasureSeries) bool { return s.matches(members) && s.hasAll(members) }),
+		members,
+	)
 	if len(matching) == 1 {
 		return matching[0], nil
 	}
-	wrong := &ChoiceError{Subject: m.ID, Field: "dimension", Given: describeMembers(members), Choices: describeSeries(published)}
+	wrong := &ChoiceError{
+		Subject: m.ID,
+		Field:   "dimension",
+		Given:   describeMembers(members),
+		Choices: describeSeries(published),
+	}
 	if len(matching) > 1 {
 		wrong.Ambiguous = true
 		wrong.Choices = describeSeries(matching)
@@ -281,7 +307,8 @@ func (m Measure) Select(geography string, codeYear int, members map[string][]str
 		return nil, err
 	}
 	all := m.allSeries()
-	geography, err := choose(m.ID, "geography", geography, ofSources(all, func(s Source) string { return s.Geography.Type }))
+	geography, err := choose(m.ID, "geography", geography,
+		ofSources(all, func(s Source) string { return s.Geography.Type }))
 	if err != nil {
 		return nil, err
 	}
@@ -297,13 +324,22 @@ func (m Measure) Select(geography string, codeYear int, members map[string][]str
 	selected := m.withDefaults(keep(published, func(s MeasureSeries) bool { return s.matches(members) }), members)
 	for _, dimension := range slices.Sorted(maps.Keys(members)) {
 		for _, member := range members[dimension] {
-			if !slices.ContainsFunc(selected, func(s MeasureSeries) bool { return isAmong(s.Dimensions[dimension], member) }) {
-				return nil, &ChoiceError{Subject: subject, Field: "dimension", Given: dimension + "=" + member, Choices: describeSeries(published)}
+			if !slices.ContainsFunc(selected, func(s MeasureSeries) bool {
+				return isAmong(s.Dimensions[dimension], member)
+			}) {
+				return nil, &ChoiceError{
+					Subject: subject,
+					Field:   "dimension",
+					Given:   dimension + "=" + member,
+					Choices: describeSeries(published),
+				}
 			}
 		}
 	}
 	if isAmbiguous(selected, members) {
-		return nil, &ChoiceError{Subject: subject, Field: "dimension", Choices: describeSeries(selected), Ambiguous: true}
+		return nil, &ChoiceError{
+			Subject: subject, Field: "dimension", Choices: describeSeries(selected), Ambiguous: true,
+		}
 	}
 	return m.withoutTotals(selected, members), nil
 }
@@ -337,7 +373,8 @@ func (m Measure) checkMembers(members map[string][]string) error {
 func (m Measure) withDefaults(series []MeasureSeries, members map[string][]string) []MeasureSeries {
 	for _, d := range m.Dimensions {
 		if members[d.ID] == nil && d.Total != "" {
-			series = prefer(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == d.Total || s.Dimensions[d.ID] == "" })
+			series = prefer(series,
+				func(s MeasureSeries) bool { return s.Dimensions[d.ID] == d.Total || s.Dimensions[d.ID] == "" })
 		}
 	}
 	for _, d := range m.Dimensions { // of defaults that conflict, the first dimension's wins
@@ -354,8 +391,10 @@ func (m Measure) withoutTotals(series []MeasureSeries, members map[string][]stri
 	for _, d := range m.Dimensions {
 		totals := make(map[string]bool)
 		for _, member := range d.Members {
-			if member.Code != d.Total && slices.ContainsFunc(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == member.Code }) {
-				totals[member.Parent], totals[d.Total] = true, true
+			if member.Code != d.Total &&
+				slices.ContainsFunc(series, func(s MeasureSeries) bool { return s.Dimensions[d.ID] == member.Code }) {
+				totals[member.Parent] = true
+				totals[d.Total] = true
 			}
 		}
 		series = prefer(series, func(s MeasureSeries) bool {

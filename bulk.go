@@ -141,7 +141,9 @@ func openCached(ctx context.Context, files FileCache, f File) (io.ReadSeekCloser
 func fileKey(f File) string { return httpcache.Digest("file", f.ContentHash) }
 
 // transfer runs a download that makes its requests through the client.
-func (c *Client) transfer(ctx context.Context, f File, r request, opts DownloadOptions, run func(download.Transfer) error) (*Response, error) {
+func (c *Client) transfer(
+	ctx context.Context, f File, r request, opts DownloadOptions, run func(download.Transfer) error,
+) (*Response, error) {
 	ctx, retries := c.withRetries(ctx, r)
 	last := new(Response)
 	get := func(header http.Header) (*http.Response, error) {

@@ -171,7 +171,8 @@ type retries struct {
 
 // withRetries returns a new allowance, and the context that spends from it.
 func (c *Client) withRetries(ctx context.Context, r request) (context.Context, *retries) {
-	rs, opts := &retries{c: c, ctx: ctx, r: r}, callopt.From(ctx)
+	rs := &retries{c: c, ctx: ctx, r: r}
+	opts := callopt.From(ctx)
 	opts.RetriesUsed = &rs.used
 	opts.ObserveBody = true
 	return callopt.With(ctx, opts), rs
@@ -238,7 +239,8 @@ func (c *Client) send(ctx context.Context, r request) (*http.Request, *http.Resp
 		return nil, nil, responseError(req, resp)
 	}
 	// Tiles are gzipped unasked, and net/http decodes only what it asked for.
-	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 && resp.StatusCode != http.StatusNoContent {
+	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 &&
+		resp.StatusCode != http.StatusNoContent {
 		decoded, err := gzip.NewReader(resp.Body)
 		if err != nil {
 			resp.Body.Close()
@@ -247,7 +249,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Request, *http.Resp
 		resp.Uncompressed, resp.Body = true, struct {
 			io.Reader
 			io.Closer
-		}{decoded, resp.Body}
+		}{Reader: decoded, Closer: resp.Body}
 	}
 	return req, resp, nil
 }
@@ -346,7 +348,8 @@ func quotaOf(h http.Header) *Quota {
 }
 
 func deprecationOf(h http.Header) *Deprecation {
-	since, sunset := h.Get("Deprecation"), h.Get("Sunset")
+	since := h.Get("Deprecation")
+	sunset := h.Get("Sunset")
 	if since == "" && sunset == "" {
 		return nil
 	}

@@ -116,7 +116,8 @@ func (e *Error) Error() string {
 func (e *Error) Is(target error) bool {
 	switch target {
 	case ErrInvalidInput:
-		return e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge || e.Status == http.StatusRequestURITooLong
+		return e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge ||
+			e.Status == http.StatusRequestURITooLong
 	case ErrAmbiguous: // some of these problems have a title and no code
 		return strings.HasPrefix(e.Code, "ambiguous_") || strings.HasPrefix(e.Title, "Ambiguous ")
 	}
@@ -131,7 +132,8 @@ func (e *Error) Unwrap() error { return e.cause }
 // that another query may fare better.
 func isRefusal(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}, e.Status)
+	return ok &&
+		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}, e.Status)
 }
 
 func (e *Error) kind() error {
@@ -197,7 +199,8 @@ func responseError(req *http.Request, resp *http.Response) *Error {
 		RequestID: resp.Header.Get("X-Request-Id"), Release: resp.Header.Get(releaseHeader),
 	}
 	v := pacer.Judge(resp, false)
-	e.RetryAfter, e.limited = v.RetryAfter, v.Limited()
+	e.RetryAfter = v.RetryAfter
+	e.limited = v.Limited()
 
 	// A body that is cut short, or is a proxy's page, still leaves the status.
 	body := hideSecrets(readWithin(resp.Body, maxProblemSize, maxProblemTime), req, resp.Request)
@@ -283,7 +286,7 @@ func (e *kindError) Error() string { return e.text }
 func (e *kindError) Unwrap() error { return e.kind }
 
 func errorf(kind error, format string, args ...any) error {
-	return &kindError{kind, fmt.Sprintf(format, args...)}
+	return &kindError{kind: kind, text: fmt.Sprintf(format, args...)}
 }
 
 func invalidf(format string, args ...any) error { return errorf(ErrInvalidInput, format, args...) }

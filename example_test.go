@@ -31,7 +31,8 @@ func ExampleClient_ResolveBoundaryRelease() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	selected, _, err := client.ResolveBoundaryRelease(context.Background(), atlas.BoundaryDateQuery{Geography: "ward", Date: "2024-07-04"})
+	selected, _, err := client.ResolveBoundaryRelease(context.Background(),
+		atlas.BoundaryDateQuery{Geography: "ward", Date: "2024-07-04"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -91,7 +92,13 @@ func ExampleClient_Changes() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	query := atlas.ChangeQuery{Measure: "population", Place: "E08000035", StartPeriod: "2011", EndPeriod: "2021", Relative: true}
+	query := atlas.ChangeQuery{
+		Measure:     "population",
+		Place:       "E08000035",
+		StartPeriod: "2011",
+		EndPeriod:   "2021",
+		Relative:    true,
+	}
 	for change, err := range client.Changes(context.Background(), query) {
 		if err != nil {
 			log.Fatal(err)
@@ -161,7 +168,8 @@ func ExampleClient_Attribution() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	credits, _, err := client.Attribution(context.Background(), atlas.AttributionQuery{Measures: []string{"total-jobs"}})
+	credits, _, err := client.Attribution(context.Background(),
+		atlas.AttributionQuery{Measures: []string{"total-jobs"}})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -175,7 +183,8 @@ func ExampleClient_LocationMembers() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	members, _, err := client.LocationMembers(context.Background(), atlas.LocationAreaQuery{Location: "greater-manchester"})
+	members, _, err := client.LocationMembers(context.Background(),
+		atlas.LocationAreaQuery{Location: "greater-manchester"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -204,7 +213,8 @@ func ExampleClient_Value() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	v, _, err := client.Value(context.Background(), atlas.ValueQuery{Measure: "population", Place: "location/greater-manchester"})
+	v, _, err := client.Value(context.Background(),
+		atlas.ValueQuery{Measure: "population", Place: "location/greater-manchester"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -216,7 +226,9 @@ func ExampleClient_FindPlaces() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	places, _, err := client.FindPlaces(context.Background(), atlas.PlaceQuery{Text: "Leeds", Geography: "localAuthority"})
+	places, _, err := client.FindPlaces(context.Background(), atlas.PlaceQuery{
+		Text: "Leeds", Geography: "localAuthority",
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -282,7 +294,10 @@ func ExampleClient_CrosswalkRecords() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	query := atlas.CrosswalkQuery{Crosswalk: "constituency-2024-07-uk-bgc-to-local-authority-2024-05-uk-bgc-area-overlap", Source: "E14001262"}
+	query := atlas.CrosswalkQuery{
+		Crosswalk: "constituency-2024-07-uk-bgc-to-local-authority-2024-05-uk-bgc-area-overlap",
+		Source:    "E14001262",
+	}
 	for record, err := range client.CrosswalkRecords(context.Background(), query) {
 		if err != nil {
 			log.Fatal(err)
@@ -299,7 +314,8 @@ func ExampleLookupRows() {
 		log.Fatal(err)
 	}
 	names := make(map[string]string)
-	for area, err := range atlas.LookupRows[atlas.Area](context.Background(), client, "areas-constituency-2024-07-uk-bgc") {
+	const lookup = "areas-constituency-2024-07-uk-bgc"
+	for area, err := range atlas.LookupRows[atlas.Area](context.Background(), client, lookup) {
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -29,7 +29,9 @@ type ListOptions struct {
 // Pages follows any paged route, given as for [Client.Get], by its cursors or
 // its Link headers. If the release changes on the way, it ends with
 // [ErrReleaseChanged]. [Items] turns the pages into rows.
-func (c *Client) Pages(ctx context.Context, path string, query url.Values, opts ListOptions) iter.Seq2[*Response, error] {
+func (c *Client) Pages(
+	ctx context.Context, path string, query url.Values, opts ListOptions,
+) iter.Seq2[*Response, error] {
 	return c.pages(ctx, request{path: path, query: query}, opts)
 }
 
@@ -193,7 +195,8 @@ func (p *pager) advance(page *Response) error {
 		if err != nil {
 			return errBadPath
 		}
-		p.request, p.largest = request{path: u.String()}, 0
+		p.request = request{path: u.String()}
+		p.largest = 0
 	}
 	p.seen[step] = true
 	return nil
@@ -225,7 +228,9 @@ const batchSize = 100
 // inBatches yields a result for each key, in order. It resolves each distinct
 // key once, a batch at a time, and only when its result is due. Keys that are
 // already known are never sent.
-func inBatches[R any](keys []string, known map[string]R, resolve func([]string) ([]R, error), yield func(i int, result R) bool) error {
+func inBatches[R any](
+	keys []string, known map[string]R, resolve func([]string) ([]R, error), yield func(i int, result R) bool,
+) error {
 	scanned := 0
 	for i, key := range keys {
 		if _, ok := known[key]; !ok {
@@ -261,7 +266,8 @@ func sortEntries[E interface{ number() int }](entries []E, inputs int) error {
 	slices.SortFunc(entries, func(a, b E) int { return a.number() - b.number() })
 	for i := range max(inputs, len(entries)) {
 		if len(entries) != inputs || entries[i].number() != i {
-			return fmt.Errorf("atlas: the %d entries of a batch's answer do not match its %d inputs", len(entries), inputs)
+			return fmt.Errorf("atlas: the %d entries of a batch's answer do not match its %d inputs", len(entries),
+				inputs)
 		}
 	}
 	return nil

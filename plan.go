@@ -73,7 +73,8 @@ func areaNamesOf(page *Response) (map[string]string, error) {
 
 // isIn reports whether an export's file holds the page.
 func (p *dataPage) isIn(e Export) bool {
-	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography && slices.Contains(e.Periods, p.Period)
+	return p.IsFrom(e.Artifact, e.Files[0].ContentHash, e.MeasureID) && e.Geography == p.SourceGeography &&
+		slices.Contains(e.Periods, p.Period)
 }
 
 // read yields the table, whose first page the pager has.
@@ -212,7 +213,8 @@ func (t *tableReader) findExport(ctx context.Context) (Export, error) {
 	exports, _, err := t.c.exports(ctx, index.withHeader("Cache-Control", "only-if-cached"))
 	if err != nil {
 		// The source counts the rows of one period, which need not be ours.
-		guess, price := t.page.Source.Coverage.RecordCount, t.c.costOf(ctx, index)+t.c.costOf(ctx, route("/exports/any"))
+		guess := t.page.Source.Coverage.RecordCount
+		price := t.c.costOf(ctx, index) + t.c.costOf(ctx, route("/exports/any"))
 		if t.pagesCheaper(ctx, guess, price) {
 			return Export{}, errLooksShort
 		}

@@ -80,7 +80,8 @@ func (r request) with(name string, values ...string) request {
 	}
 	query := make(url.Values, len(r.query)+1)
 	maps.Copy(query, r.query)
-	query[name], r.query = values, query
+	query[name] = values
+	r.query = query
 	return r
 }
 
@@ -135,9 +136,11 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	}
 	query := u.Query()
 	opts := routes.CallOptions(ctx, strings.TrimPrefix(u.EscapedPath(), c.t.baseURL.EscapedPath()), query)
-	opts.Download, opts.Anonymous = r.bulk, !c.isHome(u)
+	opts.Download = r.bulk
+	opts.Anonymous = !c.isHome(u)
 
-	method, header := http.MethodGet, http.Header{"User-Agent": {"atlas-go"}}
+	method := http.MethodGet
+	header := http.Header{"User-Agent": {"atlas-go"}}
 	if r.body != nil {
 		method = http.MethodPost
 		header.Set("Content-Type", "application/json")
@@ -173,7 +176,8 @@ func (c *Client) resolve(r request) (*url.URL, error) {
 		return nil, errBadPath
 	}
 	if !r.anywhere && !c.isHome(u) {
-		return nil, fmt.Errorf("atlas: %w: refused a link to %s, which is not the base URL's origin", ErrInvalidInput, redact(u))
+		return nil, fmt.Errorf("atlas: %w: refused a link to %s, which is not the base URL's origin", ErrInvalidInput,
+			redact(u))
 	}
 	if len(r.query) > 0 || !isVisibleASCII(u.RawQuery) {
 		query := u.Query()

@@ -21,9 +21,13 @@ var jobs = []job{
 	observations("`imd-rank` of 33,755 LSOAs", viaExport, false, imdRank),
 	observations("The same in a new process, within 5 minutes", "The disk cache", true, imdRank),
 	observations("One ethnic group in 35,672 LSOAs", viaExport, false, atlas.ObservationQuery{
-		Measure: "usual-residents", Geography: "lsoa", Period: "2021", Dimensions: map[string]string{"ethnic-group": "indian"},
+		Measure:    "usual-residents",
+		Geography:  "lsoa",
+		Period:     "2021",
+		Dimensions: map[string]string{"ethnic-group": "indian"},
 	}),
-	observations("`population` of 7,608 wards", viaExport, false, atlas.ObservationQuery{Measure: "population", Geography: "ward", Period: "2022"}),
+	observations("`population` of 7,608 wards", viaExport, false,
+		atlas.ObservationQuery{Measure: "population", Geography: "ward", Period: "2022"}),
 	observations("`population` of 361 local authorities", "One page of 500", false,
 		atlas.ObservationQuery{Measure: "population", Geography: "localAuthority", Period: "2024"}),
 	{
@@ -37,7 +41,8 @@ var jobs = []job{
 			return rows, err
 		},
 		ours: func(ctx context.Context, c *atlas.Client) (int, error) {
-			plan, err := table.NewPlan(ctx, c, table.Query{Measures: []string{"house-price-median"}, Periods: []string{table.AllPeriods}})
+			plan, err := table.NewPlan(ctx, c,
+				table.Query{Measures: []string{"house-price-median"}, Periods: []string{table.AllPeriods}})
 			if err != nil {
 				return 0, err
 			}
@@ -54,7 +59,9 @@ var jobs = []job{
 	{
 		name: "Wards of 10,000 postcodes", naiveWay: "A request each", ourWay: "`Postcodes`",
 		naive: func(b bare) (int, error) {
-			return b.each(10_000, func(i int) string { return "/postcodes/" + url.PathEscape(postcode(i)) + "?geography=ward" })
+			return b.each(10_000, func(i int) string {
+				return "/postcodes/" + url.PathEscape(postcode(i)) + "?geography=ward"
+			})
 		},
 		ours: func(ctx context.Context, c *atlas.Client) (int, error) {
 			return count(c.Postcodes(ctx, first(10_000, postcode), wards))

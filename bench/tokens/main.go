@@ -36,11 +36,12 @@ type job struct {
 }
 
 func (j job) measure(ctx context.Context) (naive, ours int, err error) {
-	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(1_000_000, 10)) // nothing waits
+	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service),
+		mockserver.WithBucket(1_000_000, 10)) // nothing waits
 	if err != nil {
 		return 0, 0, err
 	}
-	want, err := j.naive(bare{&http.Client{Transport: srv.Transport()}, srv.URL})
+	want, err := j.naive(bare{client: &http.Client{Transport: srv.Transport()}, baseURL: srv.URL})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -69,7 +70,8 @@ func (j job) run(ctx context.Context, srv *mockserver.Server, cacheDir string) (
 	if err != nil {
 		return 0, err
 	}
-	c, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), atlas.WithCache(cache),
+	c, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()),
+		atlas.WithCache(cache),
 		atlas.WithStallTimeout(0)) // the mock's first index is slow
 	if err != nil {
 		return 0, err

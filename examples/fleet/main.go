@@ -42,7 +42,8 @@ func run(ctx context.Context, redisURL string) error {
 
 	var servers [2]*mockserver.Server
 	for i := range servers {
-		servers[i], err = mockserver.New(mockserver.WithBucket(100, 20), mockserver.WithStore(redisstore.NewBuckets(rdb)))
+		servers[i], err = mockserver.New(mockserver.WithBucket(100, 20),
+			mockserver.WithStore(redisstore.NewBuckets(rdb)))
 		if err != nil {
 			return err
 		}
@@ -64,7 +65,8 @@ func run(ctx context.Context, redisURL string) error {
 				}
 			}
 			stats := client.Transport().Stats()
-			fmt.Printf("client %d: %d requests in %.1f s, %d refused\n", i, stats.Sent, time.Since(start).Seconds(), stats.Refused)
+			fmt.Printf("client %d: %d requests in %.1f s, %d refused\n", i, stats.Sent, time.Since(start).Seconds(),
+				stats.Refused)
 			return nil
 		})
 	}

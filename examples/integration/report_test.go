@@ -22,9 +22,12 @@ func TestWardNames(t *testing.T) {
 		require.NoError(t, err)
 
 		var codes, want []string
-		for ward, err := range client.Areas(t.Context(), atlas.AreaQuery{Geography: "ward", BoundaryRelease: "latest"}) {
+		for ward, err := range client.Areas(t.Context(), atlas.AreaQuery{
+			Geography: "ward", BoundaryRelease: "latest",
+		}) {
 			require.NoError(t, err)
-			codes, want = append(codes, ward.Code), append(want, ward.Name)
+			codes = append(codes, ward.Code)
+			want = append(want, ward.Name)
 			if len(codes) == 660 {
 				break
 			}

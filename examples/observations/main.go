@@ -20,7 +20,8 @@ func main() {
 	}
 	// With no options, the client calls the public service. The mock is slow to
 	// build its first index, and asking for it again would cost a token.
-	client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), atlas.WithStallTimeout(0))
+	client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()),
+		atlas.WithStallTimeout(0))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -39,7 +40,9 @@ func main() {
 	fmt.Printf("%.0f people in %d areas (synthetic data), read for %d tokens\n", people, areas, srv.Spent())
 
 	plan, err := table.NewPlan(ctx, client, table.Query{
-		Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: map[string][]string{"ethnic-group": {atlas.AllMembers}},
+		Measures:   []string{"usual-residents"},
+		Geography:  "lsoa",
+		Dimensions: map[string][]string{"ethnic-group": {atlas.AllMembers}},
 	})
 	if err != nil {
 		log.Fatal(err)

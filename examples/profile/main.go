@@ -58,7 +58,9 @@ func profile(ctx context.Context, client *atlas.Client, postcode string, w io.Wr
 		}
 	}
 
-	series, _, err := client.Series(ctx, atlas.SeriesQuery{Measure: "population", Geography: geography, Place: area.Code})
+	series, _, err := client.Series(ctx, atlas.SeriesQuery{
+		Measure: "population", Geography: geography, Place: area.Code,
+	})
 	if err != nil {
 		return err
 	}
@@ -68,8 +70,10 @@ func profile(ctx context.Context, client *atlas.Client, postcode string, w io.Wr
 	}
 
 	credits, _, err := client.Attribution(ctx, atlas.AttributionQuery{
-		Measures:         measures,
-		BoundaryReleases: []atlas.BoundaryReleaseID{{Geography: geography, BoundaryRelease: found.Placements[0].BoundaryRelease}},
+		Measures: measures,
+		BoundaryReleases: []atlas.BoundaryReleaseID{
+			{Geography: geography, BoundaryRelease: found.Placements[0].BoundaryRelease},
+		},
 	})
 	if err != nil {
 		return err

@@ -56,7 +56,8 @@ func checkDwellings(t *testing.T, c *atlas.Client, via atlas.Via) {
 	query := atlas.ObservationQuery{Measure: "dwellings", Geography: "localAuthority", Period: "2021", Via: via}
 	for obs, err := range c.Observations(t.Context(), query) {
 		require.NoError(t, err)
-		rows, total = rows+1, total+obs.Value
+		rows++
+		total = total + obs.Value
 	}
 	assert.Equal(t, 340, rows)
 	assert.Equal(t, 56_577_272.0, total)
@@ -114,7 +115,8 @@ func TestADiskCacheAnswersWithNoRequest(t *testing.T) {
 			assert.Equal(t, "dwellings", measure.ID)
 			checkDwellings(t, anonymous, atlas.ViaExport)
 
-			measure, _, err = newClient(t, srv, atlas.WithCache(cache), atlas.WithAPIKey("test-key")).Measure(t.Context(), "households")
+			measure, _, err = newClient(t, srv, atlas.WithCache(cache),
+				atlas.WithAPIKey("test-key")).Measure(t.Context(), "households")
 			require.NoError(t, err)
 			assert.Equal(t, "households", measure.ID)
 
@@ -140,7 +142,8 @@ func TestAKeyFileKeepsItsKeys(t *testing.T) {
 		assert.Zero(t, list[0].Revoked)
 		assert.Equal(t, "internal", list[1].Tier)
 		assert.NotZero(t, list[1].Revoked)
-		assert.Equal(t, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(secret))), list[2].Hash, "secrets are hashed as they were")
+		assert.Equal(t, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(secret))), list[2].Hash,
+			"secrets are hashed as they were")
 	})
 }
 

@@ -69,9 +69,11 @@ func (p *Prefix) Add(records ...Record) {
 	for _, r := range records {
 		next := state{before: p.hash, record: r}
 		if r.Interval != nil {
-			next.record.Interval, next.interval = nil, *r.Interval
+			next.record.Interval = nil
+			next.interval = *r.Interval
 		}
-		p.Rows, p.hash = p.Rows+1, maphash.Comparable(prefixSeed, next)
+		p.Rows++
+		p.hash = maphash.Comparable(prefixSeed, next)
 	}
 }
 

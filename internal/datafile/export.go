@@ -81,7 +81,9 @@ func (e *Export) scanTo(wanted string) error {
 		}
 		switch {
 		case isClosing(token):
-			e.depth, e.inRows, period = e.depth-1, false, ""
+			e.depth--
+			e.inRows = false
+			period = ""
 		case e.inRows: // of another period
 		case token[0] == '{':
 			e.depth++
@@ -92,7 +94,8 @@ func (e *Export) scanTo(wanted string) error {
 			return err
 		}
 		if e.inRows && period == wanted {
-			e.period, e.begun = period, false
+			e.period = period
+			e.begun = false
 			return nil
 		}
 	}
@@ -105,7 +108,8 @@ func (e *Export) member(name string, period *string) error {
 		return errors.New("its records come before their period")
 	}
 	if name == `"records"` || name == `"periods"` {
-		e.depth, e.inRows = e.depth+1, name == `"records"`
+		e.depth++
+		e.inRows = name == `"records"`
 		return e.expect('[')
 	}
 	value, err := e.tokens.next(true)
@@ -142,7 +146,8 @@ func (e *Export) Next() (bool, error) {
 	case err != nil:
 		return false, err
 	case isClosing(row):
-		e.depth, e.inRows = e.depth-1, false
+		e.depth--
+		e.inRows = false
 		return false, nil
 	case row[0] == '[' && e.isTable:
 		return true, e.splitCells(row[1:])
@@ -165,7 +170,8 @@ func (e *Export) splitCells(row []byte) error {
 }
 
 func (e *Export) decodeRecord(members []byte) (err error) {
-	r, lastStatus := &e.record, e.record.Status
+	r := &e.record
+	lastStatus := e.record.Status
 	*r = Record{}
 	for name, rest := cut(members, true); !isClosing(name) && err == nil; name, rest = cut(rest, true) {
 		var value []byte

@@ -59,7 +59,7 @@ func CSVRows(content io.Reader) iter.Seq2[Row, error] {
 		for err == nil {
 			var cells []string
 			cells, err = r.Read()
-			if err == nil && !yield(Row{header, cells}, nil) {
+			if err == nil && !yield(Row{header: header, cells: cells}, nil) {
 				return
 			}
 		}

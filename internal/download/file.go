@@ -72,7 +72,7 @@ func (f File) verifier() verifier {
 	if f.Export {
 		return exporthash.New(f.Hash)
 	}
-	return wholeHash{sha256.New(), f.Hash}
+	return wholeHash{Hash: sha256.New(), want: f.Hash}
 }
 
 type wholeHash struct {

@@ -34,7 +34,8 @@ func (t Transfer) Save(ctx context.Context, root *os.Root, name string) error {
 		return err
 	}
 	r := t.start(s)
-	r.restart, r.onResumable = s.truncate, s.noteResumable
+	r.restart = s.truncate
+	r.onResumable = s.noteResumable
 	if leftover, etag := s.leftover(); leftover != nil {
 		r.seed(ctx, leftover, etag)
 		leftover.Close()
@@ -154,8 +155,10 @@ func (s *staging) leftover() (part *os.File, etag string) {
 
 // noteResumable lets a later download carry on. Failing to is no failure.
 func (s *staging) noteResumable(etag string) {
-	text, _ := json.Marshal(resumeNote{resumeVersion, s.hash, etag})
-	_ = s.root.WriteFile(filepath.Join(s.dir, resumeName), text, 0o666)
+	text, _ := json.Marshal(resumeNote{Version: resumeVersion, ContentHash: s.hash, ETag: etag})
+	name := filepath.Join(s.dir, resumeName)
+	_ = s.root.Remove(name) // so that a hard-linked copy of the folder keeps its own
+	_ = s.root.WriteFile(name, text, 0o666)
 }
 
 func (s *staging) Write(p []byte) (int, error) {

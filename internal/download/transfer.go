@@ -69,7 +69,9 @@ func (t Transfer) start(w io.Writer) *run {
 func (t *run) seed(ctx context.Context, leftover io.Reader, etag string) {
 	// The last byte is always asked for, as a range cannot be empty.
 	_ = t.copy(ctx, io.LimitReader(leftover, t.File.Bytes-1)) // a failed write will recur
-	t.etag, t.resumable, t.spliced = etag, true, true
+	t.etag = etag
+	t.resumable = true
+	t.spliced = true
 }
 
 // finish asks again for as long as that brings the end nearer.
@@ -90,7 +92,8 @@ func (t *run) finish(ctx context.Context) error {
 			if err := t.startAgain(); err != nil {
 				return err
 			}
-			furthest, restarted = 0, true
+			furthest = 0
+			restarted = true
 		case !interrupted:
 			return err
 		case t.resumable && t.held > furthest:
@@ -106,7 +109,8 @@ func (t *run) finish(ctx context.Context) error {
 
 // fetch makes one request, and takes what it can of the answer.
 func (t *run) fetch(ctx context.Context) error {
-	header, ranged := http.Header{}, t.resumable && t.held > 0
+	header := http.Header{}
+	ranged := t.resumable && t.held > 0
 	if ranged || t.File.Raw {
 		header.Set("Accept-Encoding", "identity") // offsets count only then
 	}
@@ -157,7 +161,8 @@ func (t *run) endedEarly(resp *http.Response) bool {
 // align brings the body and the bytes held to the same offset.
 func (t *run) align(ctx context.Context, resp *http.Response, ranged bool) error {
 	if resp.StatusCode == http.StatusPartialContent {
-		if !ranged || resp.Uncompressed || !strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.held)) {
+		if !ranged || resp.Uncompressed ||
+			!strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.held)) {
 			t.resumable = false
 			return interruption{errors.New("the server sent a part that was not asked for")}
 		}
@@ -191,7 +196,9 @@ func (t *run) align(ctx context.Context, resp *http.Response, ranged bool) error
 }
 
 func (t *run) startAgain() error {
-	t.held, t.verifier, t.spliced = 0, t.File.verifier(), false
+	t.held = 0
+	t.verifier = t.File.verifier()
+	t.spliced = false
 	t.OnProgress(0)
 	return t.restart()
 }
@@ -209,7 +216,9 @@ func (t *run) copy(ctx context.Context, r io.Reader) error {
 	if t.File.listed() {
 		size = min(size, t.File.Bytes)
 	}
-	free, full, hashed := make(chan []byte, chunks), make(chan []byte, chunks), make(chan struct{})
+	free := make(chan []byte, chunks)
+	full := make(chan []byte, chunks)
+	hashed := make(chan struct{})
 	go func() {
 		defer close(hashed)
 		for chunk := range full {

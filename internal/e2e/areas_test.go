@@ -16,7 +16,8 @@ func TestClientAreaAndItsOutline(t *testing.T) {
 	c, srv := clientAndMock(t)
 	area, _, err := c.Area(t.Context(), atlas.AreaID{Geography: "localAuthority", Code: "E06000008"})
 	require.NoError(t, err)
-	assert.Equal(t, atlas.AreaID{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2", Code: "E06000008"}, area.ID())
+	assert.Equal(t,
+		atlas.AreaID{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2", Code: "E06000008"}, area.ID())
 	assert.Equal(t, area.Aliases[0]+", City of", area.Name)
 
 	outline, _, err := c.AreaGeometry(t.Context(), area.ID(), atlas.DetailLow)
@@ -43,7 +44,14 @@ func TestClientRelatives(t *testing.T) {
 
 	parents, _, err := c.AreaParents(t.Context(), wards[0].AreaID)
 	require.NoError(t, err)
-	assert.Equal(t, []atlas.Relative{{AreaID: authority, Labels: []string{"Alderbeck"}, Relation: "within", Crosswalk: "ward-2024-to-local-authority-2025"}}, parents)
+	assert.Equal(t, []atlas.Relative{
+		{
+			AreaID:    authority,
+			Labels:    []string{"Alderbeck"},
+			Relation:  "within",
+			Crosswalk: "ward-2024-to-local-authority-2025",
+		},
+	}, parents)
 	assert.Equal(t, []string{"ward", ""}, loggedParameter(srv, "childGeography"))
 }
 
@@ -78,7 +86,8 @@ func TestOnlyAnAreaWithNoChildrenHasAnEmptyList(t *testing.T) {
 			}
 		})
 		children, resp, err := c.AreaChildren(t.Context(), id, tc.geography)
-		outlines, _, outlineErr := c.AreaChildGeometries(t.Context(), atlas.ChildGeometryQuery{Area: id, Geography: tc.geography})
+		outlines, _, outlineErr := c.AreaChildGeometries(t.Context(),
+			atlas.ChildGeometryQuery{Area: id, Geography: tc.geography})
 		assert.Empty(t, children)
 		assert.Empty(t, outlines)
 		if tc.wantErr != "" {
@@ -98,11 +107,14 @@ func TestAWrongBaseURLIsNoAreaWithoutChildren(t *testing.T) {
 	id := atlas.AreaID{Geography: "localAuthority", Code: "E06000050"}
 	assert.ErrorIs(t, errorOf(c.AreaChildren(t.Context(), id, "")), atlas.ErrNotFound)
 	assert.ErrorIs(t, errorOf(c.AreaDescendants(t.Context(), atlas.LineageQuery{Area: id})), atlas.ErrNotFound)
-	assert.ErrorIs(t, errorOf(c.AreaChildGeometries(t.Context(), atlas.ChildGeometryQuery{Area: id})), atlas.ErrNotFound)
+	assert.ErrorIs(t, errorOf(c.AreaChildGeometries(t.Context(), atlas.ChildGeometryQuery{Area: id})),
+		atlas.ErrNotFound)
 }
 
 func TestFieldsThatTheMockLeavesOut(t *testing.T) {
-	analyses, _, err := clientReturning(t, `{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(), atlas.AnalysisQuery{Measure: "m"})
+	analyses, _, err := clientReturning(t,
+		`{"analysisGeographies":[{"conversion":{"id":"p","method":"relationship-path"}}]}`).Analyses(t.Context(),
+		atlas.AnalysisQuery{Measure: "m"})
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Analysis{{Path: "p"}}, analyses)
 
@@ -117,7 +129,9 @@ func TestFieldsThatTheMockLeavesOut(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, atlas.BoundaryComparison{
 		ExtentsCompared: true, ChangedCount: 4,
-		Changed: []atlas.ExtentChange{{Code: "a", Relation: "changed", WidestDifference: 80, ShareOfFrom: 0.9, ShareOfTo: 1}},
+		Changed: []atlas.ExtentChange{
+			{Code: "a", Relation: "changed", WidestDifference: 80, ShareOfFrom: 0.9, ShareOfTo: 1},
+		},
 	}, diff)
 }
 
@@ -125,14 +139,16 @@ func TestClientBoundaries(t *testing.T) {
 	c, _ := clientAndMock(t)
 	boundaries, _, err := c.Boundaries(t.Context())
 	require.NoError(t, err)
-	assert.Contains(t, boundaries, atlas.Boundary{ID: "localAuthority", LatestRelease: "2025-05-uk-bgc-v2", ReleaseCount: 2})
+	assert.Contains(t, boundaries,
+		atlas.Boundary{ID: "localAuthority", LatestRelease: "2025-05-uk-bgc-v2", ReleaseCount: 2})
 
 	releases, _, err := c.BoundaryReleases(t.Context())
 	require.NoError(t, err)
 	for asked, want := range map[string]string{"": "2025-05-uk-bgc-v2", "2023-05-uk-bgc-v2": "2023-05-uk-bgc-v2"} {
 		release, _, err := c.BoundaryRelease(t.Context(), "localAuthority", asked)
 		require.NoError(t, err)
-		assert.Equal(t, []string{"localAuthority", want, "CC0 1.0"}, []string{release.Geography, release.ID, release.Source.Licence.Name})
+		assert.Equal(t, []string{"localAuthority", want, "CC0 1.0"},
+			[]string{release.Geography, release.ID, release.Source.Licence.Name})
 		assert.Len(t, release.Coverage.Countries, 4)
 		assert.Contains(t, releases, release)
 	}

@@ -15,9 +15,14 @@ func TestClientDatasets(t *testing.T) {
 	dataset, _, err := c.Dataset(t.Context(), "total-jobs")
 	require.NoError(t, err)
 	assert.Equal(t, atlas.Dataset{
-		ID: "total-jobs", Label: "total-jobs", Publisher: "atlas-go mock (synthetic data)", SourceURL: "http://mock.invalid/",
-		Theme: "economy", Topic: "labour-market",
-		TemporalCoverage: "2023-2024", Licence: atlas.Licence{Name: "CC0 1.0", URL: "https://creativecommons.org/publicdomain/zero/1.0/"},
+		ID:               "total-jobs",
+		Label:            "total-jobs",
+		Publisher:        "atlas-go mock (synthetic data)",
+		SourceURL:        "http://mock.invalid/",
+		Theme:            "economy",
+		Topic:            "labour-market",
+		TemporalCoverage: "2023-2024",
+		Licence:          atlas.Licence{Name: "CC0 1.0", URL: "https://creativecommons.org/publicdomain/zero/1.0/"},
 	}, dataset)
 
 	datasets, _, err := c.Datasets(t.Context())
@@ -29,7 +34,8 @@ func TestClientMeasures(t *testing.T) {
 	c, _ := clientAndMock(t)
 	population, _, err := c.Measure(t.Context(), "population-estimate")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"population", "Population", "count", "people"}, []string{population.ID, population.Label, population.ValueKind, population.Unit})
+	assert.Equal(t, []string{"population", "Population", "count", "people"},
+		[]string{population.ID, population.Label, population.ValueKind, population.Unit})
 	require.Len(t, population.Sources, 3)
 	wards := population.Sources[1]
 	assert.Equal(t, atlas.SourceGeography{Type: "ward", CodeYear: 2023}, wards.Geography)
@@ -44,7 +50,9 @@ func TestClientMeasures(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, found, 1)
 	offence := found[0].Dimensions[0]
-	assert.Equal(t, []string{"offence", "all", "burglary"}, []string{offence.ID, offence.Total, offence.Members[1].Code})
+	assert.Equal(t, []string{"offence", "all", "burglary"}, []string{
+		offence.ID, offence.Total, offence.Members[1].Code,
+	})
 }
 
 func TestSourceGeographyTakesEitherNameForItsYear(t *testing.T) {

@@ -48,7 +48,8 @@ func TestClientPostIsRetriedLikeARead(t *testing.T) {
 		c, srv := clientAndMock(t)
 		srv.Inject(mockserver.Fault{Status: http.StatusBadGateway, Count: 1})
 		var data struct{ Summary struct{ Placed int } }
-		_, err := c.Post(t.Context(), "/postcodes:batch", nil, map[string][]string{"postcodes": {"LS1 1AA", "M1 1AE"}}, &data)
+		_, err := c.Post(t.Context(), "/postcodes:batch", nil, map[string][]string{"postcodes": {"LS1 1AA", "M1 1AE"}},
+			&data)
 		require.NoError(t, err)
 		assert.Equal(t, 2, data.Summary.Placed)
 
@@ -73,7 +74,10 @@ func TestClientEscapesPathSegments(t *testing.T) {
 
 func TestClientRefusesLinksElsewhere(t *testing.T) {
 	c, srv := clientAndMock(t)
-	for _, link := range []string{"http://other.invalid/v1/x?sig=secret", "https://mock.invalid/v1/x", "http://mock.invalid:81/v1/x", "/%zz?sig=secret"} {
+	for _, link := range []string{
+		"http://other.invalid/v1/x?sig=secret", "https://mock.invalid/v1/x",
+		"http://mock.invalid:81/v1/x", "/%zz?sig=secret",
+	} {
 		_, err := c.Get(t.Context(), link, nil, nil)
 		require.Error(t, err, link)
 		assert.NotContains(t, err.Error(), "secret")
@@ -107,7 +111,8 @@ func TestClientMeetsAProxysPage(t *testing.T) {
 	var problem *atlas.Error
 	require.ErrorAs(t, answering(http.StatusBadGateway), &problem)
 	assert.Equal(t, http.StatusBadGateway, problem.Status)
-	assert.EqualError(t, answering(http.StatusOK), `GET http://odd.invalid/v1/atlas-release: the answer is not valid JSON (Content-Type "text/html")`)
+	assert.EqualError(t, answering(http.StatusOK),
+		`GET http://odd.invalid/v1/atlas-release: the answer is not valid JSON (Content-Type "text/html")`)
 }
 
 func TestClientKeepsAnAnswerThatItCannotDecode(t *testing.T) {
@@ -144,9 +149,10 @@ func TestClientStopsReadingAnEndlessAnswer(t *testing.T) {
 		}
 		stopped <- err
 	}()
-	c, _ := clientAndMock(t, atlas.WithMaxJSONSize(10_000), atlas.WithBaseTransport(roundTripFunc(func(*http.Request) (*http.Response, error) {
-		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: body, ContentLength: -1}, nil
-	})))
+	c, _ := clientAndMock(t, atlas.WithMaxJSONSize(10_000),
+		atlas.WithBaseTransport(roundTripFunc(func(*http.Request) (*http.Response, error) {
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: body, ContentLength: -1}, nil
+		})))
 	assert.ErrorIs(t, errorOf(c.Release(t.Context())), atlas.ErrTooLarge)
 	assert.ErrorIs(t, <-stopped, io.ErrClosedPipe)
 }
@@ -158,7 +164,13 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 		require.NoError(t, err)
 		return link
 	}
-	kinds := []error{atlas.ErrUnauthorized, atlas.ErrForbidden, atlas.ErrLinkExpired, atlas.ErrBoundExceeded, atlas.ErrRateLimited}
+	kinds := []error{
+		atlas.ErrUnauthorized,
+		atlas.ErrForbidden,
+		atlas.ErrLinkExpired,
+		atlas.ErrBoundExceeded,
+		atlas.ErrRateLimited,
+	}
 	for name, test := range map[string]struct {
 		key     string
 		life    time.Duration
@@ -166,25 +178,33 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 		want    error
 		maximum float64
 	}{
-		"unknown key": {key: stranger, want: atlas.ErrUnauthorized, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			return errorOf(c.Release(ctx))
-		}},
-		"expired link": {life: -time.Minute, want: atlas.ErrLinkExpired, call: func(ctx context.Context, c *atlas.Client, link string) error {
-			_, err := c.DownloadLink(ctx, link, io.Discard, atlas.DownloadOptions{})
-			return err
-		}},
-		"link to another file": {want: atlas.ErrForbidden, call: func(ctx context.Context, c *atlas.Client, link string) error {
-			_, err := c.DownloadLink(ctx, strings.Replace(link, "members", "others", 1), io.Discard, atlas.DownloadOptions{})
-			return err
-		}},
-		"the caller's page size": {want: atlas.ErrBoundExceeded, maximum: 50, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			_, err := collect(c.Areas(ctx, atlas.AreaQuery{ListOptions: atlas.ListOptions{PageSize: 51}}))
-			return err
-		}},
-		"large box": {want: atlas.ErrBoundExceeded, maximum: 25, call: func(ctx context.Context, c *atlas.Client, _ string) error {
-			_, err := collect(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{-8, 50, 2, 60}, Geography: "ward", ListOptions: atlas.ListOptions{PageSize: 10}}))
-			return err
-		}},
+		"unknown key": {key: stranger, want: atlas.ErrUnauthorized,
+			call: func(ctx context.Context, c *atlas.Client, _ string) error {
+				return errorOf(c.Release(ctx))
+			}},
+		"expired link": {life: -time.Minute, want: atlas.ErrLinkExpired,
+			call: func(ctx context.Context, c *atlas.Client, link string) error {
+				_, err := c.DownloadLink(ctx, link, io.Discard, atlas.DownloadOptions{})
+				return err
+			}},
+		"link to another file": {want: atlas.ErrForbidden,
+			call: func(ctx context.Context, c *atlas.Client, link string) error {
+				_, err := c.DownloadLink(ctx, strings.Replace(link, "members", "others", 1), io.Discard,
+					atlas.DownloadOptions{})
+				return err
+			}},
+		"the caller's page size": {want: atlas.ErrBoundExceeded, maximum: 50,
+			call: func(ctx context.Context, c *atlas.Client, _ string) error {
+				_, err := collect(c.Areas(ctx, atlas.AreaQuery{ListOptions: atlas.ListOptions{PageSize: 51}}))
+				return err
+			}},
+		"large box": {want: atlas.ErrBoundExceeded, maximum: 25,
+			call: func(ctx context.Context, c *atlas.Client, _ string) error {
+				_, err := collect(c.Intersects(ctx, atlas.BoxQuery{
+					Box: atlas.Box{-8, 50, 2, 60}, Geography: "ward", ListOptions: atlas.ListOptions{PageSize: 10},
+				}))
+				return err
+			}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log strings.Builder
@@ -252,7 +272,8 @@ func TestClientTypesBadAndAmbiguousInput(t *testing.T) {
 		{409, `{"title":"Conflict"}`, false, false},
 		{422, `{"code":"partial_coverage"}`, false, false},
 	} {
-		_, err := fakeClient(t, fakeScript(fakeReply{status: c.status, body: c.problem})).Get(t.Context(), "/x", nil, nil)
+		_, err := fakeClient(t, fakeScript(fakeReply{status: c.status, body: c.problem})).Get(t.Context(), "/x", nil,
+			nil)
 		assert.Equal(t, c.invalid, errors.Is(err, atlas.ErrInvalidInput), c)
 		assert.Equal(t, c.ambiguous, errors.Is(err, atlas.ErrAmbiguous), c)
 	}
@@ -287,7 +308,8 @@ func TestBadInputIsRefusedUnsent(t *testing.T) {
 	_, boxErr := collect(c.Intersects(ctx, atlas.BoxQuery{Box: atlas.Box{1, 50, 0, 51}}))
 	_, zoomErr := c.MapView(ctx, atlas.MapQuery{Zoom: -1})
 	_, longErr := c.ValidateAreas(ctx, atlas.ValidateQuery{Rows: []atlas.AreaRow{{Area: strings.Repeat("x", 1<<20)}}})
-	_, countErr := c.ConvertCounts(ctx, atlas.CountQuery{Crosswalk: "x", Rows: []atlas.AreaRow{{Area: "E05000932", Value: math.NaN()}}})
+	_, countErr := c.ConvertCounts(ctx,
+		atlas.CountQuery{Crosswalk: "x", Rows: []atlas.AreaRow{{Area: "E05000932", Value: math.NaN()}}})
 	_, fileErr := c.DownloadSeries(ctx, atlas.SeriesFileQuery{}, io.Discard, atlas.DownloadOptions{})
 	for i, err := range []error{
 		boxErr, zoomErr, longErr, countErr, fileErr,

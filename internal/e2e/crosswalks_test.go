@@ -26,11 +26,20 @@ func TestClientCrosswalks(t *testing.T) {
 	var weights float64
 	for _, r := range records {
 		for _, to := range r.Targets {
-			pairs = append(pairs, atlas.CrosswalkRow{SourceCode: r.Source.Code, SourceLabels: r.Source.Labels, TargetCode: to.Code, TargetLabels: to.Labels, Weight: to.Weight})
+			pairs = append(pairs, atlas.CrosswalkRow{
+				SourceCode:   r.Source.Code,
+				SourceLabels: r.Source.Labels,
+				TargetCode:   to.Code,
+				TargetLabels: to.Labels,
+				Weight:       to.Weight,
+			})
 			weights += to.Weight
 		}
 	}
 	assert.InDelta(t, len(records), weights, 0.001)
 	assert.Equal(t, pairs, allRows(t, atlas.LookupRows[atlas.CrosswalkRow](t.Context(), c, "crosswalk-"+x.ID)))
-	assert.Equal(t, records[9:10], allRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{Crosswalk: x.ID, Source: records[9].Source.Code})))
+	assert.Equal(t, records[9:10],
+		allRows(t, c.CrosswalkRecords(t.Context(), atlas.CrosswalkQuery{
+			Crosswalk: x.ID, Source: records[9].Source.Code,
+		})))
 }

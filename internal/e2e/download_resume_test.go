@@ -95,7 +95,8 @@ func TestDownloadCarriesOnAfterABreak(t *testing.T) {
 			t.Run(name+"/"+way, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					srv := &fileServer{content: content, noRanges: test.noRanges, alter: test.alter}
-					got, err := download(t, clientOver(t, srv, atlas.WithRetries(1)), listedFile(content, atlas.Parquet))
+					got, err := download(t, clientOver(t, srv, atlas.WithRetries(1)),
+						listedFile(content, atlas.Parquet))
 					require.NoError(t, err)
 					assert.Equal(t, content, got)
 					assert.Equal(t, test.ranges, srv.sent("Range"))
@@ -115,7 +116,9 @@ func TestDownloadResumesABodyWithNoFraming(t *testing.T) {
 	content := randomContent(4096, 1)
 	srv := &fileServer{content: content, alter: func(n int, resp *http.Response) {
 		if n == 0 {
-			resp.Close, resp.ContentLength, resp.Body = true, -1, io.NopCloser(io.LimitReader(resp.Body, 100))
+			resp.Close = true
+			resp.ContentLength = -1
+			resp.Body = io.NopCloser(io.LimitReader(resp.Body, 100))
 		}
 	}}
 	got, err := downloadMethods["file"](t, clientOver(t, srv), listedFile(content, atlas.Parquet))
@@ -127,9 +130,13 @@ func TestDownloadResumesABodyWithNoFraming(t *testing.T) {
 func TestDownloadGivesUpWithoutProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		content := randomContent(4096, 1)
-		srv := &fileServer{content: content, noRanges: true, alter: func(_ int, resp *http.Response) { cutBody(resp, 1024) }}
+		srv := &fileServer{
+			content: content, noRanges: true, alter: func(_ int, resp *http.Response) { cutBody(resp, 1024) },
+		}
 		dir := t.TempDir()
-		_, err := clientOver(t, srv, atlas.WithRetries(2)).DownloadFile(t.Context(), listedFile(content, atlas.CSV), filepath.Join(dir, "x"), atlas.DownloadOptions{})
+		_, err := clientOver(t, srv,
+			atlas.WithRetries(2)).DownloadFile(t.Context(), listedFile(content, atlas.CSV), filepath.Join(dir, "x"),
+			atlas.DownloadOptions{})
 		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 		assert.Len(t, srv.requests, 3)
 		assert.Empty(t, filesIn(t, dir), "nothing could resume from it")
@@ -176,7 +183,8 @@ func TestDownloadFileResumesAcrossRuns(t *testing.T) {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			_, err := clientOver(t, &fileServer{content: first, alter: cutFirstBody(1024)}).
-				DownloadFile(ctx, listedFile(first, atlas.Parquet), name, atlas.DownloadOptions{OnProgress: func(int64) { interrupt() }})
+				DownloadFile(ctx, listedFile(first, atlas.Parquet), name,
+					atlas.DownloadOptions{OnProgress: func(int64) { interrupt() }})
 			require.Error(t, err)
 			require.NoFileExists(t, name)
 			for path, content := range filesIn(t, dir) {
@@ -186,7 +194,8 @@ func TestDownloadFileResumesAcrossRuns(t *testing.T) {
 			}
 
 			srv := &fileServer{content: test.content}
-			_, err = clientOver(t, srv).DownloadFile(t.Context(), listedFile(test.content, atlas.Parquet), name, atlas.DownloadOptions{})
+			_, err = clientOver(t,
+				srv).DownloadFile(t.Context(), listedFile(test.content, atlas.Parquet), name, atlas.DownloadOptions{})
 			require.NoError(t, err)
 			assert.Equal(t, test.ranges, srv.sent("Range"))
 			assert.Equal(t, map[string]string{"x": string(test.content)}, filesIn(t, dir))
@@ -242,11 +251,12 @@ func stopAt(t *testing.T, held int, content []byte, name string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	c := clientOver(t, &fileServer{content: content, alter: func(_ int, resp *http.Response) { cutBody(resp, held) }})
-	_, err := c.DownloadFile(ctx, listedFile(content, atlas.Parquet), name, atlas.DownloadOptions{OnProgress: func(n int64) {
-		if n >= int64(held) {
-			cancel()
-		}
-	}})
+	_, err := c.DownloadFile(ctx, listedFile(content, atlas.Parquet), name,
+		atlas.DownloadOptions{OnProgress: func(n int64) {
+			if n >= int64(held) {
+				cancel()
+			}
+		}})
 	require.Error(t, err)
 }
 
@@ -254,7 +264,8 @@ func TestADownloadSurvivesAnotherTakingItsPart(t *testing.T) {
 	dir, content := t.TempDir(), randomContent(4096, 1)
 	name := filepath.Join(dir, "x.parquet")
 	other := sync.OnceFunc(func() { stopAt(t, 1, content, name) })
-	_, err := clientOver(t, &fileServer{content: content}).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name,
+	_, err := clientOver(t,
+		&fileServer{content: content}).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name,
 		atlas.DownloadOptions{OnProgress: func(int64) { other() }})
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"x.parquet": string(content)}, filesIn(t, dir))
@@ -265,7 +276,8 @@ func TestOnlyAPartOfTheSameContentIsResumed(t *testing.T) {
 	stopAt(t, 6000, randomContent(8000, 1), name)
 	stopAt(t, 5000, content, name)
 	s := &fileServer{content: content}
-	_, err := clientOver(t, s).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name, atlas.DownloadOptions{})
+	_, err := clientOver(t, s).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name,
+		atlas.DownloadOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"bytes=5000-"}, s.sent("Range"))
 }
@@ -278,7 +290,9 @@ func TestProgressCountsAfreshAfterANewStart(t *testing.T) {
 			resp.Header.Set("Accept-Ranges", "bytes")
 			cutBody(resp, 1<<10)
 		}
-		_, err := clientOver(t, s).DownloadFile(t.Context(), listedFile(s.content, atlas.Parquet), filepath.Join(t.TempDir(), "x"), atlas.DownloadOptions{})
+		_, err := clientOver(t,
+			s).DownloadFile(t.Context(), listedFile(s.content, atlas.Parquet), filepath.Join(t.TempDir(), "x"),
+			atlas.DownloadOptions{})
 		require.NoError(t, err)
 	})
 }
@@ -291,7 +305,9 @@ func TestAReplacedFileKeepsItsMode(t *testing.T) {
 	require.NoError(t, os.WriteFile(name, []byte("old"), 0o600))
 	for _, mode := range []os.FileMode{0o640, 0o400, 0o666} {
 		require.NoError(t, os.Chmod(name, mode))
-		_, err := clientOver(t, &fileServer{content: content}).DownloadFile(t.Context(), listedFile(content, atlas.CSV), name, atlas.DownloadOptions{})
+		_, err := clientOver(t,
+			&fileServer{content: content}).DownloadFile(t.Context(), listedFile(content, atlas.CSV), name,
+			atlas.DownloadOptions{})
 		require.NoError(t, err)
 		info, err := os.Stat(name)
 		require.NoError(t, err)
@@ -304,7 +320,8 @@ func TestCancellingWhileALeftoverIsReadLosesNothing(t *testing.T) {
 	stopAt(t, 900_000, content, name)
 	stopAt(t, 1, content, name)
 	s := &fileServer{content: content}
-	_, err := clientOver(t, s).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name, atlas.DownloadOptions{})
+	_, err := clientOver(t, s).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name,
+		atlas.DownloadOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"bytes=900000-"}, s.sent("Range"))
 }

@@ -64,7 +64,8 @@ func (s *fileServer) sent(name string) (values []string) {
 
 func clientOver(t *testing.T, base http.RoundTripper, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
-	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL("http://mock.invalid/v1"), atlas.WithBaseTransport(base)}, opts...)...)
+	c, err := atlas.NewClient(
+		append([]atlas.Option{atlas.WithBaseURL("http://mock.invalid/v1"), atlas.WithBaseTransport(base)}, opts...)...)
 	require.NoError(t, err)
 	return c
 }

@@ -23,9 +23,16 @@ import (
 func TestDownloadEveryLayoutAndFormat(t *testing.T) {
 	srv, err := mockserver.New(mockserver.WithDataDir(emptyDataDir(t)))
 	require.NoError(t, err)
-	for _, layout := range []mockserver.Layout{mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable} {
-		periods := []mockserver.Period{{Period: "2022", Records: []mockserver.Record{{AreaCode: "E05000001", Value: 1e-7}}}}
-		require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: string(layout), Sources: []mockserver.Source{{Geography: "ward", Layout: layout, Periods: periods}}}))
+	for _, layout := range []mockserver.Layout{
+		mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable,
+	} {
+		periods := []mockserver.Period{
+			{Period: "2022", Records: []mockserver.Record{{AreaCode: "E05000001", Value: 1e-7}}},
+		}
+		require.NoError(t, srv.AddMeasure(mockserver.Measure{
+			ID:      string(layout),
+			Sources: []mockserver.Source{{Geography: "ward", Layout: layout, Periods: periods}},
+		}))
 	}
 	c := clientOver(t, srv.Transport())
 	exports, _, err := c.Exports(t.Context())
@@ -40,7 +47,8 @@ func TestDownloadEveryLayoutAndFormat(t *testing.T) {
 			require.NoError(t, err, "%s as %s", e.ID, f.Format)
 			assert.EqualValues(t, f.Bytes, got.Len())
 			assert.Equal(t, atlas.CacheBypass, resp.Cache)
-			assert.Equal(t, f.Format != atlas.JSON, hashOf(got.Bytes()) == f.ContentHash, "only a JSON export's hash is not its file's")
+			assert.Equal(t, f.Format != atlas.JSON, hashOf(got.Bytes()) == f.ContentHash,
+				"only a JSON export's hash is not its file's")
 
 			srv.Inject(mockserver.Fault{Body: mockserver.Corrupt, Count: 1})
 			_, err = c.Download(t.Context(), f, io.Discard, atlas.DownloadOptions{})
@@ -63,14 +71,16 @@ func TestDownloadVerifiesDecodedBytes(t *testing.T) {
 		_, _ = io.Copy(w, resp.Body)
 		w.Close()
 		resp.Header.Set("Content-Encoding", "gzip")
-		resp.Body, resp.ContentLength = io.NopCloser(&packed), int64(packed.Len())
+		resp.Body = io.NopCloser(&packed)
+		resp.ContentLength = int64(packed.Len())
 		if n == 0 {
 			cutBody(resp, packed.Len()-16)
 		}
 	}}
 	synctest.Test(t, func(t *testing.T) {
 		var got bytes.Buffer
-		_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, atlas.CSV), &got, atlas.DownloadOptions{})
+		_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, atlas.CSV), &got,
+			atlas.DownloadOptions{})
 		require.NoError(t, err)
 		assert.Equal(t, content, got.Bytes())
 		assert.Equal(t, []string{"", ""}, srv.sent("Range"), "an offset means nothing in a gzipped body")
@@ -80,9 +90,12 @@ func TestDownloadVerifiesDecodedBytes(t *testing.T) {
 
 func TestDownloadAsksForIdentityOnlyWhereRangesWork(t *testing.T) {
 	content := randomContent(100, 1)
-	for format, want := range map[atlas.Format]string{atlas.CSV: "", atlas.NDJSON: "", atlas.Parquet: "identity", atlas.PMTiles: "identity"} {
+	for format, want := range map[atlas.Format]string{
+		atlas.CSV: "", atlas.NDJSON: "", atlas.Parquet: "identity", atlas.PMTiles: "identity",
+	} {
 		srv := &fileServer{content: content}
-		_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, format), io.Discard, atlas.DownloadOptions{})
+		_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, format), io.Discard,
+			atlas.DownloadOptions{})
 		require.NoError(t, err)
 		assert.Equal(t, []string{want}, srv.sent("Accept-Encoding"), format)
 	}
@@ -90,11 +103,15 @@ func TestDownloadAsksForIdentityOnlyWhereRangesWork(t *testing.T) {
 
 func TestDownloadFileKeepsTheOldCopyOnFailure(t *testing.T) {
 	content := randomContent(4096, 1)
-	for name, served := range map[string][]byte{"changed": randomContent(4096, 2), "short": content[:4000], "long": append(content[:4096:4096], 0), "empty": {}} {
+	for name, served := range map[string][]byte{
+		"changed": randomContent(4096, 2), "short": content[:4000], "long": append(content[:4096:4096], 0), "empty": {},
+	} {
 		t.Run(name, func(t *testing.T) {
 			dir, srv := t.TempDir(), &fileServer{content: served}
 			require.NoError(t, os.WriteFile(filepath.Join(dir, "x"), []byte("old"), 0o666))
-			_, err := clientOver(t, srv).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), filepath.Join(dir, "x"), atlas.DownloadOptions{})
+			_, err := clientOver(t,
+				srv).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), filepath.Join(dir, "x"),
+				atlas.DownloadOptions{})
 			require.ErrorIs(t, err, atlas.ErrCorrupt)
 			assert.ErrorContains(t, err, "/v1/exports/x")
 			assert.Equal(t, map[string]string{"x": "old"}, filesIn(t, dir))
@@ -106,12 +123,14 @@ func TestDownloadFileKeepsTheOldCopyOnFailure(t *testing.T) {
 func TestDownloadFileNamesNothingUntilVerified(t *testing.T) {
 	content, name := randomContent(1<<20, 1), filepath.Join(t.TempDir(), "new", "x")
 	var last int64
-	_, err := clientOver(t, &fileServer{content: content}).DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name, atlas.DownloadOptions{
-		OnProgress: func(held int64) {
-			assert.NoFileExists(t, name)
-			last = held
-		},
-	})
+	_, err := clientOver(t,
+		&fileServer{content: content}).
+		DownloadFile(t.Context(), listedFile(content, atlas.Parquet), name, atlas.DownloadOptions{
+			OnProgress: func(held int64) {
+				assert.NoFileExists(t, name)
+				last = held
+			},
+		})
 	require.NoError(t, err)
 	assert.EqualValues(t, len(content), last)
 	assert.Equal(t, map[string]string{"x": string(content)}, filesIn(t, filepath.Dir(name)))
@@ -122,12 +141,15 @@ func TestDownloadFileTwiceAtOnce(t *testing.T) {
 	srv := &fileServer{content: content}
 	c := clientOver(t, srv)
 	download := func() {
-		_, err := c.DownloadFile(t.Context(), listedFile(content, atlas.Parquet), filepath.Join(dir, "x"), atlas.DownloadOptions{})
+		_, err := c.DownloadFile(t.Context(), listedFile(content, atlas.Parquet), filepath.Join(dir, "x"),
+			atlas.DownloadOptions{})
 		assert.NoError(t, err)
 	}
 	srv.alter = func(n int, resp *http.Response) {
 		if n == 0 { // the second overtakes the first
-			resp.Body = io.NopCloser(io.MultiReader(readerFunc(func([]byte) (int, error) { download(); return 0, io.EOF }), resp.Body))
+			resp.Body = io.NopCloser(
+				io.MultiReader(readerFunc(func([]byte) (int, error) { download(); return 0, io.EOF }), resp.Body),
+			)
 		}
 	}
 	download()
@@ -149,7 +171,8 @@ func TestDownloadCutsOffALongBody(t *testing.T) {
 func TestDownloadStopsAtTheWritersError(t *testing.T) {
 	content, full := randomContent(1000, 1), errors.New("disk full")
 	srv := &fileServer{content: content}
-	_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, atlas.Parquet), writerFunc(func([]byte) (int, error) { return 1, full }), atlas.DownloadOptions{})
+	_, err := clientOver(t, srv).Download(t.Context(), listedFile(content, atlas.Parquet),
+		writerFunc(func([]byte) (int, error) { return 1, full }), atlas.DownloadOptions{})
 	require.ErrorIs(t, err, full)
 	assert.Len(t, srv.requests, 1)
 }
@@ -175,7 +198,8 @@ func TestDownloadFileStaysInItsFolder(t *testing.T) {
 	content, outer := randomContent(10, 1), t.TempDir()
 	inner := filepath.Join(outer, "in")
 	require.NoError(t, os.Mkdir(inner, 0o777))
-	if err := errors.Join(os.Symlink(outer, filepath.Join(inner, "up")), os.Symlink(outer, filepath.Join(inner, ".staged.part"))); err != nil {
+	if err := errors.Join(os.Symlink(outer, filepath.Join(inner, "up")),
+		os.Symlink(outer, filepath.Join(inner, ".staged.part"))); err != nil {
 		t.Skip("no symlinks here:", err)
 	}
 	root, err := os.OpenRoot(inner)

@@ -49,8 +49,12 @@ func TestValueNamesAPlaceInAnyWay(t *testing.T) {
 		{atlas.ValueQuery{Place: "England", Geography: authority}, "country/E92000001", 2},
 		{atlas.ValueQuery{Place: "E92000001"}, "country/E92000001", 1},
 		{atlas.ValueQuery{Place: "E92000001", Geography: authority}, "country/E92000001", 1},
-		{atlas.ValueQuery{Measure: "band-d-council-tax", Place: "Manchester", Geography: authority}, "localAuthority/E08000003", 2},
-		{atlas.ValueQuery{Measure: "valid-votes", Place: "Cambridge", Dataset: "general-election"}, "constituency/" + cambridge, 3},
+		{atlas.ValueQuery{
+			Measure: "band-d-council-tax", Place: "Manchester", Geography: authority,
+		}, "localAuthority/E08000003", 2},
+		{atlas.ValueQuery{
+			Measure: "valid-votes", Place: "Cambridge", Dataset: "general-election",
+		}, "constituency/" + cambridge, 3},
 		{atlas.ValueQuery{Measure: "unemployed-people", Place: "location/york", Period: "2010"}, "location/york", 2},
 	} {
 		tc.q.Measure = cmp.Or(tc.q.Measure, "population")
@@ -70,14 +74,19 @@ func TestEveryCallNamesAnAreaInAnyWay(t *testing.T) {
 	for _, place := range []string{manchester, "e08000003", "Manchester", "localAuthority/" + manchester} {
 		for _, geography := range []string{"", "localAuthority"} {
 			c, before := clientOf(t, srv), srv.Spent()
-			series, _, err := c.Series(ctx, atlas.SeriesQuery{Measure: "population", Place: place, Geography: geography})
+			series, _, err := c.Series(ctx, atlas.SeriesQuery{
+				Measure: "population", Place: place, Geography: geography,
+			})
 			require.NoError(t, err)
 			latest := series[len(series)-1]
 			assert.Equal(t, manchester, latest.AreaCode)
 
-			rows := allRows(t, c.Observations(ctx, atlas.ObservationQuery{Measure: "population", Place: place, Geography: geography}))
+			rows := allRows(t,
+				c.Observations(ctx, atlas.ObservationQuery{Measure: "population", Place: place, Geography: geography}))
 			assert.Equal(t, []atlas.Observation{latest}, rows)
-			changes := allRows(t, c.Changes(ctx, atlas.ChangeQuery{Measure: "population", Place: place, Geography: geography}))
+			changes := allRows(t, c.Changes(ctx, atlas.ChangeQuery{
+				Measure: "population", Place: place, Geography: geography,
+			}))
 			assert.Equal(t, latest, changes[0].End)
 			comparison, _, err := c.Compare(ctx, atlas.CompareQuery{
 				Measure: "population", Baseline: "localAuthority/" + york, Place: place, Geography: geography,
@@ -87,7 +96,11 @@ func TestEveryCallNamesAnAreaInAnyWay(t *testing.T) {
 			assert.Equal(t, 4, srv.Spent()-before)
 		}
 	}
-	mixed := atlas.CompareQuery{Measure: "population", Baseline: "localAuthority/" + york, Place: "constituency/" + cambridge}
+	mixed := atlas.CompareQuery{
+		Measure:  "population",
+		Baseline: "localAuthority/" + york,
+		Place:    "constituency/" + cambridge,
+	}
 	assert.ErrorIs(t, errorOf(clientOf(t, srv).Compare(ctx, mixed)), atlas.ErrInvalidInput)
 }
 
@@ -95,7 +108,9 @@ func TestACountrysSumSaysIfItIsPartial(t *testing.T) {
 	t.Parallel()
 	c := clientOf(t, serviceMock(t))
 	for _, place := range []string{"England", "E92000001", "country/E92000001"} {
-		for measure, partial := range map[string]bool{"households-in-temporary-accommodation": true, "population": false} {
+		for measure, partial := range map[string]bool{
+			"households-in-temporary-accommodation": true, "population": false,
+		} {
 			v, _, err := c.Value(t.Context(), atlas.ValueQuery{Measure: measure, Place: place})
 			require.NoError(t, err)
 			assert.Equal(t, partial, v.Partial, "%s of %s", measure, place)
@@ -159,7 +174,8 @@ func TestABreakdownHasThePeriodsOfEverySource(t *testing.T) {
 func TestNationsWithSourcesOfTheirOwnAreAllRead(t *testing.T) {
 	t.Parallel()
 	c, ctx := clientOf(t, serviceMock(t)), t.Context()
-	q, err := c.Settle(ctx, atlas.ObservationQuery{Measure: "usual-residents", Geography: "dataZone", Period: atlas.Latest})
+	q, err := c.Settle(ctx,
+		atlas.ObservationQuery{Measure: "usual-residents", Geography: "dataZone", Period: atlas.Latest})
 	require.NoError(t, err)
 	rows, counts := allRows(t, c.Observations(ctx, q)), make(map[string]int)
 	for _, row := range rows {
@@ -170,14 +186,17 @@ func TestNationsWithSourcesOfTheirOwnAreAllRead(t *testing.T) {
 	zones := rows[len(rows)-2:]
 	q.Place = zones[0].AreaCode
 	assert.Equal(t, zones[:1], allRows(t, c.Observations(ctx, q)))
-	comparison, _, err := c.Compare(ctx, atlas.CompareQuery{Measure: q.Measure, Baseline: q.Place, Place: zones[1].AreaCode})
+	comparison, _, err := c.Compare(ctx,
+		atlas.CompareQuery{Measure: q.Measure, Baseline: q.Place, Place: zones[1].AreaCode})
 	require.NoError(t, err)
 	assert.Equal(t, zones, []atlas.Observation{comparison.Baseline, comparison.Place})
 
 	_, err = collect(c.Rankings(ctx, atlas.RankingQuery{Measure: q.Measure, Geography: q.Geography}))
 	require.ErrorIs(t, err, atlas.ErrAmbiguous)
 	assert.ErrorContains(t, err, "2022 (GB-SCT), 2021 (GB-NIR)")
-	assert.Len(t, allRows(t, c.Rankings(ctx, atlas.RankingQuery{Measure: q.Measure, Geography: q.Geography, Period: "2021"})), 3780)
+	assert.Len(t,
+		allRows(t, c.Rankings(ctx, atlas.RankingQuery{Measure: q.Measure, Geography: q.Geography, Period: "2021"})),
+		3780)
 }
 
 func TestAChangeIsOfTheSourceThatHasBothPeriods(t *testing.T) {
@@ -214,27 +233,41 @@ func TestLatestWorksWhereverAPeriodIsTaken(t *testing.T) {
 			return resultOf(c.Value(ctx, atlas.ValueQuery{Measure: measure, Place: york, Period: p}))
 		}},
 		"Observations": {"2024", func(p string) any {
-			return rowsOrError(collect(c.Observations(ctx, atlas.ObservationQuery{Measure: measure, Geography: geography, Period: p})))
+			return rowsOrError(collect(c.Observations(ctx, atlas.ObservationQuery{
+				Measure: measure, Geography: geography, Period: p,
+			})))
 		}},
 		"Rankings": {"2024", func(p string) any {
-			return rowsOrError(collect(c.Rankings(ctx, atlas.RankingQuery{Measure: measure, Geography: geography, Period: p})))
+			return rowsOrError(collect(c.Rankings(ctx, atlas.RankingQuery{
+				Measure: measure, Geography: geography, Period: p,
+			})))
 		}},
 		"Changes": {"2024", func(p string) any {
-			return rowsOrError(collect(c.Changes(ctx, atlas.ChangeQuery{Measure: measure, Geography: geography, EndPeriod: p})))
+			return rowsOrError(collect(c.Changes(ctx, atlas.ChangeQuery{
+				Measure: measure, Geography: geography, EndPeriod: p,
+			})))
 		}},
 		"Compare": {"2024", func(p string) any {
-			return resultOf(c.Compare(ctx, atlas.CompareQuery{Measure: measure, Baseline: york, Place: manchester, Period: p}))
+			return resultOf(c.Compare(ctx, atlas.CompareQuery{
+				Measure: measure, Baseline: york, Place: manchester, Period: p,
+			}))
 		}},
 		"SimilarAreas": {"2024", func(p string) any {
-			q := atlas.SimilarQuery{Geography: geography, Code: york, Measures: []string{measure, "total-jobs"}, Period: p}
+			q := atlas.SimilarQuery{
+				Geography: geography, Code: york, Measures: []string{measure, "total-jobs"}, Period: p,
+			}
 			return resultOf(c.SimilarAreas(ctx, q))
 		}},
 		"Convert": {"2022", func(p string) any {
-			q := atlas.ConvertQuery{Measure: measure, Geography: "ward", CodeYear: 2023, Period: p, Crosswalk: wardsToAuthorities}
+			q := atlas.ConvertQuery{
+				Measure: measure, Geography: "ward", CodeYear: 2023, Period: p, Crosswalk: wardsToAuthorities,
+			}
 			return rowsOrError(collect(c.Convert(ctx, q)))
 		}},
 		"PlanAnalysis": {a.Periods[len(a.Periods)-1], func(p string) any {
-			q := atlas.AnalysisPlanQuery{Measure: a.Measure, Geography: a.From.Type, CodeYear: a.From.CodeYear, Period: p, To: a.To}
+			q := atlas.AnalysisPlanQuery{
+				Measure: a.Measure, Geography: a.From.Type, CodeYear: a.From.CodeYear, Period: p, To: a.To,
+			}
 			return resultOf(c.PlanAnalysis(ctx, q))
 		}},
 		"JoinTable": {"2019", func(p string) any { // the later election is on other codes
@@ -262,7 +295,8 @@ func TestAnalysesAndSimilarAreasUseTheCataloguesIDs(t *testing.T) {
 	}
 
 	measures := []string{"people-in-employment", "ethnicity-indian"}
-	similar, _, err := c.SimilarAreas(ctx, atlas.SimilarQuery{Geography: "localAuthority", Code: york, Measures: measures, Period: "2021"})
+	similar, _, err := c.SimilarAreas(ctx,
+		atlas.SimilarQuery{Geography: "localAuthority", Code: york, Measures: measures, Period: "2021"})
 	require.NoError(t, err)
 	assert.ElementsMatch(t, measures, slices.Collect(maps.Keys(similar[0].Values)))
 	workers, _, err := c.Value(ctx, atlas.ValueQuery{Measure: measures[0], Place: similar[0].AreaCode})
@@ -273,7 +307,11 @@ func TestAnalysesAndSimilarAreasUseTheCataloguesIDs(t *testing.T) {
 func TestAnySeriesCanBeDownloaded(t *testing.T) {
 	t.Parallel()
 	c, ctx := clientOf(t, serviceMock(t)), t.Context()
-	q := atlas.SeriesFileQuery{Measure: "party-votes", Dataset: "general-election", Dimensions: map[string]string{"party": "lab"}}
+	q := atlas.SeriesFileQuery{
+		Measure:    "party-votes",
+		Dataset:    "general-election",
+		Dimensions: map[string]string{"party": "lab"},
+	}
 	_, err := c.DownloadSeries(ctx, q, io.Discard, atlas.DownloadOptions{})
 	require.ErrorIs(t, err, atlas.ErrAmbiguous, "two sources are two Parquet files")
 
@@ -287,7 +325,8 @@ func TestAnySeriesCanBeDownloaded(t *testing.T) {
 	for _, row := range rows[1:] {
 		found[row[slices.Index(rows[0], "measureId")]+" "+row[slices.Index(rows[0], "boundaryYear")]] = true
 	}
-	assert.Equal(t, map[string]bool{"general-election-lab-votes 2019": true, "general-election-lab-votes 2024": true}, found)
+	assert.Equal(t, map[string]bool{"general-election-lab-votes 2019": true, "general-election-lab-votes 2024": true},
+		found)
 
 	var whole, joined bytes.Buffer // the default series, by its own route and from its exports
 	crimes := atlas.SeriesFileQuery{Measure: "recorded-crimes", Format: atlas.CSV}
@@ -328,7 +367,8 @@ func TestSeriesAndValueHaveWhatEverySourceHas(t *testing.T) {
 				switch first := series.Sources[0]; {
 				case len(series.Sources) > 1:
 					several = append(several, target{measure: m.ID, series: series})
-				case first.Coverage.RecordCount*len(first.Periods) < 10_000: // larger ones are no different, only slower
+				// Larger ones are no different, only slower.
+				case first.Coverage.RecordCount*len(first.Periods) < 10_000:
 					one = append(one, target{measure: m.ID, series: series})
 				}
 			}
@@ -337,7 +377,8 @@ func TestSeriesAndValueHaveWhatEverySourceHas(t *testing.T) {
 	random.Shuffle(len(one), func(i, j int) { one[i], one[j] = one[j], one[i] })
 	random.Shuffle(len(several), func(i, j int) { several[i], several[j] = several[j], several[i] })
 	if !isLongRun() {
-		one, several = one[:4], several[:4]
+		one = one[:4]
+		several = several[:4]
 	}
 	for _, target := range append(one, several...) {
 		figures := rawFigures(t, srv, target.measure, target.series)
@@ -351,7 +392,9 @@ func TestSeriesAndValueHaveWhatEverySourceHas(t *testing.T) {
 
 // rawFigures reads every page of some sources. The result is by area and
 // period, with the figure of the newer codes where two have one.
-func rawFigures(t *testing.T, srv *mockserver.Server, measure string, series atlas.MeasureSeries) map[string]map[string]atlas.Observation {
+func rawFigures(
+	t *testing.T, srv *mockserver.Server, measure string, series atlas.MeasureSeries,
+) map[string]map[string]atlas.Observation {
 	figures := make(map[string]map[string]atlas.Observation)
 	byYear := func(a, b atlas.Source) int { return a.Geography.CodeYear - b.Geography.CodeYear }
 	for _, s := range slices.SortedFunc(slices.Values(series.Sources), byYear) {
@@ -372,7 +415,10 @@ func rawFigures(t *testing.T, srv *mockserver.Server, measure string, series atl
 }
 
 // checkArea compares the calls for one area with its figures by period.
-func checkArea(t *testing.T, c *atlas.Client, measure string, series atlas.MeasureSeries, figures map[string]atlas.Observation, random *rand.Rand) {
+func checkArea(
+	t *testing.T, c *atlas.Client, measure string, series atlas.MeasureSeries, figures map[string]atlas.Observation,
+	random *rand.Rand,
+) {
 	var want []atlas.Observation
 	for _, period := range slices.Sorted(maps.Keys(figures)) {
 		want = append(want, figures[period])
@@ -393,7 +439,12 @@ func checkArea(t *testing.T, c *atlas.Client, measure string, series atlas.Measu
 	some := want[random.IntN(len(want))]
 	for period, want := range map[string]atlas.Observation{some.Period: some, atlas.Latest: want[len(want)-1]} {
 		v, _, err := c.Value(t.Context(), atlas.ValueQuery{
-			Measure: measure, Dimensions: q.Dimensions, Dataset: q.Dataset, Place: q.Place, Geography: q.Geography, Period: period,
+			Measure:    measure,
+			Dimensions: q.Dimensions,
+			Dataset:    q.Dataset,
+			Place:      q.Place,
+			Geography:  q.Geography,
+			Period:     period,
 		})
 		require.NoError(t, err, name)
 		assert.Equal(t, []any{want.Period, want.Value, want.Category}, []any{v.Period, v.Value, v.Category}, name)
@@ -407,7 +458,13 @@ func checkArea(t *testing.T, c *atlas.Client, measure string, series atlas.Measu
 func TestAPartialSumIsMarked(t *testing.T) {
 	t.Parallel()
 	srv, ctx, random := serviceMock(t), t.Context(), rand.New(rand.NewPCG(1, 1))
-	direct := atlas.ConvertQuery{Measure: "population", Geography: "ward", CodeYear: 2023, Period: "2022", Crosswalk: wardsToAuthorities}
+	direct := atlas.ConvertQuery{
+		Measure:   "population",
+		Geography: "ward",
+		CodeYear:  2023,
+		Period:    "2022",
+		Crosswalk: wardsToAuthorities,
+	}
 	paths, _, err := clientOf(t, srv).CrosswalkPaths(ctx, atlas.PathQuery{
 		From: atlas.BoundaryReleaseID{Geography: "ward", BoundaryRelease: "2023-05-uk-bgc"},
 		To:   atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2024-12-uk-bgc"},
@@ -425,7 +482,8 @@ func TestAPartialSumIsMarked(t *testing.T) {
 		before = append(before, allRows(t, clientOf(t, srv).Convert(ctx, q)))
 	}
 	gaps := mockserver.ObservationFixture{Measure: "population", Geography: "ward", Period: "2022"}
-	wards, _ := readRawPages(t, srv, atlas.ObservationQuery{Measure: "population", Geography: "ward", CodeYear: 2023, Period: "2022"})
+	wards, _ := readRawPages(t, srv,
+		atlas.ObservationQuery{Measure: "population", Geography: "ward", CodeYear: 2023, Period: "2022"})
 	for _, i := range random.Perm(len(wards))[:100] {
 		gaps.Missing = append(gaps.Missing, wards[i].AreaCode)
 	}
@@ -480,7 +538,8 @@ func TestValidationFitsAllTheRows(t *testing.T) {
 	v, err := c.ValidateAreas(t.Context(), atlas.ValidateQuery{Rows: rows})
 	require.NoError(t, err)
 	assert.Equal(t, "ward", v.Geography)
-	assert.Equal(t, []string{"other-geography", "unmatched", "valid"}, []string{v.Results[0].Status, v.Results[2].Status, v.Results[512].Status})
+	assert.Equal(t, []string{"other-geography", "unmatched", "valid"},
+		[]string{v.Results[0].Status, v.Results[2].Status, v.Results[512].Status})
 }
 
 func TestASeriesThatSharesItsFileIsDownloadedAlone(t *testing.T) {

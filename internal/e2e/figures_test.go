@@ -16,19 +16,30 @@ func TestClientSeriesAndValueAgreeWithTheTable(t *testing.T) {
 	for _, q := range []atlas.ObservationQuery{
 		{Measure: "life-expectancy", Period: "2022-23"},
 		{Measure: "rural-urban-class"},
-		{Measure: "recorded-crimes", Period: "year-ending-2025-03", Dimensions: map[string]string{"offence": "robbery"}},
+		{Measure: "recorded-crimes", Period: "year-ending-2025-03",
+			Dimensions: map[string]string{"offence": "robbery"}},
 	} {
 		q.Place = "E06000050"
 		want := allRows(t, c.Observations(t.Context(), q))[0]
 
-		series, _, err := c.Series(t.Context(), atlas.SeriesQuery{Measure: q.Measure, Place: q.Place, Dimensions: q.Dimensions})
+		series, _, err := c.Series(t.Context(),
+			atlas.SeriesQuery{Measure: q.Measure, Place: q.Place, Dimensions: q.Dimensions})
 		require.NoError(t, err)
 		assert.Equal(t, want, series[0])
 
-		v, _, err := c.Value(t.Context(), atlas.ValueQuery{Measure: q.Measure, Place: q.Place, Period: q.Period, Dimensions: q.Dimensions})
+		v, _, err := c.Value(t.Context(),
+			atlas.ValueQuery{Measure: q.Measure, Place: q.Place, Period: q.Period, Dimensions: q.Dimensions})
 		require.NoError(t, err)
 		assert.Equal(t, want, atlas.Observation{
-			CodeYear: want.CodeYear, AreaCode: v.Place.Code, SourceAreaCode: want.SourceAreaCode, Period: v.Period, Value: v.Value, Category: v.Category, Unit: v.Unit, Status: v.Status, Interval: v.Interval,
+			CodeYear:       want.CodeYear,
+			AreaCode:       v.Place.Code,
+			SourceAreaCode: want.SourceAreaCode,
+			Period:         v.Period,
+			Value:          v.Value,
+			Category:       v.Category,
+			Unit:           v.Unit,
+			Status:         v.Status,
+			Interval:       v.Interval,
 		})
 		assert.NotEmpty(t, v.Unit)
 	}
@@ -48,8 +59,17 @@ func TestClientValueAtAPostcode(t *testing.T) {
 
 func TestClientValueOfAnAggregate(t *testing.T) {
 	q := atlas.ValueQuery{Measure: "m", Place: "Kent"}
-	kent := atlas.Place{Reference: "location/kent", Kind: "named-location", Name: "Kent", Geography: "named-location", Code: "kent"}
-	v, _, err := clientReturning(t, `{"measure":{"unit":"people"},"period":"2022","breakdown":null,"location":{"id":"kent","label":"Kent"},"record":{"value":7,"status":"derived"}}`).Value(t.Context(), q)
+	kent := atlas.Place{
+		Reference: "location/kent",
+		Kind:      "named-location",
+		Name:      "Kent",
+		Geography: "named-location",
+		Code:      "kent",
+	}
+	v, _, err := clientReturning(t,
+		`{"measure":{"unit":"people"},"period":"2022","breakdown":null,"location":
+		{"id":"kent","label":"Kent"},"record":{"value":7,"status":"derived"}}`).
+		Value(t.Context(), q)
 	require.NoError(t, err)
 	assert.Equal(t, atlas.Value{Place: kent, Period: "2022", Value: 7, Unit: "people", Status: "derived"}, v)
 
@@ -61,7 +81,9 @@ func TestClientDoesNotTakeABreakdownForAFigure(t *testing.T) {
 	_, resp, err := c.Series(t.Context(), atlas.SeriesQuery{Measure: "party-vote-share", Place: "E14000001"})
 	require.ErrorContains(t, err, "several series match")
 	assert.Contains(t, string(resp.Data), `"breakdown"`)
-	assert.ErrorContains(t, errorOf(c.Value(t.Context(), atlas.ValueQuery{Measure: "party-vote-share", Place: "E14000001"})), "several series match")
+	assert.ErrorContains(t,
+		errorOf(c.Value(t.Context(), atlas.ValueQuery{Measure: "party-vote-share", Place: "E14000001"})),
+		"several series match")
 }
 
 func TestValueOfASumNamesItsPlace(t *testing.T) {
@@ -70,7 +92,9 @@ func TestValueOfASumNamesItsPlace(t *testing.T) {
 		`"area":{"code":"W92000004","name":"Wales"}`:                                                          "country/W92000004",
 		`"location":{"id":"york","label":"York","kind":"editorial-grouping"}`:                                 "location/york",
 	} {
-		v, _, err := clientReturning(t, `{"record":{"value":7},"breakdown":null,"aggregation":{"coverage":{"status":"partial"}},`+subject+`}`).Value(t.Context(), atlas.ValueQuery{Measure: "m"})
+		v, _, err := clientReturning(t,
+			`{"record":{"value":7},"breakdown":null,"aggregation":{"coverage":{"status":"partial"}},`+subject+`}`).
+			Value(t.Context(), atlas.ValueQuery{Measure: "m"})
 		require.NoError(t, err)
 		assert.Equal(t, want, v.Place.Reference)
 		assert.NotEmpty(t, v.Place.Name)
@@ -116,13 +140,16 @@ func TestValueIsNotThatOfAPlaceWhoseNameBeginsAlike(t *testing.T) {
 	q := atlas.ValueQuery{Measure: "m", Place: "Newport"}
 	c := clientReturning(t, fmt.Sprintf(answer, `{"place":"localAuthority/W06000022","match":"exact"}`))
 	assert.ErrorIs(t, errorOf(c.Value(t.Context(), q)), atlas.ErrNotCovered)
-	assert.NoError(t, errorOf(clientReturning(t, fmt.Sprintf(answer, "")).Value(t.Context(), q)), "no place is called so")
+	assert.NoError(t, errorOf(clientReturning(t, fmt.Sprintf(answer, "")).Value(t.Context(), q)),
+		"no place is called so")
 }
 
 func TestABreakdownKeepsEachSeriesOwnProblem(t *testing.T) {
 	c := clientReturning(t, `{"breakdown":[
-		{"dimensions":{"party":{"member":"lab","label":"Labour"}},"datasetId":"general-election","data":{"series":[{"period":"2024","areaCode":"a","value":0}]}},
-		{"dimensions":{"party":{"member":"snp","label":"SNP"}},"problem":{"status":404,"title":"Not Found","detail":"None."}}]}`)
+		{"dimensions":{"party":{"member":"lab","label":"Labour"}},"datasetId":"general-election",
+			"data":{"series":[{"period":"2024","areaCode":"a","value":0}]}},
+		{"dimensions":{"party":{"member":"snp","label":"SNP"}},
+			"problem":{"status":404,"title":"Not Found","detail":"None."}}]}`)
 	q := atlas.SeriesQuery{Measure: "m"}
 	parts, _, err := c.SeriesBreakdown(t.Context(), q)
 	require.NoError(t, err)
@@ -138,11 +165,14 @@ func TestABreakdownKeepsEachSeriesOwnProblem(t *testing.T) {
 
 func TestASeriesOnAnotherRelease(t *testing.T) {
 	q := atlas.SeriesQuery{Measure: "m"}
-	series, _, err := clientReturning(t, `{"areaCode":"a","breakdown":null,"series":[{"period":"2011","value":3}]}`).Series(t.Context(), q)
+	series, _, err := clientReturning(t,
+		`{"areaCode":"a","breakdown":null,"series":[{"period":"2011","value":3}]}`).Series(t.Context(), q)
 	require.NoError(t, err)
 	assert.Equal(t, []atlas.Observation{{AreaCode: "a", Period: "2011", Value: 3}}, series)
 
-	err = errorOf(clientReturning(t, `{"status":"not-comparable","reason":"No reviewed conversion."}`).Series(t.Context(), q))
+	err = errorOf(
+		clientReturning(t, `{"status":"not-comparable","reason":"No reviewed conversion."}`).Series(t.Context(), q),
+	)
 	require.ErrorIs(t, err, atlas.ErrNotFound)
 	assert.ErrorContains(t, err, "No reviewed conversion")
 }

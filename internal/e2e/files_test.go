@@ -25,21 +25,39 @@ func TestClientExports(t *testing.T) {
 	exports, _, err := clientReturning(t, `{
 		"datasets": {"census": {"publisher": "P", "sourceUrl": "u", "licence": {"name": "L"}}, "areas": {"publisher": "Q"}},
 		"exports": [{
-			"id": "e", "measureId": "m", "datasetId": "census", "periods": ["2021"], "sourceGeography": {"type": "ward", "boundaryYear": 2023},
-			"format": "json", "href": "/v1/exports/e", "bytes": 10, "contentHash": "sha256:aa", "recordCount": 5, "recordCountByPeriod": {"2021": 5},
+			"id": "e", "measureId": "m", "datasetId": "census", "periods": ["2021"],
+		"sourceGeography": {"type": "ward", "boundaryYear": 2023},
+			"format": "json", "href": "/v1/exports/e", "bytes": 10, "contentHash": "sha256:aa",
+		"recordCount": 5, "recordCountByPeriod": {"2021": 5},
 			"provenance": {"datasets": [{"id": "census"}, {"id": "areas"}, {"id": "unlisted"}]},
 			"formats": [{"format": "csv", "href": "/v1/exports/e?format=csv", "bytes": 20, "contentHash": "sha256:bb"}]
 		}]}`).Exports(t.Context())
 	require.NoError(t, err)
 	csv := atlas.File{Href: "/v1/exports/e?format=csv", Format: atlas.CSV, Bytes: 20, ContentHash: "sha256:bb"}
-	require.Equal(t, []atlas.Export{{
-		ID: "e", MeasureID: "m", DatasetID: "census", Periods: []string{"2021"}, Geography: atlas.SourceGeography{Type: "ward", CodeYear: 2023},
-		RecordCount: 5, RecordCountByPeriod: map[string]int{"2021": 5},
-		Files: []atlas.File{{Href: "/v1/exports/e", Format: atlas.JSON, Bytes: 10, ContentHash: "sha256:aa"}, csv},
-		Attribution: []atlas.Attribution{
-			{Dataset: "census", Publisher: "P", SourceURL: "u", Licence: atlas.Licence{Name: "L"}}, {Dataset: "areas", Publisher: "Q"},
+	require.Equal(t, []atlas.Export{
+		{
+			ID:                  "e",
+			MeasureID:           "m",
+			DatasetID:           "census",
+			Periods:             []string{"2021"},
+			Geography:           atlas.SourceGeography{Type: "ward", CodeYear: 2023},
+			RecordCount:         5,
+			RecordCountByPeriod: map[string]int{"2021": 5},
+			Files: []atlas.File{
+				{Href: "/v1/exports/e", Format: atlas.JSON, Bytes: 10, ContentHash: "sha256:aa"},
+				csv,
+			},
+			Attribution: []atlas.Attribution{
+				{
+					Dataset:   "census",
+					Publisher: "P",
+					SourceURL: "u",
+					Licence:   atlas.Licence{Name: "L"},
+				},
+				{Dataset: "areas", Publisher: "Q"},
+			},
 		},
-	}}, exports)
+	}, exports)
 
 	f, err := exports[0].File(atlas.CSV)
 	require.NoError(t, err)
@@ -85,7 +103,8 @@ func TestASeriesFileIsCheckedAgainstItsETag(t *testing.T) {
 		_, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Etag", tc.etag)
 			fmt.Fprint(w, tc.body)
-		}).DownloadSeries(t.Context(), atlas.SeriesFileQuery{Measure: "m", Format: atlas.CSV}, &got, atlas.DownloadOptions{})
+		}).DownloadSeries(t.Context(), atlas.SeriesFileQuery{Measure: "m", Format: atlas.CSV}, &got,
+			atlas.DownloadOptions{})
 		require.ErrorIs(t, err, tc.want)
 		assert.Equal(t, tc.body, got.String())
 	}
@@ -98,7 +117,8 @@ func TestClientLookups(t *testing.T) {
 	lookups, _, err := c.Lookups(t.Context())
 	require.NoError(t, err)
 	l := lookups[0]
-	assert.Equal(t, []string{"areas-constituency-2024-07-uk-bgc", "area-identities", "aliases", "string[]"}, []string{l.ID, l.Kind, l.Columns[4].Name, l.Columns[4].Type})
+	assert.Equal(t, []string{"areas-constituency-2024-07-uk-bgc", "area-identities", "aliases", "string[]"},
+		[]string{l.ID, l.Kind, l.Columns[4].Name, l.Columns[4].Type})
 	assert.Equal(t, 650, l.RowCount)
 	f, err := l.File(atlas.CSV)
 	require.NoError(t, err)
@@ -107,7 +127,8 @@ func TestClientLookups(t *testing.T) {
 
 func TestLookupRowsAreThoseOfTheListing(t *testing.T) {
 	c, srv := clientAndMock(t, withDiskCache(t, t.TempDir()))
-	want := allRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"}))
+	want := allRows(t,
+		c.Areas(t.Context(), atlas.AreaQuery{Geography: "localAuthority", BoundaryRelease: "2025-05-uk-bgc-v2"}))
 	require.Len(t, want, 361)
 	for _, tokens := range []int{2, 0} {
 		srv.ResetLog()
@@ -137,7 +158,8 @@ func TestLookupRowsFail(t *testing.T) {
 
 func TestLookupRowsOfALookupThatIsOnlyCSV(t *testing.T) {
 	c, srv := clientAndMock(t)
-	onlyCSV := clientOf(t, srv, rewritingAnswers(srv, "/v1/lookups", strings.NewReplacer(`"ndjson":{`, `"other":{`).Replace))
+	onlyCSV := clientOf(t, srv,
+		rewritingAnswers(srv, "/v1/lookups", strings.NewReplacer(`"ndjson":{`, `"other":{`).Replace))
 	for _, id := range []string{authoritiesLookup, "crosswalk-constituency-2024-to-local-authority-2025"} {
 		want := allRows(t, atlas.LookupRows[map[string]any](t.Context(), c, id))
 		assert.Equal(t, want, allRows(t, atlas.LookupRows[map[string]any](t.Context(), onlyCSV, id)))
@@ -172,7 +194,10 @@ func TestLookupRowsOutlivesACachedIndex(t *testing.T) {
 			_, _ = io.WriteString(w, row)
 			return
 		}
-		writePage(w, fmt.Sprintf(`{"lookups":[{"id":"x","formats":{"ndjson":{"href":"/v1/x","bytes":%d,"contentHash":%q}}}]}`, len(row), hashOf([]byte(row))), "")
+		writePage(w,
+			fmt.Sprintf(`{"lookups":[{"id":"x","formats":{"ndjson":{"href":"/v1/x","bytes":%d,"contentHash":%q}}}]}`,
+				len(row), hashOf([]byte(row))),
+			"")
 	})
 	require.NoError(t, errorOf(c.Lookups(t.Context())))
 	code = "new"

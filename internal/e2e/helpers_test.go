@@ -32,7 +32,8 @@ func newMock(t testingT, opts ...mockserver.Option) *mockserver.Server {
 // clientOf returns a client of the mock, with no socket between them.
 func clientOf(t testingT, srv *mockserver.Server, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
-	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport())}, opts...)...)
+	c, err := atlas.NewClient(
+		append([]atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport())}, opts...)...)
 	require.NoError(t, err)
 	return c
 }
@@ -56,7 +57,8 @@ func stubClient(t testingT, handler http.HandlerFunc, opts ...atlas.Option) *atl
 		handler(w, req)
 		return w.Result(), nil
 	})
-	c, err := atlas.NewClient(append(opts, atlas.WithBaseURL("http://odd.invalid/v1"), atlas.WithBaseTransport(base))...)
+	c, err := atlas.NewClient(append(opts, atlas.WithBaseURL("http://odd.invalid/v1"),
+		atlas.WithBaseTransport(base))...)
 	require.NoError(t, err)
 	return c
 }
@@ -81,7 +83,8 @@ func rewritingAnswers(srv *mockserver.Server, path string, edit func(body string
 		defer resp.Body.Close()
 		body, err := io.ReadAll(resp.Body)
 		body = []byte(edit(string(body)))
-		resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		resp.Body = io.NopCloser(bytes.NewReader(body))
+		resp.ContentLength = int64(len(body))
 		resp.Header.Del("Content-Length")
 		return resp, err
 	}))

@@ -41,17 +41,24 @@ func TestClientDescribesAMap(t *testing.T) {
 
 	tj, _, err := c.TileJSON(t.Context(), authoritiesMap)
 	require.NoError(t, err)
-	assert.Equal(t, []string{srv.URL + "/map-resources/localAuthority/2025-05-uk-bgc-v2/tiles/{z}/{x}/{y}.mvt"}, tj.Tiles)
-	assert.Equal(t, []atlas.VectorLayer{{ID: m.Layer, Fields: map[string]string{"code": "String", "name": "String"}}}, tj.VectorLayers)
+	assert.Equal(t, []string{
+		srv.URL + "/map-resources/localAuthority/2025-05-uk-bgc-v2/tiles/{z}/{x}/{y}.mvt",
+	}, tj.Tiles)
+	assert.Equal(t, []atlas.VectorLayer{{ID: m.Layer, Fields: map[string]string{"code": "String", "name": "String"}}},
+		tj.VectorLayers)
 	assert.Equal(t, m.Bounds, tj.Bounds)
 	assert.Equal(t, m.MaxZoom, tj.MaxZoom)
 }
 
 func TestClientVerifiesMapFiles(t *testing.T) {
 	c, srv := clientAndMock(t)
-	content := map[atlas.Format][]byte{atlas.PMTiles: bytes.Repeat([]byte("PMTiles 3 "), 500), atlas.GeoParquet: bytes.Repeat([]byte("PAR1"), 500)}
+	content := map[atlas.Format][]byte{
+		atlas.PMTiles:    bytes.Repeat([]byte("PMTiles 3 "), 500),
+		atlas.GeoParquet: bytes.Repeat([]byte("PAR1"), 500),
+	}
 	require.NoError(t, srv.AddMapFile(mockserver.MapFile{Geography: "localAuthority", Data: content[atlas.PMTiles]}))
-	require.NoError(t, srv.AddMapFile(mockserver.MapFile{Geography: "localAuthority", Tier: "low", Data: content[atlas.GeoParquet]}))
+	require.NoError(t,
+		srv.AddMapFile(mockserver.MapFile{Geography: "localAuthority", Tier: "low", Data: content[atlas.GeoParquet]}))
 	m, _, err := c.MapResource(t.Context(), authoritiesMap)
 	require.NoError(t, err)
 	_, err = m.OutlineFile(atlas.GeoParquet, atlas.DetailHigh)
@@ -80,7 +87,9 @@ func TestClientTilesMatchTheJoinTable(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{340, 21}, []int{len(table.Values), table.AreasWithoutValue})
 	rows := allRows(t, c.Observations(t.Context(), atlas.ObservationQuery{Measure: "dwellings"}))
-	assert.Equal(t, atlas.JoinValue{FeatureID: 18, AreaCode: rows[16].AreaCode, Value: rows[16].Value, Status: "observed"}, table.Values[16])
+	assert.Equal(t,
+		atlas.JoinValue{FeatureID: 18, AreaCode: rows[16].AreaCode, Value: rows[16].Value, Status: "observed"},
+		table.Values[16])
 
 	for _, source := range []atlas.CacheStatus{atlas.CacheMiss, atlas.CacheHit} {
 		tile, resp, err := c.Tile(t.Context(), authoritiesMap, 0, 0, 0)
@@ -117,7 +126,12 @@ func TestClientFollowsATileToAnotherHost(t *testing.T) {
 }
 
 func mapFile(href, content string) atlas.File {
-	return atlas.File{Href: href, Format: atlas.GeoParquet, Bytes: int64(len(content)), ContentHash: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))}
+	return atlas.File{
+		Href:        href,
+		Format:      atlas.GeoParquet,
+		Bytes:       int64(len(content)),
+		ContentHash: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))),
+	}
 }
 
 func TestAMapFileOnAnotherOriginIsFetchedWithoutCredentials(t *testing.T) {
@@ -127,19 +141,26 @@ func TestAMapFileOnAnotherOriginIsFetchedWithoutCredentials(t *testing.T) {
 		assert.NotContains(t, fmt.Sprint(r.Header), "secret-key")
 		fmt.Fprint(w, "tiles")
 	}, atlas.WithAPIKey("secret-key"))
-	_, err := c.Download(t.Context(), mapFile("https://cdn.invalid/ward.pmtiles", "tiles"), io.Discard, atlas.DownloadOptions{})
+	_, err := c.Download(t.Context(), mapFile("https://cdn.invalid/ward.pmtiles", "tiles"), io.Discard,
+		atlas.DownloadOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"cdn.invalid"}, hosts)
 }
 
 func TestOutlineFilesHaveLongerToBegin(t *testing.T) {
-	for href, patient := range map[string]bool{"/v1/map-resources/lsoa/2021/features?tier=low": true, "/v1/exports/x": false} {
+	for href, patient := range map[string]bool{
+		"/v1/map-resources/lsoa/2021/features?tier=low": true, "/v1/exports/x": false,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			c, err := atlas.NewClient(atlas.WithBaseURL("http://odd.invalid/v1"), atlas.WithRetries(0),
 				atlas.WithBaseTransport(roundTripFunc(func(r *http.Request) (*http.Response, error) {
 					select {
 					case <-time.After(100 * time.Second): // behind three others
-						return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("PAR1"))}, nil
+						return &http.Response{
+							StatusCode: http.StatusOK,
+							Header:     http.Header{},
+							Body:       io.NopCloser(strings.NewReader("PAR1")),
+						}, nil
 					case <-r.Context().Done():
 						return nil, r.Context().Err()
 					}
@@ -151,7 +172,12 @@ func TestOutlineFilesHaveLongerToBegin(t *testing.T) {
 	}
 }
 
-var jobsView = atlas.MapQuery{Map: authoritiesMap, Box: atlas.Box{-4, 51, 1, 54}, Zoom: 7, Join: atlas.JoinQuery{Measure: "total-jobs", Period: "2024"}}
+var jobsView = atlas.MapQuery{
+	Map:  authoritiesMap,
+	Box:  atlas.Box{-4, 51, 1, 54},
+	Zoom: 7,
+	Join: atlas.JoinQuery{Measure: "total-jobs", Period: "2024"},
+}
 
 func tileAddresses(view atlas.MapView) (addresses [][2]int) {
 	for _, tile := range view.Tiles {
@@ -203,7 +229,9 @@ func TestMapViewAtTheEdges(t *testing.T) {
 func TestMapViewRefusesBeforeItSends(t *testing.T) {
 	c, srv := clientAndMock(t)
 	world := atlas.Box{-180, -90, 180, 90}
-	for _, q := range []atlas.MapQuery{{Box: world, Zoom: 4}, {Box: world, Zoom: 24}, {Box: world, Zoom: 1, MaxTiles: 3}} {
+	for _, q := range []atlas.MapQuery{
+		{Box: world, Zoom: 4}, {Box: world, Zoom: 24}, {Box: world, Zoom: 1, MaxTiles: 3},
+	} {
 		_, err := c.MapView(t.Context(), q)
 		assert.ErrorIs(t, err, atlas.ErrTooLarge)
 	}

@@ -23,9 +23,15 @@ func readStubExport(t testing.TB, members string, each func(atlas.Observation)) 
 	c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/v1/data/m":
-			writePage(w, `{"measure":{"id":"m"},"period":"2020","records":[{"areaCode":"a","value":1,"status":"observed"}]}`, "more")
+			writePage(w,
+				`{"measure":{"id":"m"},"period":"2020","records":[{"areaCode":"a","value":1,"status":"observed"}]}`,
+				"more")
 		case "/v1/exports":
-			writePage(w, fmt.Sprintf(`{"exports":[{"id":"e","measureId":"m","periods":["2020"],"href":"/v1/exports/e","bytes":%d,"contentHash":%q}]}`, len(file), hash), "")
+			writePage(w, fmt.Sprintf(
+				`{"exports":[{"id":"e","measureId":"m","periods":["2020"],"href":"/v1/exports/e","bytes":%d,"contentHash":%q}]}`,
+				len(file),
+				hash,
+			), "")
 		default:
 			_, _ = io.WriteString(w, file)
 		}
@@ -77,7 +83,8 @@ func BenchmarkExportRows(b *testing.B) {
 	}
 	for _, rows := range []int{10_000, 1_000_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			members := `"period":"2020","records":[` + strings.Repeat(`,{"areaCode":"a","value":1,"status":"observed"}`, rows)[1:] + `]`
+			members := `"period":"2020","records":[` + strings.Repeat(`,{"areaCode":"a","value":1,"status":"observed"}`,
+				rows)[1:] + `]`
 			before, held := live(), 0.0
 			for b.Loop() {
 				seen := 0

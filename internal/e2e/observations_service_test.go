@@ -21,14 +21,22 @@ import (
 )
 
 // readRawPages reads a table's pages without the client, and names their artifact.
-func readRawPages(t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, artifact string) {
+func readRawPages(
+	t *testing.T, srv *mockserver.Server, q atlas.ObservationQuery,
+) (rows []atlas.Observation, artifact string) {
 	t.Helper()
-	query := url.Values{"geography": {q.Geography}, "codeYear": {strconv.Itoa(q.CodeYear)}, "period": {q.Period}, "limit": {"500"}}
+	query := url.Values{
+		"geography": {q.Geography},
+		"codeYear":  {strconv.Itoa(q.CodeYear)},
+		"period":    {q.Period},
+		"limit":     {"500"},
+	}
 	for dimension, member := range q.Dimensions {
 		query.Set(dimension, member)
 	}
 	for {
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, srv.URL+"/data/"+q.Measure+"?"+query.Encode(), nil)
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet,
+			srv.URL+"/data/"+q.Measure+"?"+query.Encode(), nil)
 		require.NoError(t, err)
 		req.Header.Set("Accept-Encoding", "identity")
 		resp, err := srv.Transport().RoundTrip(req)
@@ -126,12 +134,14 @@ func (s sourceSweep) check(t *testing.T, measure string, series atlas.MeasureSer
 	t.Helper()
 	q := atlas.ObservationQuery{
 		Measure: measure, Dimensions: series.Dimensions,
-		Geography: source.Geography.Type, CodeYear: source.Geography.CodeYear, Period: source.Periods[len(source.Periods)-1],
+		Geography: source.Geography.Type, CodeYear: source.Geography.CodeYear,
+		Period: source.Periods[len(source.Periods)-1],
 	}
 	name := fmt.Sprint(q.Measure, q.Dimensions, source.Geography)
 	want, artifact := readRawPages(t, s.srv, q)
 	i := slices.IndexFunc(s.exports, func(e atlas.Export) bool {
-		return e.Artifact == artifact && s.matches[e.ID].Measure == measure && assert.ObjectsAreEqual(s.matches[e.ID].Series, &series)
+		return e.Artifact == artifact && s.matches[e.ID].Measure == measure &&
+			assert.ObjectsAreEqual(s.matches[e.ID].Series, &series)
 	})
 	require.GreaterOrEqual(t, i, 0, "no export is matched to %s", name)
 	file := s.exports[i].Files[0]

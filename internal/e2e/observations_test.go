@@ -29,10 +29,19 @@ func addTable(t *testing.T, srv *mockserver.Server, rows int) (want []atlas.Obse
 	t.Helper()
 	period := mockserver.Period{Period: "2020"}
 	for i := range rows {
-		r := mockserver.Record{AreaCode: fmt.Sprintf("A%03d", i), Value: float64(1000 + i), Interval: &mockserver.Interval{Upper: float64(5000 + i)}}
-		period.Records, want = append(period.Records, r), append(want, observationOf(r, period.Period))
+		r := mockserver.Record{
+			AreaCode: fmt.Sprintf("A%03d", i),
+			Value:    float64(1000 + i),
+			Interval: &mockserver.Interval{Upper: float64(5000 + i)},
+		}
+		period.Records = append(period.Records, r)
+		want = append(want, observationOf(r, period.Period))
 	}
-	require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "m", Sources: []mockserver.Source{{Geography: "zone", Periods: []mockserver.Period{period}}}}))
+	require.NoError(t, srv.AddMeasure(
+		mockserver.Measure{
+			ID: "m", Sources: []mockserver.Source{{Geography: "zone", Periods: []mockserver.Period{period}}},
+		},
+	))
 	return want
 }
 
@@ -52,7 +61,9 @@ type howRead struct {
 }
 
 // readTable reads a table, and says how.
-func readTable(ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery) (rows []atlas.Observation, how howRead) {
+func readTable(
+	ctx context.Context, t testingT, c *atlas.Client, srv *mockserver.Server, q atlas.ObservationQuery,
+) (rows []atlas.Observation, how howRead) {
 	t.Helper()
 	q.OnVia = func(via atlas.Via) { how.via += via }
 	before := srv.Spent()
@@ -88,11 +99,11 @@ func TestObservationsOfEveryLSOA(t *testing.T) {
 		q := atlas.ObservationQuery{Measure: "population", Geography: "lsoa", Period: "2022"}
 		cold, how := readTable(t.Context(), t, clientOf(t, srv, withDiskCache(t, dir)), srv, q)
 		assert.Len(t, cold, 35_672)
-		assert.Equal(t, howRead{atlas.ViaExport, 3}, how)
+		assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 3}, how)
 
 		warm, how := readTable(t.Context(), t, clientOf(t, srv, withDiskCache(t, dir)), srv, q)
 		assert.True(t, slices.Equal(cold, warm))
-		assert.Equal(t, howRead{atlas.ViaExport, 0}, how)
+		assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 0}, how)
 	})
 }
 
@@ -103,15 +114,15 @@ func TestObservationsTakeTheCheaperWay(t *testing.T) {
 		via        atlas.Via
 		want       howRead
 	}{
-		{rows: 0, want: howRead{atlas.ViaPages, 1}},
-		{rows: 10, want: howRead{atlas.ViaPages, 1}},
-		{rows: 11, want: howRead{atlas.ViaPages, 2}},
-		{rows: 30, want: howRead{atlas.ViaPages, 3}},
-		{rows: 31, want: howRead{atlas.ViaExport, 3}},
-		{rows: 20, knowsIndex: true, want: howRead{atlas.ViaPages, 2}},
-		{rows: 21, knowsIndex: true, want: howRead{atlas.ViaExport, 2}},
-		{rows: 100, via: atlas.ViaPages, want: howRead{atlas.ViaPages, 10}},
-		{rows: 10, via: atlas.ViaExport, want: howRead{atlas.ViaExport, 3}},
+		{rows: 0, want: howRead{via: atlas.ViaPages, tokens: 1}},
+		{rows: 10, want: howRead{via: atlas.ViaPages, tokens: 1}},
+		{rows: 11, want: howRead{via: atlas.ViaPages, tokens: 2}},
+		{rows: 30, want: howRead{via: atlas.ViaPages, tokens: 3}},
+		{rows: 31, want: howRead{via: atlas.ViaExport, tokens: 3}},
+		{rows: 20, knowsIndex: true, want: howRead{via: atlas.ViaPages, tokens: 2}},
+		{rows: 21, knowsIndex: true, want: howRead{via: atlas.ViaExport, tokens: 2}},
+		{rows: 100, via: atlas.ViaPages, want: howRead{via: atlas.ViaPages, tokens: 10}},
+		{rows: 10, via: atlas.ViaExport, want: howRead{via: atlas.ViaExport, tokens: 3}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			srv, q := emptyMock(t), pagesOfTen
@@ -134,10 +145,10 @@ func TestObservationsRecoverFromAWrongCount(t *testing.T) {
 		said, rows int
 		want       howRead
 	}{
-		{15, 100, howRead{atlas.ViaExport, 4}},
-		{0, 100, howRead{atlas.ViaExport, 3}},
-		{15, 20, howRead{atlas.ViaPages, 2}},
-		{100, 15, howRead{atlas.ViaPages, 3}},
+		{15, 100, howRead{via: atlas.ViaExport, tokens: 4}},
+		{0, 100, howRead{via: atlas.ViaExport, tokens: 3}},
+		{15, 20, howRead{via: atlas.ViaPages, tokens: 2}},
+		{100, 15, howRead{via: atlas.ViaPages, tokens: 3}},
 	} {
 		srv := emptyMock(t)
 		want := addTable(t, srv, test.rows)
@@ -155,15 +166,16 @@ func TestObservationsWeighATiersCosts(t *testing.T) {
 		srv := emptyMock(t, mockserver.WithProfile(mockserver.Tiered))
 		read := func(c *atlas.Client, rows int) howRead {
 			want := addTable(t, srv, rows)
-			got, how := readTable(atlas.ContextWithRefresh(t.Context()), t, c, srv, atlas.ObservationQuery{Measure: "m"})
+			got, how := readTable(atlas.ContextWithRefresh(t.Context()), t, c, srv,
+				atlas.ObservationQuery{Measure: "m"})
 			assert.Equal(t, want, got)
 			return how
 		}
 		// A page is 50 rows for 5 tokens, and a download is 50. A refused size is 1.
 		learner := clientOf(t, srv)
-		assert.Equal(t, howRead{atlas.ViaExport, 1 + 5 + 1 + 50}, read(learner, 700))
-		assert.Equal(t, howRead{atlas.ViaPages, 8 * 5}, read(learner, 400))
-		assert.Equal(t, howRead{atlas.ViaExport, 5 + 1 + 50}, read(learner, 700))
+		assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 1 + 5 + 1 + 50}, read(learner, 700))
+		assert.Equal(t, howRead{via: atlas.ViaPages, tokens: 8 * 5}, read(learner, 400))
+		assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 5 + 1 + 50}, read(learner, 700))
 
 		told := clientOf(t, srv, atlas.WithCosts(func(r *http.Request) int {
 			if strings.HasPrefix(r.URL.Path, "/v1/exports/") {
@@ -171,7 +183,7 @@ func TestObservationsWeighATiersCosts(t *testing.T) {
 			}
 			return 0
 		}))
-		assert.Equal(t, howRead{atlas.ViaPages, 1 + 8*5}, read(told, 400))
+		assert.Equal(t, howRead{via: atlas.ViaPages, tokens: 1 + 8*5}, read(told, 400))
 	})
 }
 
@@ -180,7 +192,8 @@ func TestObservationsKeepAnExportByItsHash(t *testing.T) {
 		srv, dir := emptyMock(t), t.TempDir()
 		want := addTable(t, srv, 100)
 		read := func(opts ...atlas.Option) int {
-			rows, how := readTable(t.Context(), t, clientOf(t, srv, append(opts, withDiskCache(t, dir))...), srv, pagesOfTen)
+			rows, how := readTable(t.Context(), t, clientOf(t, srv, append(opts, withDiskCache(t, dir))...), srv,
+				pagesOfTen)
 			assert.Equal(t, want, rows)
 			return how.tokens
 		}
@@ -205,7 +218,7 @@ func TestObservationsPreferAKeptExportToOneMorePage(t *testing.T) {
 	q.Via = atlas.ViaExport
 	readTable(t.Context(), t, c, srv, q)
 	_, how := readTable(t.Context(), t, c, srv, pagesOfTen)
-	assert.Equal(t, howRead{atlas.ViaExport, 0}, how)
+	assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 0}, how)
 }
 
 func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
@@ -221,14 +234,18 @@ func TestObservationsDoNotPageAroundTheRateLimit(t *testing.T) {
 
 func TestObservationsFindTheExportOfASeries(t *testing.T) {
 	c, srv := clientAndMock(t)
-	q := atlas.ObservationQuery{Measure: "recorded-crimes", Period: atlas.Latest, ListOptions: atlas.ListOptions{PageSize: 100}}
+	q := atlas.ObservationQuery{
+		Measure:     "recorded-crimes",
+		Period:      atlas.Latest,
+		ListOptions: atlas.ListOptions{PageSize: 100},
+	}
 	all, how := readTable(t.Context(), t, c, srv, q)
-	assert.Equal(t, howRead{atlas.ViaExport, 3}, how, "the server chose a member")
+	assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 3}, how, "the server chose a member")
 	assert.Equal(t, "year-ending-2026-03", all[0].Period)
 
 	q.Dimensions = map[string]string{"offence": "burglary"}
 	burglary, how := readTable(t.Context(), t, c, srv, q)
-	assert.Equal(t, howRead{atlas.ViaExport, 2}, how)
+	assert.Equal(t, howRead{via: atlas.ViaExport, tokens: 2}, how)
 	require.Len(t, burglary, 361)
 	assert.Less(t, burglary[300].Value, all[300].Value)
 
@@ -255,8 +272,10 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 		spoil func(*mockserver.Server) atlas.Option
 		err   string
 	}{
-		"damaged":          {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
-		"no index":         {failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503"},
+		"damaged": {replacing("/v1/exports/", `"value":1049`, `"value":1094`), "verification failed"},
+		"no index": {
+			failing(mockserver.Fault{Route: "/exports", Status: http.StatusServiceUnavailable}), "503",
+		},
 		"gone":             {failing(mockserver.Fault{Route: "/exports/*", Status: http.StatusNotFound}), "404"},
 		"another artifact": {replacing("/v1/data", `"artifact":"`, `"artifact":"x`), "no export matches"},
 		"another hash":     {replacing("/v1/data", `"contentHash":"`, `"contentHash":"x`), "no export matches"},
@@ -284,7 +303,8 @@ func TestObservationsPageWhenTheExportWillNotDo(t *testing.T) {
 func TestObservationsRefuseAnExportWithMoreRowsThanThePages(t *testing.T) {
 	srv, q := emptyMock(t), pagesOfTen
 	addTable(t, srv, 50)
-	c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data", func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
+	c := clientOf(t, srv, rewritingAnswers(srv, "/v1/data",
+		func(page string) string { return strings.Replace(page, "nextCursor", "ignored", 1) }))
 	q.Via = atlas.ViaExport
 	_, err := collect(c.Observations(t.Context(), q))
 	assert.ErrorContains(t, err, "differs")
@@ -377,11 +397,14 @@ func TestObservationsAreTheSameEitherWay(t *testing.T) {
 // drawMeasures makes up one export: a measure, or the columns of a table.
 func drawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 	source := mockserver.Source{Geography: "zone"}
-	source.Layout = rapid.SampledFrom([]mockserver.Layout{mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable}).Draw(t, "layout")
+	source.Layout = rapid.SampledFrom(
+		[]mockserver.Layout{mockserver.LayoutPeriods, mockserver.LayoutSinglePeriod, mockserver.LayoutTable},
+	).Draw(t, "layout")
 	columns, periods, categorical := 1, 1, false
 	switch source.Layout {
 	case mockserver.LayoutTable:
-		columns, source.Table = rapid.IntRange(1, 3).Draw(t, "columns"), "table"
+		columns = rapid.IntRange(1, 3).Draw(t, "columns")
+		source.Table = "table"
 	case mockserver.LayoutPeriods:
 		periods = rapid.IntRange(1, 3).Draw(t, "periods")
 		fallthrough
@@ -397,11 +420,14 @@ func drawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 		}
 		r.Value = number.Draw(t, "value")
 		if source.Table == "" && rapid.Bool().Draw(t, "annotated") {
-			r.Status, r.SourceAreaCode, r.Interval = "derived", "old", &mockserver.Interval{Lower: number.Draw(t, "lower"), Upper: number.Draw(t, "upper")}
+			r.Status = "derived"
+			r.SourceAreaCode = "old"
+			r.Interval = &mockserver.Interval{Lower: number.Draw(t, "lower"), Upper: number.Draw(t, "upper")}
 		}
 		return r
 	})
-	areas := rapid.Permutation(strings.Split("abcdefghijklmnopqrst", "")).Draw(t, "order")[rapid.IntRange(0, 20).Draw(t, "areas left out"):]
+	areas := rapid.Permutation(strings.Split("abcdefghijklmnopqrst", "")).Draw(t,
+		"order")[rapid.IntRange(0, 20).Draw(t, "areas left out"):]
 	for column := range columns {
 		source.Periods = nil
 		for period := range periods {
@@ -409,9 +435,13 @@ func drawMeasures(t *rapid.T) (measures []mockserver.Measure) {
 			for i, code := range areas {
 				records[i].AreaCode = code
 			}
-			source.Periods = append(source.Periods, mockserver.Period{Period: fmt.Sprint("202", period), Records: records})
+			source.Periods = append(source.Periods, mockserver.Period{
+				Period: fmt.Sprint("202", period), Records: records,
+			})
 		}
-		measures = append(measures, mockserver.Measure{ID: fmt.Sprint("m", column), Sources: []mockserver.Source{source}})
+		measures = append(measures, mockserver.Measure{
+			ID: fmt.Sprint("m", column), Sources: []mockserver.Source{source},
+		})
 	}
 	return measures
 }
@@ -426,12 +456,17 @@ func TestClientRankings(t *testing.T) {
 		return atlas.Ranking{Observation: observationOf(records[i], "2020"), Rank: rank, TieCount: ties}
 	}
 	pages := 0
-	q := atlas.RankingQuery{Measure: "m", ListOptions: atlas.ListOptions{PageSize: 2, OnPage: func(*atlas.Response) { pages++ }}}
-	assert.Equal(t, []atlas.Ranking{ranked(1, 1, 2), ranked(2, 1, 2), ranked(0, 3, 1)}, allRows(t, c.Rankings(t.Context(), q)))
+	q := atlas.RankingQuery{
+		Measure:     "m",
+		ListOptions: atlas.ListOptions{PageSize: 2, OnPage: func(*atlas.Response) { pages++ }},
+	}
+	assert.Equal(t, []atlas.Ranking{ranked(1, 1, 2), ranked(2, 1, 2), ranked(0, 3, 1)},
+		allRows(t, c.Rankings(t.Context(), q)))
 	assert.Equal(t, 2, pages)
 
 	q.Ascending = true
-	assert.True(t, slices.IsSortedFunc(allRows(t, c.Rankings(t.Context(), q)), func(a, b atlas.Ranking) int { return cmp.Compare(a.Value, b.Value) }))
+	assert.True(t, slices.IsSortedFunc(allRows(t, c.Rankings(t.Context(), q)),
+		func(a, b atlas.Ranking) int { return cmp.Compare(a.Value, b.Value) }))
 
 	_, err := collect(c.Rankings(t.Context(), atlas.RankingQuery{Measure: "nothing"}))
 	assert.ErrorIs(t, err, atlas.ErrNotFound)

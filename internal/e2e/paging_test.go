@@ -37,11 +37,14 @@ func TestListingIsLazyAndStartsAfresh(t *testing.T) {
 func TestListingTakesTheCallersPageSize(t *testing.T) {
 	c, srv := clientAndMock(t)
 	var more []bool
-	opts := atlas.ListOptions{PageSize: 300, OnPage: func(r *atlas.Response) { more = append(more, r.NextCursor != "") }}
+	opts := atlas.ListOptions{
+		PageSize: 300, OnPage: func(r *atlas.Response) { more = append(more, r.NextCursor != "") },
+	}
 	assert.Len(t, allRows(t, c.Areas(t.Context(), atlas.AreaQuery{Geography: "constituency", ListOptions: opts})), 650)
 	assert.Equal(t, []bool{true, true, false}, more)
 
-	assert.Len(t, allRows(t, c.Pages(t.Context(), "/areas?geography=constituency&limit=400", nil, atlas.ListOptions{})), 2)
+	assert.Len(t, allRows(t, c.Pages(t.Context(), "/areas?geography=constituency&limit=400", nil, atlas.ListOptions{})),
+		2)
 	assert.Equal(t, []string{"300", "300", "300", "400", "400"}, loggedParameter(srv, "limit"))
 }
 
@@ -56,7 +59,10 @@ func TestListingStepsDownToTheTiersPageSize(t *testing.T) {
 		assert.Equal(t, []string{"500", "200", "200", "200", "200"}, loggedParameter(srv, "limit"))
 
 		srv.ResetLog()
-		assert.NotEmpty(t, allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: atlas.Box{-1, 52, 0, 53}, Geography: "localAuthority"})))
+		assert.NotEmpty(t,
+			allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{
+				Box: atlas.Box{-1, 52, 0, 53}, Geography: "localAuthority",
+			})))
 		assert.Equal(t, []string{"200"}, loggedParameter(srv, "limit"), "it is remembered for other routes")
 	})
 }
@@ -84,11 +90,13 @@ func TestListingReachesAnyRoute(t *testing.T) {
 	assert.EqualError(t, err, `GET http://mock.invalid/v1/data/turnout/rankings: the answer has no "rows"`)
 
 	srv.ResetLog()
-	assert.Len(t, allRows(t, atlas.Items[atlas.Boundary](c.Pages(t.Context(), "/boundaries", nil, atlas.ListOptions{}), "")), 4)
+	assert.Len(t,
+		allRows(t, atlas.Items[atlas.Boundary](c.Pages(t.Context(), "/boundaries", nil, atlas.ListOptions{}), "")), 4)
 	assert.Equal(t, 1, srv.Spent(), "a route with no pages")
 
 	var lines []int
-	for _, page := range allRows(t, c.Pages(t.Context(), "/data/turnout", url.Values{"format": {"ndjson"}}, atlas.ListOptions{})) {
+	ndjson := c.Pages(t.Context(), "/data/turnout", url.Values{"format": {"ndjson"}}, atlas.ListOptions{})
+	for _, page := range allRows(t, ndjson) {
 		lines = append(lines, strings.Count(string(page.Body), "\n"))
 	}
 	assert.Equal(t, []int{500, 150}, lines, "a route with Link headers")
@@ -101,10 +109,18 @@ func TestListingFollowsOnlyTheCursor(t *testing.T) {
 		want  []int
 		err   string
 	}{
-		"an empty page":   {pages: map[string]page{"": {"[]", "c1"}, "c1": {"[1]", ""}}, want: []int{1}},
-		"an odd cursor":   {pages: map[string]page{"": {"[1]", "a+b&c="}, "a+b&c=": {"[2]", ""}}, want: []int{1, 2}},
-		"a circle":        {pages: map[string]page{"": {"[1]", "A"}, "A": {"[2]", "B"}, "B": {"[3]", "A"}}, want: []int{1, 2, 3}, err: "circle"},
-		"the wrong shape": {pages: map[string]page{"": {"[1]", "A"}, "A": {"{}", ""}}, want: []int{1}, err: "decoding"},
+		"an empty page": {
+			pages: map[string]page{"": {rows: "[]", next: "c1"}, "c1": {rows: "[1]", next: ""}}, want: []int{1},
+		},
+		"an odd cursor": {pages: map[string]page{
+			"": {rows: "[1]", next: "a+b&c="}, "a+b&c=": {rows: "[2]", next: ""},
+		}, want: []int{1, 2}},
+		"a circle": {pages: map[string]page{
+			"": {rows: "[1]", next: "A"}, "A": {rows: "[2]", next: "B"}, "B": {rows: "[3]", next: "A"},
+		}, want: []int{1, 2, 3}, err: "circle"},
+		"the wrong shape": {pages: map[string]page{
+			"": {rows: "[1]", next: "A"}, "A": {rows: "{}", next: ""},
+		}, want: []int{1}, err: "decoding"},
 	} {
 		sent := 0
 		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {

@@ -19,14 +19,26 @@ import (
 func TestClientContainsAgreesWithIntersects(t *testing.T) {
 	c, srv := clientAndMock(t)
 	p := atlas.Point{Lng: 1e-7, Lat: 52.1} // which %v would write with an exponent
-	placements, _, err := c.FindContaining(t.Context(), atlas.ContainsQuery{Position: atlas.Position{Point: p}, Scope: atlas.Scope{Geographies: []string{"localAuthority"}, Date: "2024-01"}})
+	placements, _, err := c.FindContaining(t.Context(), atlas.ContainsQuery{
+		Position: atlas.Position{Point: p},
+		Scope:    atlas.Scope{Geographies: []string{"localAuthority"}, Date: "2024-01"},
+	})
 	require.NoError(t, err)
 	require.Len(t, placements, 1)
 	found := placements[0]
-	assert.Equal(t, []string{"localAuthority", "2023-05-uk-bgc-v2", "matched"}, []string{found.Geography, found.BoundaryRelease, found.Status})
+	assert.Equal(t, []string{"localAuthority", "2023-05-uk-bgc-v2", "matched"},
+		[]string{found.Geography, found.BoundaryRelease, found.Status})
 
 	touching := allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{
-		Box: atlas.Box{p.Lng, p.Lat, p.Lng + 1e-6, p.Lat + 1e-6}, Geography: "localAuthority", BoundaryRelease: found.BoundaryRelease, Detail: atlas.DetailLow,
+		Box: atlas.Box{
+			p.Lng,
+			p.Lat,
+			p.Lng + 1e-6,
+			p.Lat + 1e-6,
+		},
+		Geography:       "localAuthority",
+		BoundaryRelease: found.BoundaryRelease,
+		Detail:          atlas.DetailLow,
 	}))
 	require.Len(t, touching, 1)
 	area := touching[0]
@@ -41,7 +53,9 @@ func TestClientContainsAgreesWithIntersects(t *testing.T) {
 func TestClientSendsNoImpossiblePlace(t *testing.T) {
 	c, srv := clientAndMock(t)
 	for _, p := range []atlas.Point{{Lng: 181}, {Lat: -91}, {Lng: math.NaN()}, {Lat: math.Inf(1)}} {
-		assert.ErrorContains(t, errorOf(c.FindContaining(t.Context(), atlas.ContainsQuery{Position: atlas.Position{Point: p}})), "not on the globe")
+		assert.ErrorContains(t,
+			errorOf(c.FindContaining(t.Context(), atlas.ContainsQuery{Position: atlas.Position{Point: p}})),
+			"not on the globe")
 	}
 	for _, box := range []atlas.Box{{1, 50, 0, 51}, {0, 51, 1, 50}, {0, 50, 1, 91}} {
 		_, err := collect(c.Intersects(t.Context(), atlas.BoxQuery{Box: box, Geography: "ward"}))
@@ -51,7 +65,10 @@ func TestClientSendsNoImpossiblePlace(t *testing.T) {
 }
 
 func TestABoxIsSentWithWidthAndHeight(t *testing.T) {
-	for _, box := range []atlas.Box{{-1.5, 53, -1.5, 53}, {1, 52, 1.00000004, 53}, {180, 90, 180, 90}, {-180, -90, -180, -90}, {0, 0, 0, 0}, {-2, 51, -1, 52}} {
+	for _, box := range []atlas.Box{
+		{-1.5, 53, -1.5, 53}, {1, 52, 1.00000004, 53}, {180, 90, 180, 90},
+		{-180, -90, -180, -90}, {0, 0, 0, 0}, {-2, 51, -1, 52},
+	} {
 		var sent atlas.Box
 		c := stubClient(t, func(w http.ResponseWriter, r *http.Request) {
 			for i, text := range strings.Split(r.URL.Query().Get("bbox"), ",") {
@@ -60,7 +77,9 @@ func TestABoxIsSentWithWidthAndHeight(t *testing.T) {
 			writePage(w, `{"matches":[]}`, "")
 		})
 		allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Box: box, Geography: "ward"}))
-		assert.True(t, -180 <= sent[0] && sent[0] < sent[2] && sent[2] <= 180 && -90 <= sent[1] && sent[1] < sent[3] && sent[3] <= 90, sent)
+		assert.True(t,
+			-180 <= sent[0] && sent[0] < sent[2] && sent[2] <= 180 && -90 <= sent[1] && sent[1] < sent[3] && sent[3] <= 90,
+			sent)
 		assert.InDeltaSlice(t, box[:], sent[:], 3e-7)
 	}
 }

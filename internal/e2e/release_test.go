@@ -36,7 +36,9 @@ var callsOfSeveralRequests = map[string]func(context.Context, *atlas.Client) err
 		return lastError(collect(c.Locate(ctx, somePoints(101), authoritiesOnly)))
 	},
 	"Areas": func(ctx context.Context, c *atlas.Client) error {
-		return lastError(collect(c.Areas(ctx, atlas.AreaQuery{Geography: "constituency", BoundaryRelease: atlas.Latest})))
+		return lastError(collect(c.Areas(ctx, atlas.AreaQuery{
+			Geography: "constituency", BoundaryRelease: atlas.Latest,
+		})))
 	},
 	"Observations": func(ctx context.Context, c *atlas.Client) error {
 		q := atlas.ObservationQuery{Measure: "unemployment-rate", Place: "E07000004", Period: "2020"}
@@ -48,11 +50,14 @@ var callsOfSeveralRequests = map[string]func(context.Context, *atlas.Client) err
 	},
 	"Convert": func(ctx context.Context, c *atlas.Client) error {
 		return lastError(collect(c.Convert(ctx, atlas.ConvertQuery{
-			Measure: "population", Geography: "ward", CodeYear: 2023, Period: atlas.Latest, Crosswalk: wardsToAuthorities,
+			Measure: "population", Geography: "ward", CodeYear: 2023, Period: atlas.Latest,
+			Crosswalk: wardsToAuthorities,
 		})))
 	},
 	"Value": func(ctx context.Context, c *atlas.Client) error {
-		return errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "population", Place: "Sheffield", Geography: "localAuthority"}))
+		return errorOf(c.Value(ctx, atlas.ValueQuery{
+			Measure: "population", Place: "Sheffield", Geography: "localAuthority",
+		}))
 	},
 	"Value of a country": func(ctx context.Context, c *atlas.Client) error {
 		return errorOf(c.Value(ctx, atlas.ValueQuery{Measure: "population", Place: "England"}))
@@ -61,38 +66,56 @@ var callsOfSeveralRequests = map[string]func(context.Context, *atlas.Client) err
 		return errorOf(c.Series(ctx, atlas.SeriesQuery{Measure: "unemployment-rate", Place: "E07000004"}))
 	},
 	"Compare": func(ctx context.Context, c *atlas.Client) error {
-		return errorOf(c.Compare(ctx, atlas.CompareQuery{Measure: "unemployment-rate", Baseline: "E07000004", Place: york}))
+		return errorOf(c.Compare(ctx, atlas.CompareQuery{
+			Measure: "unemployment-rate", Baseline: "E07000004", Place: york,
+		}))
 	},
 	"SimilarAreas": func(ctx context.Context, c *atlas.Client) error {
-		q := atlas.SimilarQuery{Geography: "localAuthority", Code: york, Measures: []string{"total-jobs"}, Period: atlas.Latest}
+		q := atlas.SimilarQuery{
+			Geography: "localAuthority",
+			Code:      york,
+			Measures:  []string{"total-jobs"},
+			Period:    atlas.Latest,
+		}
 		return errorOf(c.SimilarAreas(ctx, q))
 	},
 	"Analyses": func(ctx context.Context, c *atlas.Client) error {
 		return errorOf(c.Analyses(ctx, atlas.AnalysisQuery{}))
 	},
 	"DownloadSeries": func(ctx context.Context, c *atlas.Client) error {
-		q := atlas.SeriesFileQuery{Measure: "life-expectancy", Dimensions: map[string]string{"sex": "male"}, Format: atlas.CSV}
+		q := atlas.SeriesFileQuery{
+			Measure:    "life-expectancy",
+			Dimensions: map[string]string{"sex": "male"},
+			Format:     atlas.CSV,
+		}
 		return lastError(c.DownloadSeries(ctx, q, io.Discard, atlas.DownloadOptions{}))
 	},
 	"CompareBoundaryReleases": func(ctx context.Context, c *atlas.Client) error {
-		return errorOf(c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "itl1", From: "2021-01-uk-bgc"}))
+		return errorOf(
+			c.CompareBoundaryReleases(ctx, atlas.BoundaryComparisonQuery{Geography: "itl1", From: "2021-01-uk-bgc"}),
+		)
 	},
 	"Attribution": func(ctx context.Context, c *atlas.Client) error {
-		q := atlas.AttributionQuery{BoundaryReleases: []atlas.BoundaryReleaseID{{Geography: "ward"}, {Geography: "itl1"}}}
+		q := atlas.AttributionQuery{
+			BoundaryReleases: []atlas.BoundaryReleaseID{{Geography: "ward"}, {Geography: "itl1"}},
+		}
 		return errorOf(c.Attribution(ctx, q))
 	},
 	"LocationMembers": func(ctx context.Context, c *atlas.Client) error {
 		return errorOf(c.LocationMembers(ctx, atlas.LocationAreaQuery{Location: "york"}))
 	},
 	"FindPlaces": func(ctx context.Context, c *atlas.Client) error {
-		return errorOf(c.FindPlaces(ctx, atlas.PlaceQuery{Text: "Atlantis", Geography: "itl1", BoundaryRelease: atlas.Latest}))
+		return errorOf(
+			c.FindPlaces(ctx, atlas.PlaceQuery{Text: "Atlantis", Geography: "itl1", BoundaryRelease: atlas.Latest}),
+		)
 	},
 	"AreaChildGeometries": func(ctx context.Context, c *atlas.Client) error {
 		q := atlas.ChildGeometryQuery{Area: atlas.AreaID{Geography: "itl1", Code: "TLC"}, Geography: "country"}
 		return errorOf(c.AreaChildGeometries(ctx, q))
 	},
 	"JoinTable": func(ctx context.Context, c *atlas.Client) error {
-		return errorOf(c.JoinTable(ctx, atlas.MapID{Geography: "constituency"}, atlas.JoinQuery{Measure: "valid-votes"}))
+		return errorOf(c.JoinTable(ctx, atlas.MapID{Geography: "constituency"},
+			atlas.JoinQuery{Measure: "valid-votes"}))
 	},
 	"ValidateAreas": func(ctx context.Context, c *atlas.Client) error {
 		return lastError(c.ValidateAreas(ctx, atlas.ValidateQuery{Geography: "ward", Rows: longRows()}))

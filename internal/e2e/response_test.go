@@ -45,13 +45,18 @@ func TestResponseDescribesTheAnswer(t *testing.T) {
 
 func TestResponseTakesOffOnlyAnEnvelope(t *testing.T) {
 	for body, want := range map[string]atlas.Response{
-		`{"atlasRelease":"r","data":[1],"meta":{"nextCursor":"c"},"new":1}`: {Data: []byte(`[1]`), Release: "r", NextCursor: "c"},
-		`{"data":{},"meta":{"nextCursor":null}}`:                            {Data: []byte(`{}`)},
-		`{"type":"FeatureCollection"}`:                                      {Data: []byte(`{"type":"FeatureCollection"}`)},
-		`[1]`:                                                               {Data: []byte(`[1]`)},
-		"a,b\n":                                                             {},
+		`{"atlasRelease":"r","data":[1],"meta":{"nextCursor":"c"},"new":1}`: {
+			Data: []byte(`[1]`), Release: "r", NextCursor: "c",
+		},
+		`{"data":{},"meta":{"nextCursor":null}}`: {Data: []byte(`{}`)},
+		`{"type":"FeatureCollection"}`: {
+			Data: []byte(`{"type":"FeatureCollection"}`),
+		},
+		`[1]`:   {Data: []byte(`[1]`)},
+		"a,b\n": {},
 	} {
-		resp, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }).Get(t.Context(), "/", nil, nil)
+		resp, err := stubClient(t,
+			func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }).Get(t.Context(), "/", nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, atlas.Response{Data: resp.Data, Release: resp.Release, NextCursor: resp.NextCursor}, body)
 		assert.Equal(t, body, string(resp.Body))
@@ -88,7 +93,9 @@ func TestResponseShowsDeprecation(t *testing.T) {
 
 func TestADocumentWithADataMemberIsNotAnEnvelope(t *testing.T) {
 	const document = `{"title":"a page","data":[1]}`
-	resp, err := stubClient(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }).Get(t.Context(), "/x", nil, nil)
+	resp, err := stubClient(t,
+		func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, document) }).Get(t.Context(), "/x", nil,
+		nil)
 	require.NoError(t, err)
 	assert.JSONEq(t, document, string(resp.Data))
 }
@@ -110,7 +117,8 @@ func TestAPageWithTooManyVerticesIsHalved(t *testing.T) {
 		}
 		writePage(w, `{"matches":[{"code":"`+r.URL.Query().Get("limit")+`"}]}`, "")
 	})
-	assert.Equal(t, []atlas.Intersection{{Code: "250"}}, allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Detail: atlas.DetailLow})))
+	assert.Equal(t, []atlas.Intersection{{Code: "250"}},
+		allRows(t, c.Intersects(t.Context(), atlas.BoxQuery{Detail: atlas.DetailLow})))
 }
 
 func TestASignatureIsNeitherCachedNorQuoted(t *testing.T) {

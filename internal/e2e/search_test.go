@@ -29,7 +29,9 @@ func TestClientPostcode(t *testing.T) {
 	c, srv := clientAndMock(t)
 	found, _, err := c.Postcode(t.Context(), " zt11aa", atlas.Scope{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"ZT1 1AA", "terminated", "2020-06"}, []string{found.Postcode, found.Status, found.Terminated})
+	assert.Equal(t, []string{"ZT1 1AA", "terminated", "2020-06"}, []string{
+		found.Postcode, found.Status, found.Terminated,
+	})
 	around, _, err := c.FindContaining(t.Context(), atlas.ContainsQuery{Position: atlas.Position{Point: *found.Point}})
 	require.NoError(t, err)
 	assert.Equal(t, around, found.Placements)
@@ -58,7 +60,19 @@ func TestPostcodesGoAHundredAtATime(t *testing.T) {
 
 func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 	c, srv := clientAndMock(t)
-	inputs := []string{"", "M1 1AE", " \t", "LS1", "BT1 1AA", "\ufeff", "ZZ1 1AA", "M1 1AE,LS1 1AA", "ZY1 1AA", "m11ae", "LS1 1AA"}
+	inputs := []string{
+		"",
+		"M1 1AE",
+		" \t",
+		"LS1",
+		"BT1 1AA",
+		"\ufeff",
+		"ZZ1 1AA",
+		"M1 1AE,LS1 1AA",
+		"ZY1 1AA",
+		"m11ae",
+		"LS1 1AA",
+	}
 	results := allRows(t, c.Postcodes(t.Context(), inputs, atlas.Scope{}))
 	assert.Len(t, srv.Requests(), 1)
 	var statuses []string
@@ -72,7 +86,19 @@ func TestPostcodesEachHaveTheirOwnOutcome(t *testing.T) {
 			assert.Equal(t, alone, r.Postcode)
 		}
 	}
-	assert.Equal(t, []string{"invalid", "placed", "invalid", "invalid", "not-served", "invalid", "not-found", "invalid", "not-placed", "placed", "placed"}, statuses)
+	assert.Equal(t, []string{
+		"invalid",
+		"placed",
+		"invalid",
+		"invalid",
+		"not-served",
+		"invalid",
+		"not-found",
+		"invalid",
+		"not-placed",
+		"placed",
+		"placed",
+	}, statuses)
 	assert.ErrorIs(t, results[6].Err, atlas.ErrNotFound)
 
 	srv.ResetLog()
@@ -99,13 +125,18 @@ func TestPostcodesAreSentOnlyWhenDue(t *testing.T) {
 
 func TestPostcodesAreNeverGivenAnothersResult(t *testing.T) {
 	resolve := func(entries string) ([]atlas.PostcodeResult, error) {
-		return collect(clientReturning(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), somePostcodes(2), authoritiesOnly))
+		return collect(
+			clientReturning(t, `{"postcodes":`+entries+`}`).Postcodes(t.Context(), somePostcodes(2), authoritiesOnly),
+		)
 	}
 	results, err := resolve(`[{"index":1,"status":"second"},{"index":0,"status":"first"}]`)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"first", "second"}, []string{results[0].Status, results[1].Status})
 
-	for _, entries := range []string{`null`, `[{"index":0}]`, `[{"index":0},{"index":0}]`, `[{"index":0},{"index":2}]`, `[{"index":0},{"index":1},{"index":2}]`} {
+	for _, entries := range []string{
+		`null`, `[{"index":0}]`, `[{"index":0},{"index":0}]`,
+		`[{"index":0},{"index":2}]`, `[{"index":0},{"index":1},{"index":2}]`,
+	} {
 		results, err := resolve(entries)
 		assert.ErrorContains(t, err, "do not match", entries)
 		assert.Empty(t, results)
@@ -118,8 +149,13 @@ func TestClientSearchPlaces(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, places, 2)
 	assert.Equal(t, atlas.Place{
-		Reference: "localAuthority/E06000001", Kind: "area", Name: "Alderbeck", Geography: "localAuthority", Code: "E06000001",
-		Match: "exact", BoundaryReleases: []string{"2025-05-uk-bgc-v2", "2023-05-uk-bgc-v2"},
+		Reference:        "localAuthority/E06000001",
+		Kind:             "area",
+		Name:             "Alderbeck",
+		Geography:        "localAuthority",
+		Code:             "E06000001",
+		Match:            "exact",
+		BoundaryReleases: []string{"2025-05-uk-bgc-v2", "2023-05-uk-bgc-v2"},
 	}, places[0])
 }
 
@@ -162,7 +198,11 @@ func TestNoErrorHoldsAPostcode(t *testing.T) {
 func TestASearchOfAMisspeltGeographyIsAnError(t *testing.T) {
 	c, _ := clientAndMock(t)
 	find := func(geography, release string) error {
-		return errorOf(c.FindPlaces(t.Context(), atlas.PlaceQuery{Text: "Atlantis", Geography: geography, BoundaryRelease: release}))
+		return errorOf(
+			c.FindPlaces(t.Context(), atlas.PlaceQuery{
+				Text: "Atlantis", Geography: geography, BoundaryRelease: release,
+			}),
+		)
 	}
 	require.NoError(t, find("ward", ""))
 	assert.ErrorContains(t, find("wards", ""), "wards")

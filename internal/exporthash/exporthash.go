@@ -40,13 +40,16 @@ func (c *Checker) Write(p []byte) (int, error) {
 	c.held = append(c.held, p...)
 	keep := len(c.member) + 1
 	if i := c.find(); i > 0 && i+len(c.member) < len(c.held) {
-		from, to := i, i+len(c.member)
+		from := i
+		to := i + len(c.member)
 		if c.held[from-1] == ',' {
 			from--
 		} else if c.held[to] == ',' {
 			to++
 		}
-		c.held, c.found, keep = append(c.held[:from], c.held[to:]...), true, 1
+		c.held = append(c.held[:from], c.held[to:]...)
+		c.found = true
+		keep = 1
 	}
 	if n := len(c.held) - keep; n > 0 {
 		c.sum.Write(c.held[:n])

@@ -45,7 +45,8 @@ func matches(t require.TestingT, file, hash string, sizes ...int) bool {
 
 var members = []string{
 	`"schemaVersion":1`, `"value":1e-7`, `"category":"<a> & é"`, `"records":[["E1",null],["E2",1.50]]`,
-	`"source":{"contentHash":"sha256:` + strings.Repeat("0", 64) + `","a":1}`, `"note":"\"contentHash\":\"sha256:\",\n"`,
+	`"source":{"contentHash":"sha256:` + strings.Repeat("0", 64) + `","a":1}`,
+	`"note":"\"contentHash\":\"sha256:\",\n"`,
 }
 
 func TestEveryPositionAndSplit(t *testing.T) {
@@ -83,7 +84,8 @@ func TestOtherFilesDoNotMatch(t *testing.T) {
 	} {
 		assert.False(t, matches(t, other, hash), name)
 	}
-	assert.False(t, matches(t, file, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(file)))), "the hash of the whole file")
+	assert.False(t, matches(t, file, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(file)))),
+		"the hash of the whole file")
 }
 
 func BenchmarkChecker(b *testing.B) {

@@ -15,7 +15,8 @@ const slowRouteTimeout = 2 * time.Minute
 // CallOptions returns a context's options with what the Atlas documents of a
 // request, given its escaped path below the base URL.
 func CallOptions(ctx context.Context, escapedPath string, query url.Values) callopt.Options {
-	o, route := callopt.From(ctx), Find(escapedPath)
+	o := callopt.From(ctx)
+	route := Find(escapedPath)
 	o.Route = route.Pattern
 	o.DocumentedCost = route.Cost(query)
 	o.Download = route.Download

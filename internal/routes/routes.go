@@ -39,7 +39,8 @@ func matches(pattern, path string) bool {
 			if pattern[0] != path[0] {
 				return false
 			}
-			pattern, path = pattern[1:], path[1:]
+			pattern = pattern[1:]
+			path = path[1:]
 			continue
 		}
 		pattern = pattern[strings.IndexByte(pattern, '}')+1:]

@@ -18,7 +18,10 @@ func TestNoRouteHidesAnother(t *testing.T) {
 }
 
 func TestPathsThatAreNotRoutes(t *testing.T) {
-	for _, path := range []string{"", "measures", "/measures/", "/measures/a/b", "/data//series", "/documents/.json", "/documents/a.yaml", "/v1/measures"} {
+	for _, path := range []string{
+		"", "measures", "/measures/", "/measures/a/b",
+		"/data//series", "/documents/.json", "/documents/a.yaml", "/v1/measures",
+	} {
 		assert.Zero(t, Find(path), path)
 	}
 }

@@ -23,7 +23,7 @@ func Nearest(typed string, names []string) (nearest []string) {
 	for _, name := range names {
 		lower := strings.ToLower(name)
 		edits := editsToPrefixes(typed, lower)
-		m := match{name, slices.Min(edits), edits[len(edits)-1]}
+		m := match{name: name, start: slices.Min(edits), full: edits[len(edits)-1]}
 		if m.start <= min((len(typed)+3)/4, 3) || strings.Contains(lower, typed) {
 			matches = append(matches, m)
 		}

@@ -9,7 +9,8 @@ import (
 // that they share. For each of a it returns an index in b, or -1. Two names are
 // paired only if each is more like the other than like any unpaired name.
 func Pair(a, b []string) []int {
-	scores, pairs := make([][]float64, len(a)), make([]int, len(a))
+	scores := make([][]float64, len(a))
+	pairs := make([]int, len(a))
 	for i := range a {
 		pairs[i] = -1
 		for j := range b {
@@ -21,7 +22,8 @@ func Pair(a, b []string) []int {
 		for i := range a {
 			for j := range b {
 				if pairs[i] < 0 && !slices.Contains(pairs, j) && isBest(scores, pairs, i, j) {
-					pairs[i], paired = j, true
+					pairs[i] = j
+					paired = true
 				}
 			}
 		}
@@ -47,7 +49,8 @@ func isBest(scores [][]float64, pairs []int, i, j int) bool {
 
 // likeness is the share of two names' words that both have.
 func likeness(a, b string) float64 {
-	wordsA, wordsB := words(a), words(b)
+	wordsA := words(a)
+	wordsB := words(b)
 	shared := 0
 	for _, word := range wordsA {
 		if slices.Contains(wordsB, word) {

@@ -24,8 +24,15 @@ import (
 
 // untyped are the operations that are left to Client.Get.
 var untyped = []string{
-	"GET /", "GET /openapi.yaml", "GET /docs", "GET /documents/{}.json", "GET /atlas-lookups/{}.json", "GET /atlas-pages/{}.json",
-	"GET /terrain", "GET /terrain/{}", "GET /terrain/elevation/point",
+	"GET /",
+	"GET /openapi.yaml",
+	"GET /docs",
+	"GET /documents/{}.json",
+	"GET /atlas-lookups/{}.json",
+	"GET /atlas-pages/{}.json",
+	"GET /terrain",
+	"GET /terrain/{}",
+	"GET /terrain/elevation/point",
 	"GET /geographies",    // a redirect
 	"GET /areas:validate", // ValidateAreas posts, which costs the same and takes more rows
 }
@@ -33,8 +40,18 @@ var untyped = []string{
 // neverSet are the fields that these answers of the mock leave zero. The
 // client's own tests fill those that it has to work out.
 var neverSet = []string{
-	"Analysis.Dimensions", "Analysis.Path", "AreaDescription.Postcodes", "BoundaryComparison.Changed", "BoundaryComparison.ChangedCount", "Breakdown.Err",
-	"MapResource.MinZoom", "MeasureSeries.Unit", "Observation.SourceAreaCode", "Postcode.Terminated", "TileJSON.MinZoom", "Value.Partial",
+	"Analysis.Dimensions",
+	"Analysis.Path",
+	"AreaDescription.Postcodes",
+	"BoundaryComparison.Changed",
+	"BoundaryComparison.ChangedCount",
+	"Breakdown.Err",
+	"MapResource.MinZoom",
+	"MeasureSeries.Unit",
+	"Observation.SourceAreaCode",
+	"Postcode.Terminated",
+	"TileJSON.MinZoom",
+	"Value.Partial",
 }
 
 func TestEveryDataOperationHasATypedCall(t *testing.T) {
@@ -64,7 +81,7 @@ func TestEveryDataOperationHasATypedCall(t *testing.T) {
 		skipped++
 		t.Run(job.name, func(t *testing.T) {
 			skipped--
-			job.run(&check{t, connect(t, job.srv), job.srv, filled})
+			job.run(&check{T: t, c: connect(t, job.srv), srv: job.srv, filled: filled})
 		})
 	}
 	if t.Failed() || skipped > 0 {
@@ -116,13 +133,16 @@ type outcome[T any] struct {
 	err   error
 }
 
-func one[T any](value T, _ *atlas.Response, err error) outcome[T] { return outcome[T]{value, err} }
+func one[T any](value T, _ *atlas.Response, err error) outcome[T] {
+	return outcome[T]{value: value, err: err}
+}
 
-func whole[T any](value T, err error) outcome[T] { return outcome[T]{value, err} }
+func whole[T any](value T, err error) outcome[T] { return outcome[T]{value: value, err: err} }
 
 func all[T any](listing iter.Seq2[T, error]) (o outcome[[]T]) {
 	for row, err := range listing {
-		o.value, o.err = append(o.value, row), err
+		o.value = append(o.value, row)
+		o.err = err
 	}
 	return o
 }
