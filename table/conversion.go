@@ -201,6 +201,11 @@ func (c *conversion) finish(wanted countries) {
 
 func (c *conversion) last() *crosswalk { return c.chain[len(c.chain)-1] }
 
+// estimates reports whether it splits areas, or moves them whole to where they mostly lie.
+func (c *conversion) estimates() bool {
+	return slices.ContainsFunc(c.chain, func(x *crosswalk) bool { return x.rank() >= estimated })
+}
+
 // ids lists the crosswalks that were read, in the order in which they apply.
 func (c *conversion) ids() (ids []string) {
 	for _, x := range c.chain {

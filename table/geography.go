@@ -56,6 +56,11 @@ func (p *Plan) chooseConversions(ctx context.Context, r *router, measures []atla
 				atlas.ErrInvalidInput, m.ID)
 		}
 	}
+	var origins []origin
+	for _, year := range slices.Sorted(maps.Keys(p.areas)) {
+		from := origin{geography: p.Geography, year: year, areas: new(p.areas[year]), countries: p.countriesOf(year)}
+		origins = append(origins, from)
+	}
 	all, err := r.routesFrom(ctx, p.Geography)
 	if err != nil {
 		return err
@@ -64,53 +69,50 @@ func (p *Plan) chooseConversions(ctx context.Context, r *router, measures []atla
 	if err != nil {
 		return err
 	}
-	to := routes[0].end().Geography
+	conversions, placed, err := r.convertAll(ctx, origins, routes)
+	if err != nil {
+		return err
+	}
+	if len(routes) == 0 || placed == 0 && p.query.Crosswalk == "" {
+		choices, err := r.reachable(ctx, origins, all, p.query.To)
+		subject := p.Series[0].Measure + " by " + p.Geography
+		return cmp.Or[error](err, &atlas.ChoiceError{
+			Subject: subject, Field: "target geography", Given: p.query.To, Choices: choices,
+		})
+	}
 
-	p.conversions = make(map[int]*conversion)
-	placed := 0
-	for _, year := range slices.Sorted(maps.Keys(p.areas)) {
-		from := origin{geography: p.Geography, year: year, areas: new(p.areas[year]), countries: p.countriesOf(year)}
-		c, err := r.convert(ctx, from, routes)
-		if err != nil {
-			return err
-		}
-		placed += c.placed
-		p.conversions[year] = c
-		p.areas[year] = c.last().targets
+	p.Geography = routes[0].end().Geography
+	p.conversions = conversions
+	for _, from := range origins {
+		c := conversions[from.year]
+		p.areas[from.year] = c.last().targets
 		p.Crosswalks = appendNew(p.Crosswalks, c.ids()...)
-		p.noteConversion(c)
+		p.noteConversion(c, from)
 	}
-	if placed == 0 && p.query.Crosswalk == "" {
-		others := slices.DeleteFunc(ends(all), func(geography string) bool { return geography == to })
-		subject := fmt.Sprintf("%s by %s", p.Series[0].Measure, p.Geography)
-		return &atlas.ChoiceError{Subject: subject, Field: "target geography", Given: to, Choices: others}
-	}
-	p.Geography = to
 	return nil
 }
 
 // allowedRoutes keeps those that the query asks for, which all have one end.
 func (p *Plan) allowedRoutes(routes []route) ([]route, error) {
-	to := p.query.To
-	named := p.query.Crosswalk
-	if to != "" {
-		reachable := ends(routes)
-		if routes = leadingTo(to, routes); len(routes) == 0 {
-			return nil, &atlas.ChoiceError{Subject: p.Geography, Field: "target geography", Given: to, Choices: reachable}
-		}
+	if p.query.To != "" {
+		routes = leadingTo(p.query.To, routes)
 	}
-	if named == "" {
+	named := p.query.Crosswalk
+	if named == "" || p.query.To != "" && len(routes) == 0 {
 		return routes, nil
 	}
 	var ids []string
-	routes = slices.DeleteFunc(routes, func(r route) bool {
+	var allowed []route
+	for _, r := range routes {
 		ids = appendNew(ids, r[0].ids()...)
-		return !slices.Contains(r[0].ids(), named)
-	})
-	if len(routes) == 0 {
+		if slices.Contains(r[0].ids(), named) && (p.query.To != "" || len(r) == 1) {
+			allowed = append(allowed, r)
+		}
+	}
+	if allowed == nil {
 		return nil, &atlas.ChoiceError{Subject: p.Geography, Field: "crosswalk", Given: named, Choices: ids}
 	}
-	return leadingTo(cmp.Or(to, routes[0][0].to.Geography), routes), nil
+	return allowed, nil
 }
 
 // countriesOf returns those that the sources with the codes of a year cover.
@@ -127,13 +129,19 @@ func (p *Plan) countriesOf(year int) (all countries) {
 	return all
 }
 
-func (p *Plan) noteConversion(c *conversion) {
+const estimatesNote = "The areas do not nest, so the sums are estimates."
+
+func (p *Plan) noteConversion(c *conversion, from origin) {
 	var steps []string
 	for _, x := range c.chain {
-		steps = append(steps, strings.Join(x.loaded, " with "))
+		steps = append(steps, strings.Join(x.loaded, " and "))
 	}
 	p.notef("The figures are added up by the crosswalk %s.", strings.Join(steps, ", then "))
-	if slices.ContainsFunc(c.chain, func(x *crosswalk) bool { return x.rank() >= estimated }) {
-		p.notef("The areas do not nest, so the sums are estimates.")
+	if c.estimates() {
+		p.notef(estimatesNote)
+	}
+	if c.lost > 0 {
+		p.notef("No crosswalk carries %d of the %s codes of %d. A figure for any of them cannot be converted.",
+			c.lost, from.geography, from.year)
 	}
 }

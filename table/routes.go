@@ -98,7 +98,7 @@ func (r route) drawbacks(year int) []int {
 }
 
 // convert tries some routes, the best first, until one places every area. If
-// none does, it returns the one that places the most. There must be a route.
+// none does, it returns the one that places the most. With no routes it is nil.
 func (r *router) convert(ctx context.Context, from origin, routes []route) (best *conversion, err error) {
 	slices.SortStableFunc(routes, func(a, b route) int {
 		newerEnd := cmp.Compare(b.end().BoundaryRelease, a.end().BoundaryRelease)
@@ -124,14 +124,49 @@ func (r *router) convert(ctx context.Context, from origin, routes []route) (best
 	return best, nil
 }
 
+// convertAll returns each origin's conversion by its year, and how many areas they place.
+func (r *router) convertAll(
+	ctx context.Context, origins []origin, routes []route,
+) (byYear map[int]*conversion, placed int, err error) {
+	byYear = make(map[int]*conversion)
+	for _, from := range origins {
+		c, err := r.convert(ctx, from, routes)
+		if c == nil {
+			return nil, 0, err
+		}
+		byYear[from.year] = c
+		placed += c.placed
+	}
+	return byYear, placed, nil
+}
+
+// reachable lists where some routes lead, but for one geography. Recodings only
+// go forward, so routes that all start from older codes have to be tried.
+func (r *router) reachable(ctx context.Context, origins []origin, routes []route, but string) (list []string, err error) {
+	startsInTime := func(r route) bool { return yearOf(r[0].from.BoundaryRelease) >= origins[0].year }
+	for _, geography := range slices.DeleteFunc(ends(routes), func(end string) bool { return end == but }) {
+		candidates := leadingTo(geography, routes)
+		if !slices.ContainsFunc(candidates, startsInTime) {
+			_, placed, err := r.convertAll(ctx, origins, candidates)
+			if err != nil {
+				return nil, err
+			} else if placed == 0 {
+				continue
+			}
+		}
+		list = append(list, geography)
+	}
+	return list, nil
+}
+
 // parents converts some areas to the geography that holds them. It returns nil
 // if no route leads there.
 func (r *router) parents(ctx context.Context, geography string, own areas, to string) (*conversion, error) {
 	routes, err := r.routesFrom(ctx, geography)
-	if routes = leadingTo(to, routes); err != nil || len(routes) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return r.convert(ctx, origin{geography: geography, year: yearOf(own.release), areas: &own}, routes)
+	return r.convert(ctx, origin{geography: geography, year: yearOf(own.release), areas: &own}, leadingTo(to, routes))
 }
 
 // follow works out where a route takes each area.

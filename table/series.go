@@ -139,7 +139,8 @@ func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*s
 		missing = missing.without(src.countries())
 	}
 	for _, country := range missing {
-		p.notef("%s has figures for %s only in other periods or code years.", m.ID, cmp.Or(countryNames[country], country))
+		p.notef("%s is not in the table, though %s has it in other periods or code years.",
+			cmp.Or(countryNames[country], country), m.ID)
 	}
 }
 

@@ -108,8 +108,8 @@ func (r *reader) appendSum(rows []Row, series *Series, target string, total sum)
 	return append(rows, row)
 }
 
-func (r *reader) omit(o Omission) {
-	if r.query.OnOmit != nil {
-		r.query.OnOmit(o)
+func (p *Plan) omit(o Omission) {
+	if p.query.OnOmit != nil {
+		p.query.OnOmit(o)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -25,7 +26,8 @@ func (a *app) dataCommand() *cobra.Command {
 	var (
 		q          atlas.ObservationQuery
 		dimensions = members{}
-		format     = "csv"
+		format     string
+		formats    = []string{"csv", "ndjson"}
 		style      sheet.Style
 	)
 	cmd := &cobra.Command{
@@ -42,7 +44,8 @@ the valid ones are listed. 'atlas table' reads several series or periods.`,
 		Args:              exactly("MEASURE"),
 		ValidArgsFunction: a.completeFrom(measureIDs),
 		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
-			q.Measure, q.Dimensions = args[0], make(map[string]string)
+			q.Measure = args[0]
+			q.Dimensions = make(map[string]string)
 			for name, list := range dimensions {
 				if len(list) > 1 || list[0] == atlas.AllMembers {
 					return usageError(fmt.Errorf("data takes one member of %s", name), useTable)
@@ -55,19 +58,24 @@ the valid ones are listed. 'atlas table' reads several series or periods.`,
 			if a.verbose {
 				q.OnVia = func(via atlas.Via) { a.Logger().Info("reading", "via", via) }
 			}
-			if format == "ndjson" {
-				return a.data(ctx, c, q, a.ndjsonObservations())
-			}
-			return a.data(ctx, c, q, a.csvObservations(style))
+			err := a.writeWhole(true, func(out io.Writer) error {
+				if cmp.Or(format, a.output.format(formats)) == "ndjson" {
+					return a.data(ctx, c, q, ndjsonObservations(out))
+				}
+				return a.data(ctx, c, q, csvObservations(out, style))
+			})
+			return suggestMeasures(ctx, c, err)
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&q.Geography, "geography", "g", "", "the `KIND` of area, such as ward")
 	flags.StringVarP(&q.Period, "period", "p", "", "the `PERIOD`, such as 2022, or latest")
-	flags.IntVar(&q.CodeYear, "code-year", 0, "the `YEAR` of the area codes (default the newest that has the period)")
+	flags.IntVar(&q.CodeYear, "code-year", 0,
+		"the `YEAR` of the area codes (default the newest that has the period)")
 	flags.VarP(dimensions, "dimension", "d", "a member of a dimension, as `NAME=MEMBER`; once for each dimension")
 	flags.StringVar(&q.Place, "place", "", "only the `AREA` with this code or name")
-	choiceFlag(cmd, &format, "format", "how to write the rows", "csv", "ndjson")
+	choiceFlag(cmd, &format, "format", "how to write the rows (default csv)", formats...)
+	a.outputFlag(cmd)
 	choiceFlag(cmd, (*string)(&q.Via), "via", "how to read them (default the cheaper)", "pages", "export")
 	styleFlags(cmd, &style)
 	onlyOnce(cmd, useTable, "geography", "period", "code-year", "place")
@@ -122,6 +130,32 @@ func explainQuery(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery
 	return cmp.Or(checkPlace(ctx, c, q), usageError(failure))
 }
 
+// suggestMeasures adds, to the error that a measure lacks a geography, the
+// measures of its topic that have it.
+func suggestMeasures(ctx context.Context, c *atlas.Client, failure error) error {
+	choice, ok := errors.AsType[*atlas.ChoiceError](failure)
+	if !ok || choice.Field != "geography" || choice.Given == "" {
+		return failure
+	}
+	all, _, _ := c.Measures(ctx) // without them there is just no hint
+	asked, err := atlas.FindMeasure(all, choice.Subject)
+	if err != nil || asked.Topic == "" {
+		return failure
+	}
+	var ids []string
+	for _, m := range all {
+		hasGeography := slices.ContainsFunc(m.Sources, func(s atlas.Source) bool { return s.Geography.Type == choice.Given })
+		if m.Topic == asked.Topic && hasGeography {
+			ids = append(ids, m.ID)
+		}
+	}
+	if ids == nil {
+		return failure
+	}
+	hint := fmt.Sprintf("On the same topic, these have %s: %s", choice.Given, strings.Join(ids, ", "))
+	return withHints(explainChoice(choice), hint)
+}
+
 // checkPlace returns an error if the query's place is unknown, or is not one of its areas but holds some.
 func checkPlace(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery) error {
 	if q.Place == "" {
@@ -147,19 +181,20 @@ type observationWriter struct {
 	close func() error
 }
 
-func (a *app) csvObservations(style sheet.Style) observationWriter {
+func csvObservations(out io.Writer, style sheet.Style) observationWriter {
 	names := []string{"areaCode", "period", "value", "category", "status", "lowerBound", "upperBound", "sourceAreaCode"}
-	w := output.NewCSV(a.Out, columnsNamed(names), style)
+	w := output.NewCSV(out, columnsNamed(names), style)
 	return observationWriter{close: w.Close, write: func(o atlas.Observation) error {
 		value, lower, upper := numbersOf(o)
 		return w.Write([]output.Cell{
-			output.Text(o.AreaCode), output.Text(o.Period), value, output.Text(o.Category), output.Text(o.Status), lower, upper, output.Text(o.SourceAreaCode),
+			output.Text(o.AreaCode), output.Text(o.Period), value, output.Text(o.Category),
+			output.Text(o.Status), lower, upper, output.Text(o.SourceAreaCode),
 		})
 	}}
 }
 
-func (a *app) ndjsonObservations() observationWriter {
-	w := bufio.NewWriter(a.Out)
+func ndjsonObservations(out io.Writer) observationWriter {
+	w := bufio.NewWriter(out)
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
 	return observationWriter{close: w.Flush, write: func(o atlas.Observation) error {

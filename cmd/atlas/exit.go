@@ -52,8 +52,6 @@ func withHints(err error, hints ...string) error {
 	return exitError{error: err, code: exitCode(err), hints: slices.Concat(hintsFor(err), hints)}
 }
 
-func blameInput(err error) error { return err }
-
 // exitCodes gives the code of each kind of error. The first that matches counts.
 var exitCodes = []struct {
 	code  int

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,10 +40,10 @@ func (a *app) tableFromMirror(ctx context.Context, job tableJob) error {
 		return err
 	}
 	hint := "'atlas sync " + job.mirror + "' fetches whatever is missing or damaged."
-	if job.format == "geojson" {
-		hint = "No mirror holds outlines, so --format geojson needs the server. Leave out --mirror."
+	if job.hasOutlines() {
+		hint = "No mirror holds outlines, so --format " + job.format + " needs the server. Leave out --mirror."
 	}
-	return exitError{err, exitIncomplete, []string{hint}}
+	return exitError{error: err, code: exitIncomplete, hints: []string{hint}}
 }
 
 // checkHeld names every file of a plan that a mirror lacks.
@@ -63,8 +62,9 @@ func checkHeld(job tableJob, manifest mirror.Manifest, plan *table.Plan) error {
 			missing = append(missing, name+"."+string(step.File.Format))
 		}
 	}
-	if job.format == "geojson" {
-		missing = append(missing, "/v1/map-resources/"+plan.Geography+"/"+cmp.Or(outlineReleases(plan.BoundaryReleases, job)[0], atlas.Latest))
+	if job.hasOutlines() {
+		release := append(job.outlineQuery(plan).BoundaryReleases, atlas.Latest)[0]
+		missing = append(missing, "/v1/map-resources/"+plan.Geography+"/"+release)
 	}
 	if missing == nil {
 		return nil

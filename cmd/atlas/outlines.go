@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,51 +13,64 @@ import (
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/output"
+	"github.com/atlasgo/atlas-go/internal/credit"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
+	"github.com/atlasgo/atlas-go/internal/outline"
 	"github.com/atlasgo/atlas-go/table"
 )
 
-// An outlineFile is the outlines of one boundary release.
-type outlineFile struct {
-	atlas.File
-	geography, credit string
-}
-
-// outlineReleases returns the boundary releases to try, in which "" is the newest.
-func outlineReleases(fitting []string, job tableJob) []string {
-	if job.release != "" || len(fitting) == 0 {
-		return []string{job.release}
+// outlineQuery picks the outlines of a plan's areas, unless --release names others.
+func (job tableJob) outlineQuery(plan *table.Plan) outline.Query {
+	q := outline.Query{
+		Geography: plan.Geography, BoundaryReleases: plan.BoundaryReleases, Detail: job.detail, Release: plan.Release,
 	}
-	return fitting
-}
-
-// findOutlines returns the outlines of the first of some releases that has them.
-func findOutlines(ctx context.Context, c *atlas.Client, geography string, releases []string, job tableJob) (outlineFile, error) {
-	releases = outlineReleases(releases, job)
-	var err error
-	for _, release := range releases {
-		var m atlas.MapResource
-		m, _, err = c.MapResource(ctx, atlas.MapID{Geography: geography, BoundaryRelease: release})
-		if err == nil {
-			f, err := m.OutlineFile(atlas.GeoJSON, job.detail)
-			return outlineFile{f, geography, "Outlines: " + m.Attribution}, err
-		}
-		if !errors.Is(err, atlas.ErrNotFound) {
-			break
-		}
+	if job.release != "" {
+		q.BoundaryReleases = []string{job.release}
 	}
-	return outlineFile{}, explainAreas(ctx, c, err, releases[0], geography)
+	return q
 }
 
-func (f outlineFile) step(ctx context.Context, c *atlas.Client) table.Step {
-	return table.Step{Purpose: "outlines", Path: f.Href, Tokens: c.OpenCost(ctx, f.File)}
+func findOutlines(ctx context.Context, c *atlas.Client, plan *table.Plan, job tableJob) (outline.Files, error) {
+	files, err := outline.Find(ctx, c, job.outlineQuery(plan))
+	return files, explainAreas(ctx, c, err, job.release, plan.Geography)
+}
+
+// showOutlineSteps is the answer to --dry-run for a job with outlines.
+func (a *app) showOutlineSteps(ctx context.Context, c *atlas.Client, plan *table.Plan, job tableJob) error {
+	files, err := findOutlines(ctx, c, plan, job)
+	if err != nil {
+		return err
+	}
+	return a.showSteps(c, slices.Concat(plan.Steps, mapped(files.Files, func(f atlas.File) table.Step {
+		return table.Step{Purpose: "outlines", Path: f.Href, Tokens: c.OpenCost(ctx, f)}
+	})))
+}
+
+// drawMap writes a table as SVG.
+func (a *app) drawMap(ctx context.Context, c *atlas.Client, plan *table.Plan, job tableJob) error {
+	report, err := plan.WriteSVG(ctx, a.Out, table.MapOptions{Detail: job.detail, BoundaryRelease: job.release})
+	if err != nil {
+		return explainAreas(ctx, c, err, job.release, plan.Geography)
+	}
+	a.warnOfMissingOutlines(report.Undrawn, "whose figures are not drawn")
+	a.sayWritten("a map of "+console.Count(report.Areas, "area"), report.Credits)
+	return nil
+}
+
+func (a *app) warnOfMissingOutlines(codes []string, result string) {
+	if len(codes) > 0 {
+		a.Error(fmt.Errorf("these outlines lack %s, such as %s, %s", console.Count(len(codes), "area"), codes[0], result),
+			"--release chooses other outlines.")
+	}
 }
 
 // features are the properties to give outlines.
 type features struct {
-	columns []output.Column // after the area's own
-	byCode  map[string]*feature
-	only    bool // an outline that has none is left out
-	credits []string
+	geography string
+	columns   []output.Column // after the area's own
+	byCode    map[string]*feature
+	only      bool // an outline that has none is left out
+	credits   []string
 }
 
 type feature struct {
@@ -66,11 +79,16 @@ type feature struct {
 }
 
 func (a *app) outlinesAlone(ctx context.Context, c *atlas.Client, job tableJob) error {
-	f, err := findOutlines(ctx, c, job.Geography, nil, job)
+	ctx = onerelease.Pin(ctx)
+	empty := &table.Plan{Geography: job.Geography}
+	if job.dryRun {
+		return a.showOutlineSteps(ctx, c, empty, job)
+	}
+	files, err := findOutlines(ctx, c, empty, job)
 	if err != nil {
 		return err
 	}
-	all := features{byCode: make(map[string]*feature), only: len(job.Places) > 0}
+	all := features{geography: job.Geography, byCode: make(map[string]*feature), only: len(job.Places) > 0}
 	if all.only {
 		year, _ := strconv.Atoi(fmt.Sprintf("%.4s", job.release)) // or 0, for the newest
 		codes, err := table.FindPlaces(ctx, c, job.Geography, year, job.Places)
@@ -81,84 +99,71 @@ func (a *app) outlinesAlone(ctx context.Context, c *atlas.Client, job tableJob) 
 			all.byCode[code] = new(feature)
 		}
 	}
-	if job.dryRun {
-		return a.showSteps(c, []table.Step{f.step(ctx, c)})
-	}
-	return a.writeFeatures(ctx, c, f, all)
+	return a.writeFeatures(ctx, files, all)
 }
 
 // joinOutlines writes a feature for each area, with a property for each series and period.
 func (a *app) joinOutlines(ctx context.Context, c *atlas.Client, plan *table.Plan, job tableJob) error {
-	f, err := findOutlines(ctx, c, plan.Geography, plan.BoundaryReleases, job)
+	files, err := findOutlines(ctx, c, plan, job)
 	if err != nil {
 		return err
 	}
-	if f.Release != plan.Release {
-		return atlas.ErrReleaseChanged
+	all := features{
+		geography: plan.Geography,
+		byCode:    make(map[string]*feature),
+		only:      len(job.Places) > 0,
+		credits:   credit.Lines(plan.Attribution),
 	}
-	if job.dryRun {
-		return a.showSteps(c, append(plan.Steps, f.step(ctx, c)))
-	}
-
-	all := features{byCode: make(map[string]*feature), only: len(job.Places) > 0, credits: describeCredits(plan.Attribution)}
-	var first []int // each series' first column
+	figures := figureColumns{withStatus: job.KeepPartial}
+	var first []int // each series' first figure
 	for _, s := range plan.Series {
-		first = append(first, len(all.columns))
+		first = append(first, figures.count)
 		for _, period := range s.Periods {
-			all.columns = append(all.columns, seriesColumn(s, period, true))
+			figures.add(s, s.Name()+":"+period)
 		}
 	}
+	all.columns = figures.columns
 	for r, err := range plan.Rows(ctx) {
 		if err != nil {
 			return err
 		}
 		area := all.byCode[r.AreaCode]
 		if area == nil {
-			area = &feature{r.AreaName, make([]output.Cell, len(all.columns))}
+			area = &feature{name: r.AreaName, cells: make([]output.Cell, len(all.columns))}
 			all.byCode[r.AreaCode] = area
 		}
-		area.cells[first[r.Series.Index]+slices.Index(r.Series.Periods, r.Period)] = figure(r)
+		figures.set(area.cells, first[r.Series.Index]+slices.Index(r.Series.Periods, r.Period), r)
 	}
-	return a.writeFeatures(ctx, c, f, all)
+	return a.writeFeatures(ctx, files, all)
 }
 
-func (a *app) writeFeatures(ctx context.Context, c *atlas.Client, f outlineFile, all features) error {
-	file, err := c.OpenFile(ctx, f.File)
+func (a *app) writeFeatures(ctx context.Context, files outline.Files, all features) error {
+	credits := slices.Concat(all.credits, files.Credits)
+	written := 0
+	var missing []string
+	err := a.writeWhole(len(files.Files) > 1, func(out io.Writer) (err error) {
+		w := output.NewGeoJSON(out, append(areaColumns(), all.columns...), strings.Join(credits, "\n"))
+		empty := &feature{cells: make([]output.Cell, len(all.columns))}
+		write := func(o outline.Outline) error {
+			if all.only && all.byCode[o.Code] == nil {
+				return nil
+			}
+			written++
+			area := cmp.Or(all.byCode[o.Code], empty)
+			return w.Write(append(areaCells(all.geography, o.Code, cmp.Or(o.Name, area.name)), area.cells...), o.Geometry)
+		}
+		if missing, err = files.Each(ctx, slices.Collect(maps.Keys(all.byCode)), write); err != nil {
+			return err
+		}
+		for _, code := range missing {
+			_ = write(outline.Outline{Code: code}) // Close reports it
+		}
+		return w.Close()
+	})
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	credits := slices.Concat(all.credits, []string{f.credit})
-	w := output.NewGeoJSON(a.Out, append(areaColumns(), all.columns...), strings.Join(credits, "\n"))
-	written, empty := 0, &feature{cells: make([]output.Cell, len(all.columns))}
-	write := func(outline output.Outline, area *feature) error {
-		written++
-		return w.Write(append(areaCells(f.geography, outline.Code, cmp.Or(outline.Name, area.name)), area.cells...), outline.Geometry)
-	}
-	for outline, err := range output.ReadOutlines(file) {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		area := all.byCode[outline.Code]
-		if area == nil && all.only {
-			continue
-		}
-		delete(all.byCode, outline.Code)
-		if err := write(outline, cmp.Or(area, empty)); err != nil {
-			return err
-		}
-	}
-	unmapped := slices.Sorted(maps.Keys(all.byCode))
-	for _, code := range unmapped {
-		_ = write(output.Outline{Code: code}, all.byCode[code]) // Close reports it
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	if len(unmapped) > 0 {
-		a.Error(fmt.Errorf("these outlines lack %s, such as %s, whose features have no geometry", console.Count(len(unmapped), "area"), unmapped[0]),
-			"--release chooses other outlines.")
-	}
+	a.warnOfMissingOutlines(missing, "whose features have no geometry")
 	a.sayWritten(console.Count(written, "feature"), credits)
 	return nil
 }

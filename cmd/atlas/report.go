@@ -78,5 +78,7 @@ type failure struct {
 }
 
 func failures(failed []mirror.Failure) []failure {
-	return mapped(failed, func(f mirror.Failure) failure { return failure{f.Path, f.Err.Error(), errors.Is(f, fs.ErrNotExist)} })
+	return mapped(failed, func(f mirror.Failure) failure {
+		return failure{Path: f.Path, Error: f.Err.Error(), Missing: errors.Is(f, fs.ErrNotExist)}
+	})
 }

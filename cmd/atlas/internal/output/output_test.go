@@ -61,26 +61,12 @@ func TestParquet(t *testing.T) {
 }
 
 func TestGeoJSON(t *testing.T) {
-	const file = `{"type":"FeatureCollection","name":"features","bbox":[1,2,3,4],"features":[
-		{"type":"Feature","id":1,"properties":{"id":1,"code":"E1","name":"One"},"geometry":{"type":"Point","coordinates":[1.10,2]}}]}`
 	var text strings.Builder
 	w := output.NewGeoJSON(&text, columns, "credits")
-	for outline, err := range output.ReadOutlines(strings.NewReader(file)) {
-		require.NoError(t, err)
-		assert.Equal(t, output.Outline{Code: "E1", Name: "One", Geometry: json.RawMessage(`{"type":"Point","coordinates":[1.10,2]}`)}, outline)
-		require.NoError(t, w.Write(rows[2], outline.Geometry))
-	}
+	require.NoError(t, w.Write(rows[2], json.RawMessage(`{"type":"Point","coordinates":[1.10,2]}`)))
 	require.NoError(t, w.Write(rows[1], nil))
 	require.NoError(t, w.Close())
 	assert.JSONEq(t, `{"type":"FeatureCollection","attribution":"credits","features":[
 		{"type":"Feature","properties":{"name":"x","a:b":null},"geometry":{"type":"Point","coordinates":[1.1,2]}},
 		{"type":"Feature","properties":{"name":null,"a:b":-1e-7},"geometry":null}]}`, text.String())
-
-	for _, broken := range []string{"", `{"type":"Feature"}`, `{"features":[{"geometry":`} {
-		var last error
-		for _, err := range output.ReadOutlines(strings.NewReader(broken)) {
-			last = err
-		}
-		assert.Error(t, last, broken)
-	}
 }
