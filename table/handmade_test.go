@@ -34,7 +34,7 @@ var handmadeLookups = map[string]string{
 // handmade returns a client of a server with one table, of "people" by age for
 // four wards. It names its columns by older ids, and claims 9,000 rows so that
 // it is worth fetching. A first page has one row.
-func handmade(t *testing.T, young, old [4]int) *atlas.Client {
+func handmade(t *testing.T, young, old [4]int, tables map[string]string) *atlas.Client {
 	t.Helper()
 	values, columns := map[string][4]int{"young": young, "old": old}, `["residents-old","residents-young"]`
 	var records, series, exports, lookups []string
@@ -51,10 +51,10 @@ func handmade(t *testing.T, young, old [4]int) *atlas.Client {
 		exports = append(exports, fmt.Sprintf(`{"id":%q,"measureId":"residents-%[1]s",%s,"artifact":"t","href":"/v1/exports/e","bytes":%d,"contentHash":%q,
 			"recordCountByPeriod":{"2021":9000},"schema":{"measures":%s}}`, age, source, len(answers["/v1/exports/e"]), hash, columns))
 	}
-	for id, text := range handmadeLookups {
+	for id, text := range tables {
 		answers["/v1/lookups/"+id] = text
 		lookups = append(lookups, fmt.Sprintf(`{"id":%q,"kind":%[1]q,"rowCount":%d,"formats":{"csv":{"href":"/v1/lookups/%[1]s","bytes":%[3]d,"contentHash":"sha256:%x"}}}`,
-			id, strings.Count(text, "\n"), len(text), sha256.Sum256([]byte(text))))
+			id, strings.Count(text, "\n")-1, len(text), sha256.Sum256([]byte(text))))
 	}
 	answers["/v1/measures"] = `[{"id":"people","aggregation":{"kind":"extensive"},"dimensions":[{"id":"age","members":[{"code":"young"},{"code":"old"}]}],
 		"series":[` + strings.Join(series, ",") + `]}]`
@@ -81,9 +81,11 @@ func handmade(t *testing.T, young, old [4]int) *atlas.Client {
 	return c
 }
 
+var youngByWard = [4]int{4, 20, 300, 5000}
+
 func wards(t *testing.T) *atlas.Client {
 	t.Helper()
-	return handmade(t, [4]int{4, 20, 300, 5000}, [4]int{8, 0, 0, 0})
+	return handmade(t, youngByWard, [4]int{8, 0, 0, 0}, handmadeLookups)
 }
 
 func youngPeople() table.Query {
@@ -106,7 +108,7 @@ func TestColumnsWithOlderIDs(t *testing.T) {
 	assert.Equal(t, 3, plan.Tokens(), "a page, the file and the names")
 	assert.Equal(t, []string{"2023-05-uk"}, plan.BoundaryReleases)
 
-	plan, err := table.NewPlan(t.Context(), handmade(t, [4]int{4, 20, 300, 5000}, [4]int{4, 0, 0, 0}), q)
+	plan, err := table.NewPlan(t.Context(), handmade(t, youngByWard, [4]int{4, 0, 0, 0}, handmadeLookups), q)
 	require.NoError(t, err)
 	rows, err = drain(t.Context(), plan)
 	require.NoError(t, err)
@@ -136,7 +138,7 @@ func TestConversion(t *testing.T) {
 
 	q.To = "county"
 	_, err := table.NewPlan(t.Context(), wards(t), q)
-	assert.EqualError(t, err, `ward has no target geography "county". Choose from: constituency, localAuthority`)
+	assert.EqualError(t, err, `people by ward has no target geography "county". Choose from: constituency, localAuthority`)
 
 	for want, id := range map[string]string{
 		`splits the area "W1"`: "ward-2023-05-uk-to-local-authority-2023-05-uk-best-fit",

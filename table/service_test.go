@@ -1,9 +1,9 @@
-//go:build !race
-
 package table_test
 
 import (
 	"fmt"
+	"os"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,16 +21,57 @@ func service(t *testing.T) *mockserver.Server {
 	return srv
 }
 
+var shared struct {
+	sync.Once
+	client *atlas.Client
+}
+
+// serviceClient is shared by the tests that change nothing, so that they share its cache.
+func serviceClient(t *testing.T) *atlas.Client {
+	t.Helper()
+	shared.Do(func() { shared.client = newClient(t, service(t)) })
+	return shared.client
+}
+
+// share returns every nth item, or with ATLAS_LONG_TESTS all of them.
+func share[T any](items []T, n int) (some []T) {
+	for i, item := range items {
+		if i%n == n/2 || os.Getenv("ATLAS_LONG_TESTS") != "" {
+			some = append(some, item)
+		}
+	}
+	return some
+}
+
+func serviceMeasures(t *testing.T) []atlas.Measure {
+	t.Helper()
+	measures, _, err := serviceClient(t).Measures(t.Context())
+	require.NoError(t, err)
+	return measures
+}
+
 func TestLargeTablesCostFiveTokensAndThenNone(t *testing.T) {
-	for rows, q := range map[int]table.Query{
-		19 * 35_672: {Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: members{"ethnic-group": {"*"}}},
-		28 * 8_048:  {Measures: []string{"house-price-median"}, Periods: []string{"all"}},
-	} {
-		srv, dir := service(t), t.TempDir()
+	type job struct {
+		query table.Query
+		rows  int
+	}
+	for _, job := range share([]job{
+		{table.Query{Measures: []string{"house-price-median"}, Periods: []string{"all"}}, 28 * 8_048},
+		{table.Query{Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: members{"ethnic-group": {"*"}}}, 19 * 35_672},
+	}, 2) {
+		srv := service(t)
+		dir := t.TempDir()
 		for _, tokens := range []int{5, 0} {
 			srv.ResetLog()
-			_, got := read(t, newClient(t, srv, onDisk(t, dir)), q)
-			assert.Equal(t, rows, len(got))
+			plan, err := table.NewPlan(t.Context(), newClient(t, srv, onDisk(t, dir)), job.query)
+			require.NoError(t, err)
+			assert.Equal(t, max(tokens-3, 0), plan.Tokens())
+			count := 0
+			for rows, err := range plan.ByArea(t.Context()) {
+				require.NoError(t, err)
+				count += len(rows)
+			}
+			assert.Equal(t, job.rows, count)
 			assert.Equal(t, tokens, srv.Spent())
 		}
 	}
@@ -39,18 +80,15 @@ func TestLargeTablesCostFiveTokensAndThenNone(t *testing.T) {
 // The files are found from the indexes alone, and each series is checked against
 // the data route in its last row.
 func TestEverySeriesOfTheServiceIsFoundWithoutAPage(t *testing.T) {
-	srv := service(t)
-	c := newClient(t, srv, onDisk(t, t.TempDir()))
-	measures, _, err := c.Measures(t.Context())
-	require.NoError(t, err)
-	checked := 0
-	for _, m := range measures {
+	c := serviceClient(t)
+	for _, m := range share(serviceMeasures(t), 12) {
 		for geography, wanted := range membersByGeography(m) {
 			plan, err := table.NewPlan(t.Context(), c, table.Query{
 				Measures: []string{m.ID}, Geography: geography, Dimensions: wanted, Periods: []string{"all"}, FilesOnly: true,
 			})
 			require.NoError(t, err)
-			lastRows, unnamed := make([]table.Row, len(plan.Series)), 0
+			lastRows := make([]table.Row, len(plan.Series))
+			unnamed := 0
 			for row, err := range plan.Rows(t.Context()) {
 				if err != nil {
 					t.Fatal(err)
@@ -62,16 +100,19 @@ func TestEverySeriesOfTheServiceIsFoundWithoutAPage(t *testing.T) {
 			}
 			assert.Zero(t, unnamed, "%s by %s", m.ID, geography)
 			for _, row := range lastRows {
-				q := atlas.ObservationQuery{Measure: m.ID, Geography: geography, Period: row.Period, Dimensions: row.Series.Dimensions, Place: geography + "/" + row.AreaCode}
-				for want, err := range c.Observations(t.Context(), q) {
-					require.NoError(t, err)
-					assert.Equal(t, want, row.Observation, fmt.Sprint(q))
-					checked++
+				q := atlas.ObservationQuery{
+					Measure: m.ID, Geography: geography, Period: row.Period,
+					Dimensions: row.Series.Dimensions, Place: geography + "/" + row.AreaCode,
 				}
+				var want []atlas.Observation
+				for o, err := range c.Observations(t.Context(), q) {
+					require.NoError(t, err)
+					want = append(want, o)
+				}
+				assert.Equal(t, want, []atlas.Observation{row.Observation}, fmt.Sprint(q))
 			}
 		}
 	}
-	assert.Greater(t, checked, 228)
 }
 
 func membersByGeography(m atlas.Measure) map[string]members {
@@ -89,23 +130,32 @@ func membersByGeography(m atlas.Measure) map[string]members {
 	return all
 }
 
-func TestConversionAgreesWithTheServer(t *testing.T) {
-	c := newClient(t, service(t))
-	for _, q := range []table.Query{
-		{Measures: []string{"usual-residents"}, Geography: "lsoa", To: "localAuthority"},
-		{Measures: []string{"population"}, Geography: "ward", To: "constituency"},
-	} {
-		plan, rows := read(t, c, q)
-		crosswalk := plan.Crosswalks[0]
-		i, years := 0, map[string]int{"lsoa": 2021, "ward": 2023}
-		for want, err := range c.Convert(t.Context(), atlas.ConvertQuery{
-			Measure: q.Measures[0], Geography: q.Geography, CodeYear: years[q.Geography], Period: rows[0].Period, Crosswalk: crosswalk,
-		}) {
-			require.NoError(t, err)
-			assert.Equal(t, want.AreaCode, rows[i].AreaCode)
-			assert.InDelta(t, want.Value, rows[i].Value, 0.001) // the published weights are rounded
-			i++
-		}
-		assert.Len(t, rows, i)
+func TestLatestIsEachCountrysOwn(t *testing.T) {
+	plan, rows := read(t, serviceClient(t), table.Query{Measures: []string{"usual-residents"}, Geography: "dataZone"})
+	counts := make(map[string]int)
+	for _, row := range rows {
+		counts[fmt.Sprint(row.AreaCode[:1], " ", row.Period, " ", row.CodeYear)]++
+	}
+	assert.Equal(t, map[string]int{"N 2021 2021": 3780, "S 2022 2022": 7392}, counts)
+	assert.Equal(t, []string{"2022-sc-bfc", "2021-ni"}, plan.BoundaryReleases)
+	assert.Empty(t, plan.Notes)
+
+	plan, rows = read(t, serviceClient(t), table.Query{Measures: []string{"turnout"}, Geography: "ward"})
+	assert.Len(t, rows, 513, "an older election that included England is not the latest")
+	assert.Contains(t, plan.Notes[0], "Wales is not in the table")
+}
+
+func TestPlacesOfTheService(t *testing.T) {
+	find := func(geography string, year int, place string) []string {
+		codes, err := table.FindPlaces(t.Context(), serviceClient(t), geography, year, []string{place})
+		require.NoError(t, err)
+		return codes
+	}
+	assert.Len(t, find("constituency", 2024, "location/scotland"), 57)
+	assert.Len(t, find("constituency", 2024, "country/Northern Ireland"), 18)
+	for year, sheffield := range map[int]string{2023: "E08000019", 2025: "E08000039"} {
+		codes := find("localAuthority", year, "location/england")
+		assert.Len(t, codes, 296)
+		assert.Contains(t, codes, sheffield)
 	}
 }

@@ -131,7 +131,7 @@ func explainQuery(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery
 }
 
 // suggestMeasures adds, to the error that a measure lacks a geography, the
-// measures of its topic that have it.
+// measures of its topic that have it, or else those of its theme.
 func suggestMeasures(ctx context.Context, c *atlas.Client, failure error) error {
 	choice, ok := errors.AsType[*atlas.ChoiceError](failure)
 	if !ok || choice.Field != "geography" || choice.Given == "" {
@@ -139,21 +139,24 @@ func suggestMeasures(ctx context.Context, c *atlas.Client, failure error) error 
 	}
 	all, _, _ := c.Measures(ctx) // without them there is just no hint
 	asked, err := atlas.FindMeasure(all, choice.Subject)
-	if err != nil || asked.Topic == "" {
+	if err != nil || asked.Theme == "" {
 		return failure
 	}
-	var ids []string
+	var ofTopic, ofTheme []string
+	hasGeography := func(s atlas.Source) bool { return s.Geography.Type == choice.Given }
 	for _, m := range all {
-		hasGeography := slices.ContainsFunc(m.Sources, func(s atlas.Source) bool { return s.Geography.Type == choice.Given })
-		if m.Topic == asked.Topic && hasGeography {
-			ids = append(ids, m.ID)
+		if m.Theme == asked.Theme && slices.ContainsFunc(m.Sources, hasGeography) {
+			ofTheme = append(ofTheme, m.ID)
+			if m.Topic == asked.Topic {
+				ofTopic = append(ofTopic, m.ID)
+			}
 		}
 	}
-	if ids == nil {
+	related := cmp.Or(strings.Join(ofTopic, ", "), strings.Join(ofTheme, ", "))
+	if related == "" {
 		return failure
 	}
-	hint := fmt.Sprintf("On the same topic, these have %s: %s", choice.Given, strings.Join(ids, ", "))
-	return withHints(explainChoice(choice), hint)
+	return withHints(explainChoice(choice), "Related measures that have "+choice.Given+": "+related)
 }
 
 // checkPlace returns an error if the query's place is unknown, or is not one of its areas but holds some.

@@ -1,50 +1,41 @@
-// Command choropleth draws a measure on a map, from one call to Client.MapView.
-// It runs against the mock, whose areas and figures are synthetic.
+// Command choropleth draws a measure on a map, as "atlas table --format svg"
+// does. It runs against the mock, whose areas and figures are synthetic.
 //
 //	go run ./examples/choropleth > map.svg
 package main
 
 import (
 	"context"
-	"fmt"
+	"io"
 	"log"
 	"os"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/mockserver"
+	"github.com/atlasgo/atlas-go/table"
 )
 
 func main() {
-	svg, err := densityMap(context.Background())
-	if err == nil {
-		_, err = os.Stdout.Write(svg)
-	}
-	if err != nil {
+	if err := drawDensity(context.Background(), os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func densityMap(ctx context.Context) ([]byte, error) {
+func drawDensity(ctx context.Context, w io.Writer) error {
 	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// With no options, the client calls the public service.
 	client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()))
 	if err != nil {
-		return nil, err
+		return err
 	}
 
-	query := atlas.MapQuery{
-		// The release must hold the measure's codes, which are those of 2023.
-		Map:  atlas.MapID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
-		Box:  atlas.Box{-8.6, 49.6, 2.4, 59.6},
-		Zoom: 6,
-		Join: atlas.JoinQuery{Measure: "population-density", Period: "2024"},
-	}
-	view, err := client.MapView(ctx, query)
+	plan, err := table.NewPlan(ctx, client, table.Query{Measures: []string{"population-density"}})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return draw(query, view, fmt.Sprintf("People per km², %s (synthetic data)", view.Join.Period))
+	_, err = plan.WriteSVG(ctx, w, table.MapOptions{})
+	return err
 }
