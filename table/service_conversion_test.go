@@ -33,13 +33,14 @@ func TestConversionAgreesWithTheServer(t *testing.T) {
 		2021: converting("usual-residents", "msoa", "localAuthority"),
 		2023: converting("population", "ward", "constituency"),
 	} {
+		q.KeepPartial = true
 		plan, rows := read(t, c, q)
 		i := 0
 		for want, err := range c.Convert(t.Context(), atlas.ConvertQuery{
 			Measure: q.Measures[0], Geography: q.Geography, CodeYear: year, Period: rows[0].Period, Crosswalk: plan.Crosswalks[0],
 		}) {
 			require.NoError(t, err)
-			assert.Equal(t, want.AreaCode, rows[i].AreaCode)
+			require.Equal(t, want.AreaCode, rows[i].AreaCode)
 			assert.InDelta(t, want.Value, rows[i].Value, 0.001) // the published weights are rounded
 			i++
 		}
@@ -53,7 +54,7 @@ func TestTheServicesChainsAreFoundOnlineAndInAMirror(t *testing.T) {
 	srv := service(t)
 	dir := t.TempDir()
 	_, err := mirror.Sync(t.Context(), newClient(t, srv), dir, mirror.Options{Only: []string{
-		"population-local*", "population-constituency*", "valid-votes*", "effective-votes*2025*", "areas-localAuthority-2023*",
+		"population-local*", "population-constituency*", "*valid-votes*", "*effective-votes*2025*", "areas-localAuthority-2023*",
 		"areas-constituency-2024*", "crosswalk-local-authority-202[45]*", "crosswalk-constituency-2024*",
 		"crosswalk-ward-2025-05*", "crosswalk-ward-to-*",
 	}})
@@ -191,6 +192,7 @@ func TestWithFiguresRemovedASumIsUnchangedOrMarked(t *testing.T) {
 	for _, seed := range share(seeds, 11) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		q := jobs[seed%uint64(len(jobs))]
+		q.KeepPartial = true
 		_, before := read(t, serviceClient(t), q)
 		_, source := read(t, serviceClient(t), converting(q.Measures[0], q.Geography, ""))
 		removal := mockserver.ObservationFixture{Measure: q.Measures[0], Geography: q.Geography, Period: source[0].Period}
@@ -200,15 +202,14 @@ func TestWithFiguresRemovedASumIsUnchangedOrMarked(t *testing.T) {
 		srv := service(t)
 		require.NoError(t, srv.LoadFixtures(mockserver.Fixtures{Observations: []mockserver.ObservationFixture{removal}}))
 
-		whole := make(map[string]float64)
+		whole := make(map[string]table.Row)
 		for _, row := range before {
-			whole[row.AreaCode] = row.Value
+			whole[row.AreaCode] = row
 		}
-		q.KeepPartial = true
 		_, after := read(t, newClient(t, srv), q)
 		for _, row := range after {
-			require.Contains(t, whole, row.AreaCode)
-			require.Equal(t, row.Value != whole[row.AreaCode], row.Status == table.Partial, "seed %d: %+v", seed, row)
+			was := whole[row.AreaCode]
+			require.Equal(t, row.Value != was.Value || was.Status == table.Partial, row.Status == table.Partial, "seed %d: %+v", seed, row)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"sync"
 	"testing"
@@ -23,13 +24,24 @@ func service(t *testing.T) *mockserver.Server {
 
 var shared struct {
 	sync.Once
-	client *atlas.Client
+	client   *atlas.Client
+	cacheDir string
+}
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "atlas-table-test-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	shared.cacheDir = dir
+	m.Run()
 }
 
 // serviceClient is shared by the tests that change nothing, so that they share its cache.
 func serviceClient(t *testing.T) *atlas.Client {
 	t.Helper()
-	shared.Do(func() { shared.client = newClient(t, service(t)) })
+	shared.Do(func() { shared.client = newClient(t, service(t), onDisk(t, shared.cacheDir)) })
 	return shared.client
 }
 

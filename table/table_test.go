@@ -38,6 +38,10 @@ func onDisk(t *testing.T, dir string) atlas.Option {
 	return atlas.WithCache(cache)
 }
 
+func costingFiles(tokens int) atlas.Option {
+	return atlas.WithCosts(func(r *http.Request) int { return tokens * strings.Count(r.URL.Path, "/exports/") })
+}
+
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
@@ -159,7 +163,6 @@ func TestRowsAreTheSameFromFilesPagesAndAMirror(t *testing.T) {
 	require.NoError(t, err)
 	offline, err := mirror.NewClient(t.Context(), dir)
 	require.NoError(t, err)
-	expensiveFiles := atlas.WithCosts(func(r *http.Request) int { return 50 * strings.Count(r.URL.Path, "/exports/") })
 
 	for _, test := range smallTables {
 		plan, rows := read(t, newClient(t, srv), test.query)
@@ -167,7 +170,7 @@ func TestRowsAreTheSameFromFilesPagesAndAMirror(t *testing.T) {
 		assert.NotEmpty(t, plan.Attribution)
 		assert.Equal(t, atlas.JSON, plan.Steps[0].File.Format)
 
-		plan, paged := read(t, newClient(t, srv, expensiveFiles), test.query)
+		plan, paged := read(t, newClient(t, srv, costingFiles(50)), test.query)
 		assert.Equal(t, rows, paged)
 		assert.Zero(t, plan.Steps[0].File)
 
@@ -223,7 +226,7 @@ func TestWrongQueriesListTheChoices(t *testing.T) {
 func TestRowsAreOfOneRelease(t *testing.T) {
 	for _, fileCost := range []int{1, 50} {
 		srv := small(t)
-		c := newClient(t, srv, atlas.WithCosts(func(r *http.Request) int { return fileCost * strings.Count(r.URL.Path, "/exports/") }))
+		c := newClient(t, srv, costingFiles(fileCost))
 		q := table.Query{Measures: []string{"jobs"}}
 		plan, err := table.NewPlan(t.Context(), c, q)
 		require.NoError(t, err)
