@@ -103,9 +103,8 @@ func (in *input) appendRow(rows []Row, from cursor) ([]Row, error) {
 	return append(rows, Row{
 		Series:   in.series,
 		AreaName: in.names[r.AreaCode],
-		CodeYear: in.codeYear(),
 		Observation: atlas.Observation{
-			AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Period: in.period,
+			AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, CodeYear: in.codeYear(), Period: in.period,
 			Value: r.Value, Category: r.Category, Unit: in.series.Unit, Status: r.Status,
 			Interval: (*atlas.Interval)(r.Interval),
 		},

@@ -93,9 +93,9 @@ func (r *reader) appendSum(rows []Row, series *Series, target string, total sum)
 	row := Row{
 		Series:   series,
 		AreaName: c.last().targets.names[target],
-		CodeYear: yearOf(c.at.BoundaryRelease),
 		Observation: atlas.Observation{
-			AreaCode: target, Period: total.period, Value: total.value, Unit: series.Unit, Status: "derived",
+			AreaCode: target, CodeYear: yearOf(c.at.BoundaryRelease), Period: total.period,
+			Value: total.value, Unit: series.Unit, Status: "derived",
 		},
 	}
 	if total.areas < c.needs[target] || c.unsure[target] {

@@ -68,7 +68,6 @@ func (s *Series) Name() string { return s.name }
 type Row struct {
 	Series   *Series
 	AreaName string // "" if the boundary release lacks the code
-	CodeYear int    // of the area's code
 	atlas.Observation
 }
 

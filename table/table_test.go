@@ -266,6 +266,6 @@ func TestRowHasAValueOrACategory(t *testing.T) {
 	text, err := json.Marshal(rows[:2])
 	require.NoError(t, err)
 	assert.JSONEq(t, `[
-		{"measure":"cars","areaCode":"A","areaName":"","period":"2021","value":0,"unit":"count","status":"observed"},
-		{"measure":"winner","areaCode":"B","areaName":"","period":"2024","category":"teal","unit":"count","status":"observed"}]`, string(text))
+		{"measure":"cars","areaCode":"A","areaName":"","codeYear":2021,"period":"2021","value":0,"unit":"count","status":"observed"},
+		{"measure":"winner","areaCode":"B","areaName":"","codeYear":2021,"period":"2024","category":"teal","unit":"count","status":"observed"}]`, string(text))
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -95,7 +96,7 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 			return err
 		}
 	}
-	rows := 0
+	var codeYears []string
 	for o, err := range c.Observations(ctx, q) {
 		if err != nil {
 			return explainQuery(ctx, c, q, err)
@@ -103,13 +104,17 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 		if err := w.write(o); err != nil {
 			return err
 		}
-		rows++
+		if year := strconv.Itoa(o.CodeYear); !slices.Contains(codeYears, year) {
+			codeYears = append(codeYears, year)
+		}
 	}
-	if rows == 0 {
+	if codeYears == nil {
 		if err := checkPlace(ctx, c, q); err != nil {
 			return err
 		}
 		a.Say("no figure is published for this query")
+	} else {
+		a.Say("the %s codes are those of %s", q.Geography, strings.Join(codeYears, " and "))
 	}
 	return w.close()
 }

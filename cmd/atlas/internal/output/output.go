@@ -18,6 +18,7 @@ const bufferSize = 64 << 10
 type Column struct {
 	Name    string
 	Numeric bool
+	Whole   bool // its numbers are integers, such as years
 }
 
 // A Cell is text or a number. The zero value is null.
