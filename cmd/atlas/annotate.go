@@ -5,119 +5,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
 	"github.com/atlasgo/atlas-go/internal/plain"
+	"github.com/atlasgo/atlas-go/table"
 )
 
-// sheetFlags say how to read the user's own CSV, and how to write it back.
-type sheetFlags struct {
-	read  sheet.ReadOptions
-	style sheet.Style
-}
-
-func (f *sheetFlags) register(cmd *cobra.Command, noun string) {
-	flags := cmd.Flags()
-	flags.StringVarP(&f.read.Column, "column", "c", "", "the `HEADING` or number of the column of "+noun+" (default found from the file)")
-	flags.StringVar(&f.read.Encoding, "encoding", "", "the file's `ENCODING`, such as windows-1252 (default UTF-8, or as its byte order mark says)")
-	flags.StringVar(&f.read.Separator, "separator", "", "the `CHARACTER` between cells, or tab (default found from the file)")
-	flags.BoolVar(&f.read.NoQuotes, "no-quotes", false, "take every quote in the file as text")
-	flags.BoolVar(&f.read.NoHeader, "no-header", false, "take the first row as data")
-	styleFlags(cmd, &f.style)
-	onlyOnce(cmd, "", "column")
-}
-
-const separatorHint = "--separator names the character between its cells."
-
-// open opens a file, or with "-" standard input.
-func (a *app) open(name string) (source io.Reader, done func(), err error) {
-	if name == "-" {
-		return a.In, func() {}, nil
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, nil, usageError(err)
-	}
-	return file, func() { file.Close() }, nil
-}
-
-// withSheet reads a file, and passes it to use. A pipe is copied to disk first.
-func (a *app) withSheet(name string, content sheet.Content, opts sheet.ReadOptions, use func(*sheet.Sheet) error) error {
-	source, done, err := a.open(name)
-	if err != nil {
-		return err
-	}
-	defer done()
-	file, ok := source.(*os.File)
-	if !ok || !isRereadable(file) {
-		file, err = os.CreateTemp("", "atlas-*")
-		if err != nil {
-			return err
-		}
-		_ = os.Remove(file.Name()) // where that works now, even a kill leaves nothing
-		defer os.Remove(file.Name())
-		defer file.Close()
-		if _, err := io.Copy(file, source); err != nil {
-			return err
-		}
-	}
-	s, err := sheet.Read(file, content, opts)
-	if err != nil {
-		return sheetError(name, "--column", err)
-	}
-	if s.DoubtfulLine > 0 {
-		a.Error(fmt.Errorf("%s: line %d: a quoted cell runs over several lines, and is read as part of one row", name, s.DoubtfulLine),
-			"If each line is a row, use --no-quotes.")
-	}
-	return use(s)
-}
-
-// isRereadable reports whether a file is at its start, and can return there.
-func isRereadable(file *os.File) bool {
-	offset, err := file.Seek(0, io.SeekCurrent)
-	info, statErr := file.Stat()
-	return err == nil && statErr == nil && offset == 0 && info.Mode()&os.ModeCharDevice == 0
-}
-
-// sheetError names the flag that gets round a fault in a file.
-func sheetError(name, columnFlag string, err error) error {
-	var hints []string
-	column, ok := errors.AsType[*sheet.ColumnError](err)
-	switch {
-	case ok && len(column.Headings) > 1:
-		hints = []string{fmt.Sprintf("Name one with %s: %.300s", columnFlag, strings.Join(column.Headings, ", "))}
-	case ok, errors.Is(err, sheet.ErrSeparator):
-		hints = []string{separatorHint}
-	case errors.Is(err, sheet.ErrNotUTF8):
-		hints = []string{"Name its encoding, as in --encoding windows-1252, or save it as CSV UTF-8."}
-	case errors.Is(err, sheet.ErrQuote):
-		hints = []string{"If the file never quotes a cell, use --no-quotes."}
-	}
-	return usageError(fmt.Errorf("%s: %w", name, err), hints...)
-}
-
-// An annotation is what is added to a row.
+// An annotation is what is added to a row. Its lists are joined by tabs, so that equal ones can be shared.
 type annotation struct {
-	cells string // plain text, joined by tabs; the last is the note
-	found bool
+	cells   string // the areas and the status
+	note    string
+	figures string // one for each column of --add, or "" for none
+	found   bool
 }
 
-func newAnnotation(found bool, cells ...string) annotation {
-	return annotation{strings.Join(mapped(cells, plain.Text), "\t"), found}
-}
+func joinCells(cells ...string) string { return strings.Join(mapped(cells, plain.Text), "\t") }
 
 func (a annotation) withNote(note string) annotation {
-	if note != "" && !strings.HasSuffix(a.cells, "\t") {
-		a.cells += "; "
+	if note != "" && a.note != "" {
+		a.note += "; "
 	}
-	a.cells += note
+	a.note += plain.Text(note)
 	return a
 }
 
@@ -144,7 +56,8 @@ func (n *annotator[K]) resolve(ctx context.Context, s *sheet.Sheet, progress *co
 		results, err := n.lookUp(batch)
 		for i, result := range results {
 			if _, ok := distinct[result]; !ok {
-				distinct[result], n.annotations = int32(len(n.annotations)), append(n.annotations, result)
+				distinct[result] = int32(len(n.annotations))
+				n.annotations = append(n.annotations, result)
 			}
 			n.positions[batch[i]] = distinct[result]
 		}
@@ -163,7 +76,8 @@ func (n *annotator[K]) resolve(ctx context.Context, s *sheet.Sheet, progress *co
 		if _, seen := n.positions[key]; seen || !ok {
 			continue
 		}
-		n.positions[key], batch = 0, append(batch, key)
+		n.positions[key] = 0
+		batch = append(batch, key)
 		if len(batch) == n.batchSize {
 			if err := flush(); err != nil {
 				return err
@@ -185,37 +99,61 @@ func (n *annotator[K]) annotation(key K) (annotation, error) {
 	return n.annotations[i], nil
 }
 
-// writeAnnotated writes every row and column of a sheet, and then the new
-// columns. It returns the number of rows that were found.
-func writeAnnotated(ctx context.Context, w *sheet.Writer, s *sheet.Sheet, headings []string, annotate func(row []string) (annotation, error)) (found int, err error) {
+// An annotatedSheet is a user's file with the columns to add to it.
+type annotatedSheet struct {
+	*sheet.Sheet
+	headings []string // of an annotation's cells and its note
+	join     *table.Join
+	annotate func(row []string) (annotation, error)
+
+	// These are counted as it is written.
+	found    int
+	coverage []int // the rows that have a figure, for each of the join's columns
+}
+
+// write writes every row and column of the file, and then the new columns.
+func (s *annotatedSheet) write(ctx context.Context, w *sheet.Writer) error {
 	// The new columns go after the longest row, so that no cell is lost.
 	extend := func(row, added []string) []string {
 		return slices.Concat(row, make([]string, max(s.Width-len(row), 0)), added)
 	}
+	headings := slices.Concat(s.headings, mapped(s.join.Columns, func(c *table.Column) string { return c.Name }))
 	for _, row := range append(slices.Clip(s.Above), extend(s.Header, uniqueHeadings(s.Header, headings))) {
 		_ = w.Write(row) // Flush reports it
 	}
-	blank := make([]string, len(headings))
+	s.coverage = make([]int, len(s.join.Columns))
+	added := make([]string, len(headings))
 	for row, err := range s.Rows() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
+		clear(added)
+		if err == nil && !sheet.Blank(row) {
+			err = s.fill(added, row)
 		}
-		added := blank
-		if !sheet.Blank(row) {
-			result, err := annotate(row)
-			if err != nil {
-				return 0, err
-			}
-			added = strings.Split(result.cells, "\t")
-			if result.found {
-				found++
-			}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
 		if err := w.Write(extend(row, added)); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return found, w.Flush()
+	return w.Flush()
+}
+
+// fill sets a row's new cells, and counts what it has.
+func (s *annotatedSheet) fill(added, row []string) error {
+	result, err := s.annotate(row)
+	figures := added[len(s.headings):]
+	copy(added, strings.Split(result.cells, "\t"))
+	added[len(s.headings)-1] = result.note
+	copy(figures, strings.Split(result.figures, "\t"))
+	if result.found {
+		s.found++
+	}
+	for i, figure := range figures {
+		if figure != "" {
+			s.coverage[i]++
+		}
+	}
+	return err
 }
 
 // uniqueHeadings numbers any new heading that the file has already.
@@ -230,16 +168,32 @@ func uniqueHeadings(header, headings []string) []string {
 }
 
 // sayFound ends a run. That no row was found is shown even with --quiet.
-func (a *app) sayFound(s *sheet.Sheet, verb string, found int, statusHeading string) {
-	summary := fmt.Sprintf("%s %s of %s by %s", verb, console.Number(found), console.Count(s.Count, "row"), describeColumn(s))
+func (a *app) sayFound(s *annotatedSheet, verb, statusHeading string) {
+	rows := console.Count(s.Count, "row")
+	summary := fmt.Sprintf("%s %s of %s by %s", verb, console.Number(s.found), rows, describeColumn(s.Sheet))
 	switch {
-	case found == s.Count:
-		a.Say("%s", summary)
-	case found > 0:
+	case s.Count == 0:
+		a.Error(fmt.Errorf("%s; the file has nothing below its header", summary))
+	case s.found == 0:
+		a.Error(fmt.Errorf("%s; %s says why", summary, statusHeading))
+	case s.found < s.Count:
 		a.Say("%s; %s marks the rest", summary, statusHeading)
 	default:
-		a.Error(fmt.Errorf("%s; %s says why", summary, statusHeading))
+		a.Say("%s", summary)
 	}
+	a.sayCoverage(s)
+}
+
+// sayCodes names the boundary releases of the codes that were written, as a join needs the same on both sides.
+func (a *app) sayCodes(ids ...atlas.BoundaryReleaseID) {
+	if len(ids) > 0 {
+		a.Say("the codes are those of %s", describeReleases(ids...))
+	}
+}
+
+func describeReleases(ids ...atlas.BoundaryReleaseID) string {
+	describe := func(id atlas.BoundaryReleaseID) string { return id.Geography + " " + id.BoundaryRelease }
+	return strings.Join(mapped(ids, describe), ", ")
 }
 
 func describeColumn(s *sheet.Sheet) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 )
 
 // A catalogue is everything that can be downloaded.
@@ -14,6 +15,7 @@ type catalogue struct {
 }
 
 func readCatalogue(ctx context.Context, c *atlas.Client) (all catalogue, err error) {
+	ctx = onerelease.Pin(ctx)
 	all.exports, _, err = c.Exports(ctx)
 	if err == nil {
 		all.lookups, _, err = c.Lookups(ctx)

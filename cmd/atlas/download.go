@@ -94,6 +94,9 @@ func (a *app) download(ctx context.Context, c *atlas.Client, items []item, dir s
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if err := errors.Join(errs...); errors.Is(err, atlas.ErrReleaseChanged) {
+		return atlas.ErrReleaseChanged // the next start keeps the files that are still right
+	}
 	report := mirror.Report{Unchanged: len(items) - len(due)}
 	for i, it := range due {
 		if errs[i] != nil {

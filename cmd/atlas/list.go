@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -66,11 +68,15 @@ type listedExport struct {
 }
 
 func listExports(ctx context.Context, c *atlas.Client) ([]listedExport, error) {
+	ctx = onerelease.Pin(ctx)
 	exports, _, err := c.Exports(ctx)
 	if err != nil {
 		return nil, err
 	}
-	measures, _, _ := c.Measures(ctx) // without them, the index's own ids are still found
+	measures, _, err := c.Measures(ctx)
+	if err != nil && !errors.Is(err, atlas.ErrNotFound) { // a server may have only files
+		return nil, err
+	}
 	matches := atlas.MatchExports(exports, measures)
 	return mapped(exports, func(e atlas.Export) listedExport {
 		match := matches[e.ID]

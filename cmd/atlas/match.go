@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,91 +14,150 @@ import (
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/sheet"
+	"github.com/atlasgo/atlas-go/internal/onerelease"
+	"github.com/atlasgo/atlas-go/table"
 )
 
+// A matchJob is what the command line asks of atlas match.
+type matchJob struct {
+	atlas.ValidateQuery
+	file         sheetFlags
+	add          addFlags
+	parent       string
+	parentColumn int
+}
+
 func (a *app) matchCommand() *cobra.Command {
-	var (
-		file   sheetFlags
-		q      atlas.ValidateQuery
-		parent string
-	)
+	var job matchJob
 	cmd := &cobra.Command{
 		Use:   "match FILE",
-		Short: "Add area codes to your own CSV of area names",
+		Short: "Add codes and figures to your own CSV of area names",
 		Long: `Add area codes to your own CSV of area names, and print the result.
 
 Every row and column is kept. The new column match_status says "matched", or
-why not, and match_candidates lists the areas that share an ambiguous name.
+why not, and match_candidates lists the areas that a name could mean. --add
+puts figures on the rows too, each looked up on the codes of its own year.
 The file may be as a spreadsheet saved it, or - for standard input. Only the
 names are sent.`,
 		Example: `  atlas match councils.csv --geography localAuthority > coded.csv
+  atlas match councils.csv -g localAuthority --add population,life-expectancy -d sex=female -o figures.csv
   atlas match wards.csv --geography ward --column Ward --parent Council`,
 		Args: exactly("FILE"),
-		RunE: a.online(func(ctx context.Context, c *atlas.Client, args []string) error {
-			if q.BoundaryRelease != "" && q.Geography == "" {
-				return usagef("--release needs a --geography")
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if job.Geography == "" && (job.BoundaryRelease != "" || len(job.add.Measures) > 0) {
+				return errors.New("--release and --add need a --geography")
 			}
-			return a.withSheet(args[0], sheet.AreaNames(q.Geography), file.read, func(s *sheet.Sheet) error {
-				parentColumn := s.Width // which is empty
-				if parent != "" {
-					var err error
-					parentColumn, err = s.Find(parent)
-					if err != nil {
-						return sheetError(args[0], "--parent", err)
-					}
+			job.add.Geography = job.Geography
+			return job.add.validate(cmd)
+		},
+		RunE: a.accepted(func(ctx context.Context, args []string) error {
+			return a.withSheet(args[0], sheet.AreaNames(job.Geography), job.file.read, func(s *sheet.Sheet) (err error) {
+				job.parentColumn = s.Width // which is empty
+				if job.parent != "" {
+					job.parentColumn, err = s.Find(job.parent)
 				}
-				return a.match(ctx, c, s, parentColumn, q, file.style)
+				if err != nil {
+					return sheetError(args[0], "--parent", err)
+				}
+				return a.withClient(ctx, func(ctx context.Context, c *atlas.Client) error {
+					return a.match(onerelease.Pin(ctx), c, s, job)
+				})
 			})
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&q.Geography, "geography", "g", "", "the `KIND` of area (default the one that fits the most rows)")
-	flags.StringVar(&q.BoundaryRelease, "release", "", "the `ID` of its boundary release (default the latest)")
-	flags.StringVar(&parent, "parent", "", "the `HEADING` or number of a column of larger areas, to tell shared names apart")
-	file.register(cmd, "names")
+	flags.StringVarP(&job.Geography, "geography", "g", "", "the `KIND` of area (default the one that fits the most rows)")
+	flags.StringVar(&job.BoundaryRelease, "release", "", "the `ID` of its boundary release (default the latest)")
+	flags.StringVar(&job.parent, "parent", "", "the `HEADING` or number of a column of larger areas that the names lie in")
+	job.add.register(cmd, "add the latest figures of these `MEASURES`")
+	job.file.register(cmd, "names")
+	a.outputFlag(cmd)
 	onlyOnce(cmd, "", "geography", "release", "parent")
 	return cmd
 }
 
-// An areaName is what is looked up for a row.
-type areaName struct{ name, parent string }
-
-func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, parentColumn int, q atlas.ValidateQuery, style sheet.Style) error {
-	var v atlas.Validation
-	n := annotator[areaName]{ // in one batch, so that all are read in one release
-		key: func(row []string) (areaName, bool) {
-			key := areaName{tidyName(sheet.Cell(row, s.Column)), tidyName(sheet.Cell(row, parentColumn))}
-			return key, key.name != ""
-		},
-		lookUp: func(names []areaName) (results []annotation, err error) {
-			q.Rows = mapped(names, func(n areaName) atlas.AreaRow { return atlas.AreaRow{Area: n.name, Parent: n.parent} })
-			v, err = c.ValidateAreas(ctx, q)
-			return mapped(v.Results, matched), explainAreas(ctx, c, err, q.BoundaryRelease, q.Geography)
+func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, job matchJob) error {
+	join, err := table.NewJoin(ctx, c, job.add.JoinQuery)
+	if err != nil {
+		return err
+	}
+	var matches table.Matches
+	n := annotator[atlas.AreaRow]{ // in one batch, so that all are read in one boundary release
+		key: job.keyIn(s),
+		lookUp: func(rows []atlas.AreaRow) ([]annotation, error) {
+			matches, err = job.matchRows(ctx, c, s, rows)
+			if err != nil {
+				return nil, err
+			}
+			figures, err := join.Areas(ctx, matches)
+			annotations := make([]annotation, len(figures))
+			for i := range annotations {
+				annotations[i] = matched(matches.Rows[i], figures[i])
+			}
+			return annotations, err
 		},
 	}
 	if err := n.resolve(ctx, s, a.Progress(c.Transport().Stats)); err != nil {
 		return err
 	}
+	if s.Count > 0 && len(n.annotations) == 0 {
+		return noValues("name", s)
+	}
 
-	geography := cmp.Or(q.Geography, v.Geography, "area")
-	headings := []string{geography + "_code", geography + "_name", "match_status", "match_candidates", "match_note"}
-	found, err := writeAnnotated(ctx, sheet.NewWriter(a.Out, style), s, headings, func(row []string) (annotation, error) {
-		if key, ok := n.key(row); ok {
-			return n.annotation(key)
-		}
-		return matched(atlas.AreaResult{Status: "missing", Err: errors.New("no name")}), nil
-	})
-	if err != nil {
+	geography := cmp.Or(job.Geography, matches.Geography, "area")
+	out := &annotatedSheet{
+		Sheet:    s,
+		headings: []string{geography + "_code", geography + "_name", "match_status", "match_candidates", "match_note"},
+		join:     join,
+		annotate: func(row []string) (annotation, error) {
+			if key, ok := n.key(row); ok {
+				return n.annotation(key)
+			}
+			return annotation{cells: joinCells("", "", "missing"), note: "no name"}, nil
+		},
+	}
+	if err := out.write(ctx, sheet.NewWriter(a.Out, job.file.style)); err != nil {
 		return err
 	}
-	if v.Geography != "" {
-		a.sayCodes(v.BoundaryReleaseID)
+	if matches.Geography != "" {
+		a.sayCodes(matches.BoundaryReleaseID)
 	}
-	if len(v.TiedWith) > 0 {
-		a.Say("these fit as well, and --geography with --release chooses one: %s", describeReleases(v.TiedWith...))
+	if len(matches.TiedWith) > 0 {
+		a.Say("these fit as well, and --geography with --release chooses one: %s", describeReleases(matches.TiedWith...))
 	}
-	a.sayFound(s, "matched", found, "match_status")
+	a.sayFound(out, "matched", "match_status")
 	return nil
+}
+
+// keyIn returns the function that gives what is looked up for a row.
+func (job matchJob) keyIn(s *sheet.Sheet) func(row []string) (atlas.AreaRow, bool) {
+	return func(row []string) (atlas.AreaRow, bool) {
+		key := atlas.AreaRow{Area: tidyName(sheet.Cell(row, s.Column)), Parent: tidyName(sheet.Cell(row, job.parentColumn))}
+		return key, key.Area != ""
+	}
+}
+
+// matchRows also looks up a header that was only a guess. If it names an area, it may be a row.
+func (job matchJob) matchRows(
+	ctx context.Context, c *atlas.Client, s *sheet.Sheet, rows []atlas.AreaRow,
+) (table.Matches, error) {
+	job.Rows = rows
+	header, hasName := job.keyIn(s)(s.Header)
+	if s.HeaderIsGuess && hasName {
+		job.Rows = append(slices.Clip(rows), atlas.AreaRow{Area: header.Area})
+	}
+	matches, err := table.MatchAreas(ctx, c, job.ValidateQuery)
+	if err != nil {
+		return matches, explainAreas(ctx, c, err, job.BoundaryRelease, job.Geography)
+	}
+	for _, m := range matches.Rows[len(rows):] {
+		if m.Err == nil || len(m.Candidates) > 0 {
+			return matches, usageError(fmt.Errorf("the first row could be a header, or the area %.100q", header.Area),
+				"Use --no-header if it is an area, or name the column by its heading with --column.")
+		}
+	}
+	matches.Rows = matches.Rows[:len(rows)]
+	return matches, nil
 }
 
 // tidyName returns a new string, without the spacing and invisible characters
@@ -111,29 +172,32 @@ func tidyName(cell string) string {
 	return strings.Clone(strings.Join(strings.Fields(visible), " "))
 }
 
-func matched(r atlas.AreaResult) annotation {
-	status, note := r.Status, ""
+func matched(m table.AreaMatch, figures []table.Figure) annotation {
+	result := annotation{found: m.Err == nil, figures: figureCells(figures)}
+	if m.ReadAs != "" {
+		result = result.withNote("read as " + m.ReadAs)
+	}
+	status := m.Status
 	switch {
-	case len(r.FoundIn) > 0:
-		note = "found in " + describeReleases(r.FoundIn...)
-	case r.Err != nil && !errors.Is(r.Err, atlas.ErrNotFound):
-		note = strings.TrimPrefix(r.Err.Error(), "atlas: ")
-	case r.Status == "valid":
-		status, note = "matched", "code"
-	case r.Match != "exact":
-		note = r.Match
+	case len(m.FoundIn) > 0:
+		result = result.withNote("found in " + describeReleases(m.FoundIn...))
+	case errors.Is(m.Err, atlas.ErrAmbiguous):
+		result = result.withNote(fmt.Sprintf("%d areas have this name", len(m.Candidates)))
+	case errors.Is(m.Err, atlas.ErrInvalidInput):
+		result = result.withNote(strings.TrimPrefix(m.Err.Error(), "atlas: "))
+	case m.Status == "valid":
+		status = "matched"
+		result = result.withNote("code")
+	case m.Match != "exact":
+		result = result.withNote(m.Match)
 	}
-	candidates := mapped(r.Candidates, func(area atlas.Area) string { return area.Code + " " + area.Name })
-	return newAnnotation(r.Err == nil, r.Area.Code, r.Area.Name, status, strings.Join(candidates, " | "), note)
-}
-
-func describeReleases(ids ...atlas.BoundaryReleaseID) string {
-	return strings.Join(mapped(ids, func(id atlas.BoundaryReleaseID) string { return id.Geography + " " + id.BoundaryRelease }), ", ")
-}
-
-// sayCodes names the boundary releases of the codes that were written, as a join needs the same on both sides.
-func (a *app) sayCodes(ids ...atlas.BoundaryReleaseID) {
-	if len(ids) > 0 {
-		a.Say("the codes are those of %s", describeReleases(ids...))
+	result = result.withNote(m.ParentNote)
+	for _, code := range withoutRepeats(mapped(figures, func(f table.Figure) string { return f.AreaCode })) {
+		if code != "" && code != m.Area.Code {
+			result = result.withNote("figures of " + code)
+		}
 	}
+	candidates := mapped(m.Candidates, func(area atlas.Area) string { return area.Code + " " + area.Name })
+	result.cells = joinCells(m.Area.Code, m.Area.Name, status, strings.Join(candidates, " | "))
+	return result
 }

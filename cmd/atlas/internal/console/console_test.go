@@ -49,7 +49,7 @@ func TestAFrameSaysItAllAtAnyWidth(t *testing.T) {
 			active: map[string]transfer{"exports/\x1b" + strings.Repeat("人口", 30): {5 << 20, 10 << 20}},
 		}
 		for width := range 200 {
-			lines := job.draw(paused(12*time.Second), width+1)
+			lines := job.draw(wrap(status(paused(12*time.Second)), width+1), width+1)
 			for _, line := range lines {
 				require.LessOrEqual(t, runewidth.StringWidth(line), width+1)
 				require.NotContains(t, line, "\x1b")

@@ -19,10 +19,10 @@ const (
 	gap                     = "  "
 )
 
-// draw returns lines that fit the width: the whole job, the budget, and each
+// draw returns lines that fit the width: the whole job, those on the server, and each
 // file that is on its way.
-func (t tally) draw(stats atlas.Stats, width int) []string {
-	lines := append(t.totals(width), wrap(status(stats), width)...)
+func (t tally) draw(server []string, width int) []string {
+	lines := append(t.totals(width), server...)
 	names := slices.Sorted(maps.Keys(t.active))
 	for _, name := range names[:min(len(names), mostFileBars)] {
 		lines = append(lines, t.active[name].draw(plain.Text(name), width))

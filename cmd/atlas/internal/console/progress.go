@@ -29,7 +29,8 @@ type tally struct {
 
 type transfer struct{ held, size int64 }
 
-// Progress starts to show a job. Stop must be called at its end.
+// Progress starts to show a job. Stop must be called at its end. A job with no
+// server has nil for stats.
 func (c *Console) Progress(stats func() atlas.Stats) *Progress {
 	p := &Progress{console: c, stats: stats, stop: func() {}}
 	if c.errIsTerminal && !c.Quiet {
@@ -76,8 +77,11 @@ func (p *Progress) Done(name string, size int64, saved bool) {
 }
 
 func (p *Progress) frame(width int) []string {
-	stats := p.stats()
+	var server []string
+	if p.stats != nil {
+		server = wrap(status(p.stats()), width)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.draw(stats, width)
+	return p.draw(server, width)
 }
