@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/atlasgo/atlas-go/internal/download"
 )
 
 // The bounds on bodies in memory. Small and large ones have a pool each, so
@@ -27,6 +30,7 @@ var errNoRoom = errors.New("no memory is free for the body")
 // memory bounds the bodies that all calls hold together.
 type memory struct {
 	small, large, loads *semaphore.Weighted
+	loading             download.Locks // by URL
 
 	mu   sync.Mutex  // also for the fields of every claim
 	held []*heldBody // from the cache
@@ -77,6 +81,7 @@ type claim struct {
 	*memory
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	url    string
 	until  time.Time // when it stops waiting for room
 
 	upload, buffer room
@@ -86,9 +91,9 @@ type claim struct {
 }
 
 // newClaim starts a claim, whose context ends if it waits for room in vain.
-func (m *memory) newClaim(ctx context.Context, until time.Time) *claim {
-	c := &claim{memory: m, until: until}
-	c.ctx, c.cancel = context.WithCancelCause(ctx)
+func (m *memory) newClaim(r *http.Request, until time.Time) *claim {
+	c := &claim{memory: m, url: r.URL.RequestURI(), until: until}
+	c.ctx, c.cancel = context.WithCancelCause(r.Context())
 	return c
 }
 
@@ -148,22 +153,31 @@ func (c *claim) wasCramped() bool {
 // of that, waits, and reads again.
 func (c *claim) Load(get func() []byte) []byte {
 	var taken room
-	for c.loads.Acquire(c.ctx, 1) == nil {
-		body, needed, ok := c.loadOnce(get, taken)
-		if ok || !c.wait(needed) {
+	for {
+		body, needed, finished := c.loadOnce(get, taken)
+		if finished || !c.wait(needed) {
 			return body
 		}
 		taken = needed
 	}
-	taken.free()
-	return nil
 }
 
-func (c *claim) loadOnce(get func() []byte, taken room) (body []byte, needed room, ok bool) {
+// loadOnce returns the room that is needed if it has not finished. Calls for one
+// URL take turns, so that a crowd of them does not keep the others from the cache.
+func (c *claim) loadOnce(get func() []byte, taken room) (body []byte, needed room, finished bool) {
+	unlock, err := c.loading.Lock(c.ctx, c.url)
+	if err == nil {
+		defer unlock()
+		err = c.loads.Acquire(c.ctx, 1)
+	}
+	if err != nil {
+		taken.free()
+		return nil, room{}, true
+	}
 	defer c.loads.Release(1)
 	found := get()
-	body, ok = c.hold(found, taken)
-	return body, c.roomFor(len(found)), ok
+	body, finished = c.hold(found, taken)
+	return body, c.roomFor(len(found)), finished
 }
 
 // hold returns the copy of a body that the call may keep, if there is room for

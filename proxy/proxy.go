@@ -96,7 +96,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *proxy) serveAPI(w http.ResponseWriter, in *http.Request) {
-	claim := p.memory.newClaim(in.Context(), time.Now().Add(p.maxWait))
+	claim := p.memory.newClaim(in, time.Now().Add(p.maxWait))
 	defer claim.end()
 	defer p.calls.Add(-1)
 	if p.calls.Add(1) > maxCalls {

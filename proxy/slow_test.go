@@ -182,6 +182,28 @@ func TestReadersOfOneFileShareItsRoom(t *testing.T) {
 	})
 }
 
+type slowCache struct{ atlas.Cache }
+
+func (s slowCache) Get(key string) ([]byte, bool) {
+	value, ok := s.Cache.Get(key)
+	time.Sleep(time.Duration(len(value))) // 1 GB a second
+	return value, ok
+}
+
+func TestACrowdForOneFileKeepsNobodyFromTheCache(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, proxy.Options{}, atlas.WithCache(slowCache{atlas.NewMemoryCache(1 << 30)}))
+		get(r.handler, "/v1/popular/7000000")
+		for range 100 {
+			r.call(http.MethodGet, "/v1/popular/7000000", "\r\n")
+		}
+		synctest.Wait()
+		start := time.Now()
+		get(r.handler, "/v1/page/1000")
+		assert.Less(t, time.Since(start), 7*time.Millisecond)
+	})
+}
+
 func TestWhenLargeBodiesFillTheMemory(t *testing.T) {
 	const stored, upload = "/v1/stored/7000000", "Content-Length: 8000000\r\n\r\n"
 	for name, fill := range map[string]func(*rig){

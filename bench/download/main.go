@@ -18,12 +18,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
+
+	"github.com/atlasgo/atlas-go/bench/internal/process"
 )
 
 func main() {
@@ -51,18 +52,19 @@ type contender struct {
 	prints string // if it leaves the check to its caller
 
 	times []time.Duration
-	peak  int64 // resident bytes
+	peak  int // MiB
 }
 
 func contenders(self, atlas string, s *server) []*contender {
 	url := s.URL + "/v1/exports/big"
 	download := []string{atlas, "--base-url", s.URL + "/v1", "--no-cache", "--quiet", "download", "big", "--format"}
 	pipeline := "curl -sS " + url + " | tee big | openssl dgst -sha256"
+	aria := []string{"aria2c", "--no-conf", "-q", "--file-allocation=none", "--checksum=sha-256=" + s.fileHash, url}
 	return []*contender{
 		{name: "atlas, Parquet", args: append(slices.Clip(download), "parquet")},
 		{name: "atlas, JSON export", args: append(slices.Clip(download), "json")},
 		{name: "bare Go loop", args: []string{self, "-bare", url}, prints: s.fileHash},
-		{name: "aria2c --checksum (no flush)", needs: "aria2c", args: []string{"aria2c", "--no-conf", "-q", "--file-allocation=none", "--checksum=sha-256=" + s.fileHash, url}},
+		{name: "aria2c --checksum (no flush)", needs: "aria2c", args: aria},
 		{name: "curl | tee | openssl (no flush)", needs: "curl", args: []string{"sh", "-c", pipeline}, prints: s.fileHash},
 	}
 }
@@ -80,9 +82,9 @@ func compare(mib, runs int, only string) error {
 	if err != nil {
 		return err
 	}
-	atlas := filepath.Join(dir, "atlas")
-	if out, err := exec.Command("go", "build", "-o", atlas, "github.com/atlasgo/atlas-go/cmd/atlas").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w: %s", err, out)
+	atlas, err := process.BuildAtlas(dir)
+	if err != nil {
+		return err
 	}
 	s, err := serve(filepath.Join(dir, "source"), mib)
 	if err != nil {
@@ -107,7 +109,7 @@ func compare(mib, runs int, only string) error {
 	fmt.Fprintf(w, "%d MiB, %d runs\tmedian\tfastest\tslowest\tfirst / this\tpeak memory\n", mib, runs)
 	for _, c := range field {
 		fmt.Fprintf(w, "%s\t%.2f s\t%.2f s\t%.2f s\t%.2f\t%d MiB\n", c.name, c.median(),
-			slices.Min(c.times).Seconds(), slices.Max(c.times).Seconds(), field[0].median()/c.median(), c.peak>>20)
+			slices.Min(c.times).Seconds(), slices.Max(c.times).Seconds(), field[0].median()/c.median(), c.peak)
 	}
 	return w.Flush()
 }
@@ -130,11 +132,7 @@ func (c *contender) run(dir string) error {
 	if !strings.Contains(string(out), c.prints) {
 		return fmt.Errorf("it printed another hash: %s", out)
 	}
-	peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // it is narrower on some systems
-	if runtime.GOOS != "darwin" {
-		peak <<= 10
-	}
-	c.peak = max(c.peak, peak)
+	c.peak = max(c.peak, process.PeakMiB(cmd.ProcessState))
 	return nil
 }
 
