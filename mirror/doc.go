@@ -8,5 +8,5 @@
 // [Sync] brings the folder up to date, [DryRun] says what that would take,
 // [Verify] checks the folder offline, and [NewClient] reads from it. However a
 // sync ends, every file under its real name is whole, and the next sync fetches
-// no finished file again.
+// no finished file again. Package figures lists and compares the figures in mirrors.
 package mirror

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 )
 
 const lockName = ".atlas-mirror.lock"
@@ -50,21 +51,25 @@ func (d folder) check(ctx context.Context, f File) error {
 
 // read copies a file to w, and verifies it.
 func (d folder) read(ctx context.Context, f File, w io.Writer) error {
-	switch info, err := d.Lstat(f.Path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return fs.ErrNotExist
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%w: it is not a plain file", atlas.ErrCorrupt)
-	}
-	file, err := d.Open(f.Path)
+	file, err := d.openPlain(f.Path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	defer context.AfterFunc(ctx, func() { file.Close() })()
-	return f.source().Verify(io.TeeReader(file, w))
+	return f.source().Verify(io.TeeReader(ctxio.Reader(ctx, file), w))
+}
+
+// openPlain opens a file, unless it is a link, a pipe or the like.
+func (d folder) openPlain(name string) (*os.File, error) {
+	switch info, err := d.Lstat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fs.ErrNotExist
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%w: it is not a plain file", atlas.ErrCorrupt)
+	}
+	return d.Open(name)
 }
 
 // duplicate makes a file from another that has the same content.

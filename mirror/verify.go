@@ -3,9 +3,12 @@ package mirror
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/ctxio"
 )
 
 // Verify checks the size and hash of every file and document in the mirror's
@@ -44,4 +47,26 @@ func Verify(ctx context.Context, dir string) (Report, error) {
 		return report, fmt.Errorf("%w: its last sync did not finish", ErrIncomplete)
 	}
 	return report, incomplete(report.Failed)
+}
+
+// OpenFile returns the content of a file in the mirror's manifest, once all of
+// it is verified. A later sync does not change what it reads.
+func OpenFile(ctx context.Context, dir string, f File) (io.ReadSeekCloser, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, err := folder{root}.openPlain(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	if err = f.source().Verify(ctxio.Reader(ctx, file)); err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
 }

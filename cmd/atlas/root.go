@@ -81,6 +81,7 @@ Data goes to standard output, and messages to standard error.
 	root.AddCommand(
 		a.listCommand(), a.downloadCommand(), a.syncCommand(), a.verifyCommand(), a.dataCommand(), a.tableCommand(),
 		a.postcodesCommand(), a.matchCommand(), a.getCommand(), a.proxyCommand(), a.budgetCommand(), a.cacheCommand(),
+		a.diffCommand(), a.flattenCommand(),
 	)
 	for _, cmd := range root.Commands() {
 		a.completeCatalogueFlags(cmd)
