@@ -156,9 +156,12 @@ func TestPlacesAreNamedAsTheServiceNamesThem(t *testing.T) {
 		"places?q=postcode/ZT11AA": {
 			"candidates.*.code": "[ZT1 1AA]", "candidates.0.terminated": "2020-06", "postcodeHint": "<nil>",
 		},
-		"places?q=E08000003&release=country/2025-12-uk-bgc,localAuthority/2026-05-uk-bgc&country=GB-SCT": {
-			"candidates.*.code": "[E08000003]",
+		"places?q=E08000003&release=2026-05-uk-bgc&country=GB-SCT": {
+			"candidates.*.code": "[E08000003]", "candidates.0.matches": "[code-exact]", "query.geography": "<nil>",
 		},
+		"places?q=York&geography=localAuthority&release=latest": {"candidates": "[]"},
+		"places?q=York&release=localAuthority/2026-05-uk-bgc":   {"candidates": "[]"},
+		"places?q=York&geography=localAuthorities":              {"candidates": "[]"},
 		"measures?q=pop":          {"*.id": "[]"},
 		"measures?q=house+prices": {"0.id": "house-price-median"},
 		"measures?q=population":   {"0.id": "population", "1.id": "population-density"},

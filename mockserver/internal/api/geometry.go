@@ -38,8 +38,8 @@ func extentOf(a *world.Area) (e geometryExtent) {
 	for _, polygon := range a.Polygons() {
 		e.Parts++
 		for _, ring := range polygon {
-			e.Rings = e.Rings + 1
-			e.Vertices = e.Vertices + len(ring)
+			e.Rings++
+			e.Vertices += len(ring)
 		}
 	}
 	return e

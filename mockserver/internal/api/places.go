@@ -176,23 +176,17 @@ func (c *Call) searchedReleases() ([]*world.Release, *releaseForDate, error) {
 		}
 		return []*world.Release{chosen.release}, chosen, nil
 	}
-	geographies, pinned, err := c.pinnedReleases()
-	if len(geographies) == 0 && err == nil {
-		geographies = each(c.world.LargestFirst(), func(g *world.Geography) string { return g.ID })
-	}
+	// As on the service, these are compared as given: an unknown one, or "latest", finds nothing and is no error.
+	geography, id := c.query.Get("geography"), c.query.Get("release")
 	var releases []*world.Release
-	for _, geography := range geographies {
-		r, err := c.findRelease(geography, pinned[geography])
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case pinned[geography] != "":
-			releases = append(releases, r)
-		default:
-			releases = append(releases, r.Geography.Releases...)
+	for _, g := range c.world.LargestFirst() {
+		for _, r := range g.Releases {
+			if (geography == "" || geography == g.ID) && (id == "" || id == r.ID) {
+				releases = append(releases, r)
+			}
 		}
 	}
-	return releases, nil, err
+	return releases, nil, nil
 }
 
 type searchSelection struct {
@@ -228,20 +222,22 @@ func (c *Call) searchWithin(text string) (*Reply, error) {
 	var data areaSearch
 	data.Query.Value = text
 	data.Query.Geography = c.query.Get("geography")
+	data.Query.BoundaryRelease = c.query.Get("release")
 	data.Candidates = []areaMatch{}
 	data.Note = world.Note
 	data.Search = map[string]string{"href": "/v1/places?q=" + url.QueryEscape(text), "note": world.Note}
-	if len(releases) == 1 {
-		data.Query.Geography = releases[0].Geography.ID
-		data.Query.BoundaryRelease = releases[0].ID
-	}
 	if chosen != nil {
+		data.Query.BoundaryRelease = chosen.release.ID
 		data.Selection = &searchSelection{Policy: datedPolicy, releaseForDate: chosen}
 	}
 	for _, r := range releases {
 		for _, m := range r.Search(text) {
+			match := likenessInSearch[m.Likeness]
+			if strings.EqualFold(m.Code, text) {
+				match = "code-exact"
+			}
 			data.Candidates = append(data.Candidates, areaMatch{
-				areaEntry: areaEntryOf(r, m.Area), Matches: []string{likenessInSearch[m.Likeness]},
+				areaEntry: areaEntryOf(r, m.Area), Matches: []string{match},
 				DossierHref: areaHref(r, m.Area) + "?include=dossier",
 			})
 		}

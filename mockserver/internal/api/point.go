@@ -189,7 +189,7 @@ func squarePoint(g *grid.Grid, square grid.Square, accuracy float64) point {
 
 func fromGrid(g *grid.Grid, at orb.Point, p precision) point {
 	p.UncertaintyM = world.Round(p.UncertaintyM+g.Transformation.AccuracyM, 2)
-	p.Basis = p.Basis + "-and-transformation"
+	p.Basis += "-and-transformation"
 	degrees := g.ToWGS84(at)
 	return point{
 		Lng: world.Round(degrees.Lon(), 6), Lat: world.Round(degrees.Lat(), 6), CRS: wgs84.SourceCRS,

@@ -154,7 +154,7 @@ func (c *Call) convertRows() (*Reply, error) {
 			coverage.TargetsComplete++
 		}
 		data.Records = append(data.Records, count)
-		data.OutputTotal = data.OutputTotal + record.Value
+		data.OutputTotal += record.Value
 	}
 	coverage.Scope = "published-crosswalk"
 	coverage.SourceAreas = len(x.From.Areas())

@@ -84,8 +84,8 @@ func (a *Area) Touch(other *Area) (n Neighbour, touches bool) {
 			shared, ok := edge.along(otherEdge)
 			touches = touches || ok
 			if ok && shared[0] != shared[1] {
-				n.Edges = n.Edges + 1
-				n.Metres = n.Metres + shared.metres()
+				n.Edges++
+				n.Metres += shared.metres()
 			}
 		}
 	}

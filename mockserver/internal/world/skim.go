@@ -98,7 +98,7 @@ func (s *skimmer) count(p []byte) int {
 		case '[', '{':
 			s.depth++
 			if s.depth == 2 {
-				s.tally.Records = s.tally.Records + 1
+				s.tally.Records++
 				s.column = 0
 			}
 		case ',':
