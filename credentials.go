@@ -45,7 +45,8 @@ func (t *credentialsTransport) RoundTrip(req *http.Request) (*http.Response, err
 	}
 	if c.origin != t.home && req.Response == nil && t.wanted(req, c.Options) {
 		t.warnedUnused.Do(func() {
-			c.log(req.Context(), slog.LevelWarn, "the credential is not sent, as this is not the origin of WithBaseURL",
+			c.log(req.Context(), slog.LevelWarn,
+				"the credential is not sent, as this is not the origin of WithBaseURL",
 				slog.String("base", t.home.String()))
 		})
 	}

@@ -75,12 +75,16 @@ func (t *cacheTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // bypass sends a request that the cache cannot answer.
 func (t *cacheTransport) bypass(req *http.Request, c *callState) (*http.Response, error) {
-	asked := httpcache.NewRequest(req)
+	var asked httpcache.Request // a copy, as a base transport may change the request
+	write := !isSafe(req, c.Options)
+	if write {
+		asked = httpcache.NewRequest(req)
+	}
 	resp, err := t.send(req, httpcache.Resource(req.URL))
 	if err != nil {
 		return nil, err
 	}
-	if !isSafe(req, c.Options) && resp.StatusCode < 400 {
+	if write && resp.StatusCode < 400 {
 		t.writes.RecordAnswered(asked, resp.Header)
 	}
 	return marked(resp, CacheBypass), nil
@@ -153,9 +157,12 @@ func (s boundedStore) Get(key string) ([]byte, bool) {
 // the entry if it may stand in for that.
 func (l *cacheLookup) answer(req *http.Request) (*http.Response, error) {
 	c, entry := l.call, l.slot.Entry
-	state := l.releases.Check(c.origin, entry, l.directives)
+	var state httpcache.Freshness
+	if l.slot.Found() {
+		state = l.releases.Check(c.origin, entry, l.directives)
+	}
 	switch {
-	case l.slot.Found() && state.Fresh:
+	case state.Fresh:
 		return fromCache(req, entry, CacheHit), nil
 	case l.directives.OnlyIfCached:
 		return notCached(req), nil
@@ -212,7 +219,7 @@ func (l *cacheLookup) ask(req *http.Request, renewable bool, giveUp <-chan struc
 		return nil, flight.ErrGaveUp
 	default:
 	}
-	// A request that is under way is too old for a refresh, and too patient for a probe.
+	// A refresh needs a new request, and a probe one that is not retried.
 	f, leads := l.flights.Join(l.key, l, !l.directives.Accepts(0) || c.probe)
 	if leads {
 		return f.Lead(req, giveUp)
@@ -237,7 +244,7 @@ func (l *cacheLookup) await(req *http.Request, f *flight.Flight, giveUp <-chan s
 	case !result.Share:
 		return nil, flight.ErrUnshared
 	case denied != nil && denied.Cause != nil, !result.RetryAt.IsZero() && !c.misses(result.RetryAt):
-		return nil, errStartOver // the leader gave up sooner than this call need
+		return nil, errStartOver // this call can wait longer than the leader did
 	case result.Err != nil:
 		return nil, result.Err
 	case !result.Entry.Matches(req.Header):
@@ -290,14 +297,16 @@ func (l *cacheLookup) warnOfChangedRequest(ctx context.Context) {
 		return
 	}
 	l.warnedChanged.Do(func() {
-		l.call.log(ctx, slog.LevelWarn, "the base transport changes requests, so their private answers are not cached; "+
-			"add credentials above this transport")
+		l.call.log(ctx, slog.LevelWarn, "the base transport changes requests, "+
+			"so their private answers are not cached; add credentials above this transport")
 	})
 }
 
 // revalidate asks the server, on the condition that the stale entry, if there
 // is one, has changed. It makes a 304 into the full response.
-func (l *cacheLookup) revalidate(req *http.Request, asked *httpcache.Request, stale httpcache.Entry) (*http.Response, error) {
+func (l *cacheLookup) revalidate(
+	req *http.Request, asked *httpcache.Request, stale httpcache.Entry,
+) (*http.Response, error) {
 	conditional := req
 	if stale.HasValidator() {
 		conditional = editHeader(req, stale.AddValidators)
@@ -320,7 +329,7 @@ func (l *cacheLookup) revalidate(req *http.Request, asked *httpcache.Request, st
 
 func (l *cacheLookup) Store(entry []byte) {
 	l.store.Set(l.slot.Key, entry)
-	// It is out of reach after a write, but the store could keep it longer than the new version.
+	// After a write nobody looks under this key, unless the store loses the new version.
 	if l.writes.Version(l.resource) != l.version {
 		l.store.Delete(l.slot.Key)
 	}

@@ -35,7 +35,8 @@ func TestTheCacheAgainstItsModel(t *testing.T) {
 	for seed := range seeds {
 		synctest.Test(t, func(t *testing.T) { newCacheModel(t, seed, seen).run() })
 	}
-	for _, status := range []atlas.CacheStatus{atlas.CacheHit, atlas.CacheShared, atlas.CacheRevalidated, atlas.CacheStale} {
+	saved := []atlas.CacheStatus{atlas.CacheHit, atlas.CacheShared, atlas.CacheRevalidated, atlas.CacheStale}
+	for _, status := range saved {
 		assert.Greater(t, seen[status], int(seeds/10), "too few answers were %s to show anything", status)
 	}
 }
@@ -71,7 +72,8 @@ func newCacheModel(t *testing.T, seed uint64, seen map[atlas.CacheStatus]int) *c
 			audience: m.pick("private", "x", "public", "public", "public, private"),
 			lifetime: m.pick("max-age=5", "max-age=600", "no-cache", "no-store", "max-age=2, stale-if-error=60", "x"),
 			header: []string{
-				"Vary: " + m.pick("", "", "", "Authorization", "accept-encoding", "X-Api-Key, Cookie", "User-Agent", "*"),
+				"Vary: " + m.pick("", "", "", "Authorization", "accept-encoding", "X-Api-Key, Cookie",
+					"User-Agent", "*"),
 				m.pick("Atlas-Release: r", "Age: 1", "X-None: x"),
 			},
 		}
@@ -244,7 +246,8 @@ func (m *cacheModel) drawCall(user string, sign func(*http.Request) *http.Reques
 	}
 	ask := modelAsk{user: user, directives: m.pick("", "", "", "", "no-cache", "max-stale", "max-age=1")}
 	header := []string{"Cache-Control: " + ask.directives, "Traceparent: " + m.pick("1", "2")}
-	ctx := []context.Context{context.Background(), m.t.Context(), fakeWithin(m.t, m.upTo(2*time.Minute))}[m.random.IntN(3)]
+	hurried := fakeWithin(m.t, m.upTo(2*time.Minute))
+	ctx := []context.Context{context.Background(), m.t.Context(), hurried}[m.random.IntN(3)]
 
 	watched := roundTripFunc(func(req *http.Request) (*http.Response, error) {
 		m.mu.Lock()
@@ -293,7 +296,8 @@ func (m *cacheModel) check(ask modelAsk, o fakeOutcome) {
 	if ask.directives == "no-cache" {
 		assert.GreaterOrEqual(t, serial, ask.serial, "older than the refresh; %s", where)
 	}
-	if lifetime := ask.resource.lifetime; lifetime == "no-store" || lifetime == "no-cache" && o.cache != atlas.CacheStale {
+	lifetime := ask.resource.lifetime
+	if lifetime == "no-store" || lifetime == "no-cache" && o.cache != atlas.CacheStale {
 		assert.False(t, m.given[serial], "one answer for two callers; %s", where)
 		m.given[serial] = true
 	}

@@ -26,7 +26,7 @@ func TransientStatus(status int) bool {
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	}
-	return status >= 520 && status <= 530 // a CDN's words for a 502 or 504
+	return status >= 520 && status <= 530 // a CDN's forms of 502 and 504
 }
 
 // unsendable matches net/http's untyped errors for a request that can never
@@ -54,7 +54,8 @@ func TransientError(err error) bool {
 	_, badAddress := errors.AsType[*net.AddrError](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	alert := op != nil && op.Op == "remote error"
-	if certificate || notTLS || badAddress || alert || errors.Is(err, http.ErrSchemeMismatch) || unsendable.MatchString(err.Error()) {
+	badTLS := certificate || notTLS || alert || errors.Is(err, http.ErrSchemeMismatch)
+	if badTLS || badAddress || unsendable.MatchString(err.Error()) {
 		return false
 	}
 	retry, _ := retryablehttp.DefaultRetryPolicy(context.Background(), nil, &url.Error{Err: err})
@@ -65,7 +66,8 @@ func TransientError(err error) bool {
 // would have for any request.
 func OfNetwork(err error) bool {
 	_, op := errors.AsType[*net.OpError](err)
-	return op || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded)
+	ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return op || ended || errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // NotConnected reports whether a request failed before it had a connection.

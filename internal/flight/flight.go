@@ -11,6 +11,7 @@ import (
 	"errors"
 	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,7 +31,7 @@ const (
 
 // Why a caller gets no answer.
 var (
-	ErrGaveUp   = errors.New("the caller stopped waiting for the header")
+	ErrGaveUp   = errors.New("stopped waiting, as the server is down")
 	ErrBroken   = errors.New("the shared body broke off")
 	ErrUnshared = errors.New("the answer cannot be shared")
 )
@@ -89,6 +90,7 @@ type Flight struct {
 
 	headerDone chan struct{} // closed once the next fields are set
 	result     Result
+	header     headerSnapshot // for the waiters, as the leader may change its own
 	resp       *http.Response // the leader's
 	panicked   any
 
@@ -198,7 +200,7 @@ func (f *Flight) Lead(req *http.Request, giveUp <-chan struct{}) (*http.Response
 		f.runInline(req)
 	} else {
 		f.runDetached(req)
-		if _, err := f.Result(ctx, giveUp); err != nil {
+		if err := f.awaitHeader(ctx, giveUp); err != nil {
 			_ = f.spool.close() // so that a body which comes after all is closed too
 			f.Leave(ctx)
 			return nil, err
@@ -290,7 +292,7 @@ func (f *Flight) fetch(req *http.Request) (buffer bool) {
 	resp := *f.live // reading the body writes to the live one's trailer
 	resp.Trailer = resp.Trailer.Clone()
 	f.resp = &resp
-	r.Entry.Header = r.Entry.Header.Clone() // the leader may change its own
+	f.header = snapshot(resp.Header)
 	if whole, ok := resp.Body.(*httpcache.Body); ok {
 		body := whole.Bytes()
 		if r.Store && f.source.Grow(len(body)) {
@@ -332,17 +334,26 @@ func (f *Flight) publishBody(body []byte, err error) {
 	}
 }
 
-// Result waits until Fetch has returned. Its error is about ctx, or is
-// [ErrGaveUp] if giveUp, which may be nil, is closed first.
-func (f *Flight) Result(ctx context.Context, giveUp <-chan struct{}) (Result, error) {
+func (f *Flight) awaitHeader(ctx context.Context, giveUp <-chan struct{}) error {
 	select {
 	case <-f.headerDone:
-		return f.result, nil
+		return nil
 	case <-giveUp:
-		return Result{}, ErrGaveUp
+		return ErrGaveUp
 	case <-ctx.Done():
-		return Result{}, f.source.Explain(context.Cause(ctx))
+		return f.source.Explain(context.Cause(ctx))
 	}
+}
+
+// Result gives a waiter its own copy of the result, once Fetch has returned. The
+// error is about ctx, or is [ErrGaveUp] if giveUp, which may be nil, is closed first.
+func (f *Flight) Result(ctx context.Context, giveUp <-chan struct{}) (Result, error) {
+	if err := f.awaitHeader(ctx, giveUp); err != nil {
+		return Result{}, err
+	}
+	result := f.result
+	result.Entry.Header = f.header.restore()
+	return result, nil
 }
 
 // Copy gives a waiter a response of its own, after a Result with an answer to
@@ -359,9 +370,31 @@ func (f *Flight) Copy(req *http.Request) (*http.Response, error) {
 		return nil, f.bodyErr
 	}
 	resp := *f.live
-	resp.Header = f.result.Entry.Header.Clone()
+	resp.Header = f.header.restore()
 	resp.Trailer = resp.Trailer.Clone()
 	resp.Body = httpcache.NewBody(f.body)
 	resp.Request = req
 	return &resp, nil
+}
+
+// A headerSnapshot is a header's names and values in turn. Most flights have no
+// waiter, and this costs them much less than a clone.
+type headerSnapshot []string
+
+func snapshot(h http.Header) headerSnapshot {
+	s := make(headerSnapshot, 0, 2*len(h))
+	for name, values := range h {
+		for _, value := range values {
+			s = append(s, name, value)
+		}
+	}
+	return s
+}
+
+func (s headerSnapshot) restore() http.Header {
+	h := make(http.Header, len(s)/2)
+	for field := range slices.Chunk(s, 2) {
+		h[field[0]] = append(h[field[0]], field[1])
+	}
+	return h
 }

@@ -23,10 +23,11 @@ type Entry struct {
 
 // Storable reports whether a response may be kept and could ever be of use.
 func Storable(resp *http.Response, request Directives) bool {
-	e, d := Entry{Header: resp.Header, Born: time.Now()}, request.ofResponse(resp.Header)
+	d := request.ofResponse(resp.Header)
 	if d.NoStore || publicVariant(resp.Header, nil) == noVariant {
 		return false
 	}
+	e := Entry{Header: resp.Header, Born: time.Now()}
 	switch resp.StatusCode {
 	case http.StatusOK, http.StatusNonAuthoritativeInfo, http.StatusNoContent,
 		http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusNotFound, http.StatusGone:

@@ -127,7 +127,7 @@ func (w *watchdog) Close() error {
 	return w.body.Close()
 }
 
-// An upload is a request body. Each time the server takes more, it is alive.
+// An upload is a request body. The timeout starts again whenever the server takes more.
 type upload struct {
 	io.ReadCloser
 	watchdog *watchdog
