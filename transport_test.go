@@ -29,7 +29,9 @@ func (f nextLayer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // through sends a request into a layer, and returns the response and its body.
-func through(ctx context.Context, t *testing.T, layer http.RoundTripper, method, url, body string) (*http.Response, string) {
+func through(
+	ctx context.Context, t *testing.T, layer http.RoundTripper, method, url, body string,
+) (*http.Response, string) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	require.NoError(t, err)
@@ -49,27 +51,34 @@ func layerConfig(t *testing.T, opts ...Option) *config {
 }
 
 func TestTheCredentialsLayerAlone(t *testing.T) {
-	layer := newCredentialsTransport(layerConfig(t, WithAPIKey("key")), nextLayer(func(req *http.Request, c *callState, w http.ResponseWriter) {
+	next := nextLayer(func(req *http.Request, c *callState, w http.ResponseWriter) {
 		assert.Equal(t, req.Header.Get(apiKeyHeader) == "", c.identity == [32]byte{})
 		_, _ = io.WriteString(w, req.Header.Get(apiKeyHeader))
-	}))
+	})
+	layer := newCredentialsTransport(layerConfig(t, WithAPIKey("key")), next)
 	for _, c := range []struct {
 		url       string
 		anonymous bool
 		want      string
-	}{{"http://home.invalid/x", false, "key"}, {"http://home.invalid/x", true, ""}, {"http://other.invalid/x", false, ""}} {
-		_, sent := through(callopt.With(t.Context(), callopt.Options{Anonymous: c.anonymous}), t, layer, http.MethodGet, c.url, "")
+	}{
+		{url: "http://home.invalid/x", want: "key"},
+		{url: "http://home.invalid/x", anonymous: true},
+		{url: "http://other.invalid/x"},
+	} {
+		ctx := callopt.With(t.Context(), callopt.Options{Anonymous: c.anonymous})
+		_, sent := through(ctx, t, layer, http.MethodGet, c.url, "")
 		assert.Equal(t, c.want, sent, c)
 	}
 }
 
 func TestTheCacheLayerAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		layer := newCacheTransport(layerConfig(t), nextLayer(func(req *http.Request, _ *callState, w http.ResponseWriter) {
+		next := nextLayer(func(req *http.Request, _ *callState, w http.ResponseWriter) {
 			w.Header().Set("Cache-Control", "max-age=60")
 			w.Header().Set("Etag", `"a"`)
 			http.ServeContent(w, req, "", time.Time{}, strings.NewReader("hello"))
-		}))
+		})
+		layer := newCacheTransport(layerConfig(t), next)
 		for _, want := range []CacheStatus{CacheMiss, CacheHit, CacheRevalidated, CacheHit} {
 			resp, body := through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
 			assert.EqualValues(t, want, resp.Header.Get(CacheStatusHeader))
@@ -80,24 +89,30 @@ func TestTheCacheLayerAlone(t *testing.T) {
 }
 
 func TestTheRetryLayerAlone(t *testing.T) {
+	busy := attemptResult{refused: true, retryAfter: time.Second}
+	limited := attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}
+	paused := limited
+	paused.paused = true
 	for name, c := range map[string]struct {
 		result   attemptResult
 		sendBy   time.Duration
 		attempts int
 		slept    time.Duration
 	}{
-		"a wait of its own":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, time.Hour, 4, 30 * time.Second},
-		"a wait that is made below": {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second, paused: true}, time.Hour, 4, 0},
-		"a time to send by":         {attemptResult{refused: true, limited: true, retryAfter: 10 * time.Second}, 15 * time.Second, 2, 10 * time.Second},
-		"a write that may have run": {attemptResult{refused: true, retryAfter: time.Second}, time.Hour, 1, 0},
+		"a wait of its own":         {result: limited, sendBy: time.Hour, attempts: 4, slept: 30 * time.Second},
+		"a wait that is made below": {result: paused, sendBy: time.Hour, attempts: 4},
+		"a time to send by":         {result: limited, sendBy: 15 * time.Second, attempts: 2, slept: 10 * time.Second},
+		"a write that may have run": {result: busy, sendBy: time.Hour, attempts: 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			attempts, start := 0, time.Now()
-			layer := &retryTransport{maxWait: 30 * time.Second, next: nextLayer(func(req *http.Request, call *callState, w http.ResponseWriter) {
-				attempts, call.last = attempts+1, c.result
+			next := nextLayer(func(req *http.Request, call *callState, w http.ResponseWriter) {
+				attempts++
+				call.last = c.result
 				w.WriteHeader(http.StatusTooManyRequests)
 				_, _ = io.Copy(w, req.Body)
-			})}
+			})
+			layer := &retryTransport{maxWait: 30 * time.Second, next: next}
 			ctx := callopt.With(t.Context(), callopt.Options{SendBy: start.Add(c.sendBy)})
 			_, echo := through(ctx, t, layer, http.MethodPost, "http://home.invalid/x", "data")
 			assert.Equal(t, "data", echo, name)
@@ -110,15 +125,19 @@ func TestTheRetryLayerAlone(t *testing.T) {
 func TestThePacersLayerAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var call *callState
-		layer := newRateLimitTransport(layerConfig(t), nextLayer(func(_ *http.Request, c *callState, w http.ResponseWriter) {
+		next := nextLayer(func(_ *http.Request, c *callState, w http.ResponseWriter) {
 			call = c
 			w.Header().Set("Retry-After", "5")
 			w.WriteHeader(http.StatusTooManyRequests)
-		}))
+		})
+		layer := newRateLimitTransport(layerConfig(t), next)
 		start := time.Now()
 		for range 2 {
 			through(t.Context(), t, layer, http.MethodGet, "http://home.invalid/x", "")
-			assert.Equal(t, attemptResult{sent: time.Now(), status: 429, reached: true, refused: true, limited: true, retryAfter: 5 * time.Second, paused: true}, call.last)
+			assert.Equal(t, attemptResult{
+				sent: time.Now(), status: 429, reached: true,
+				refused: true, limited: true, retryAfter: 5 * time.Second, paused: true,
+			}, call.last)
 		}
 		assert.InDelta(t, 5.15, time.Since(start).Seconds(), 0.15)
 	})

@@ -164,7 +164,9 @@ func TestTheCauseOfAContextsEndSaysNothingOfTheServer(t *testing.T) {
 }
 
 // outageTransport has stale answers for the paths, which the server gave two minutes ago.
-func outageTransport(t *testing.T, later func(*http.Request) fakeReply, paths []string, opts ...atlas.Option) *atlas.Transport {
+func outageTransport(
+	t *testing.T, later func(*http.Request) fakeReply, paths []string, opts ...atlas.Option,
+) *atlas.Transport {
 	start := time.Now()
 	s := fakeFunc(func(_ int, req *http.Request) fakeReply {
 		if time.Since(start) < time.Minute {
@@ -207,7 +209,7 @@ func TestABrokenRouteDoesNotKeepTheOthersStale(t *testing.T) {
 					time.Sleep(20*time.Second + time.Millisecond) // so the broken route always asks first
 					for range 20 {
 						o := get(ctx, transport, "/healthy")
-						require.Equal(t, atlas.CacheMiss, o.cache, "cached %v, every %v, %d retries", cached, every, retries)
+						require.Equal(t, atlas.CacheMiss, o.cache, []any{cached, every, retries})
 						time.Sleep(every)
 					}
 				})
@@ -225,7 +227,8 @@ func TestWaitingCallsAllGetTheirStaleAnswersWhenTheServerGoesDown(t *testing.T) 
 		synctest.Test(t, func(t *testing.T) {
 			silence := func(*http.Request) fakeReply { return fakeReply{delay: 24 * time.Hour} }
 			transport := outageTransport(t, silence, paths, opts...)
-			outcomes := fakeCrowd(200, func(i int) fakeOutcome { return get(context.Background(), transport, paths[i]) })
+			read := func(i int) fakeOutcome { return get(context.Background(), transport, paths[i]) }
+			outcomes := fakeCrowd(len(paths), read)
 			for _, o := range outcomes {
 				require.Equal(t, atlas.CacheStale, o.cache)
 				require.Equal(t, outcomes[0].took, o.took)

@@ -120,7 +120,8 @@ func TestAWriteOutdatesTheAnswerBeingStored(t *testing.T) {
 
 func TestAWriteCountsEvenIfTheStoreIsFull(t *testing.T) {
 	s, full := versionedServer(fakeReply{}), false
-	cache := atlas.WithCache(&faultyCache{Cache: atlas.NewMemoryCache(1 << 20), beforeSet: func() bool { return !full }})
+	hasRoom := func() bool { return !full }
+	cache := atlas.WithCache(&faultyCache{Cache: atlas.NewMemoryCache(1 << 20), beforeSet: hasRoom})
 	transport := newTransport(t, s, cache)
 	get(t.Context(), transport, "/x")
 	get(t.Context(), transport, "/x", "X-API-Key: b")

@@ -59,7 +59,8 @@ func run(out io.Writer, rounds int) error {
 			if ctx.Done() != nil {
 				kind = "cancellable"
 			}
-			fmt.Fprintf(w, "%s\t%s\t%v\t%.2f\t%.2f\n", directives, kind, r.bare.Round(100*time.Nanosecond), r.ours, r.peers)
+			fmt.Fprintf(w, "%s\t%s\t%v\t%.2f\t%.2f\n",
+				directives, kind, r.bare.Round(100*time.Nanosecond), r.ours, r.peers)
 		}
 	}
 	return w.Flush()
