@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"net/http/httptest"
 	"os"
@@ -21,21 +22,35 @@ import (
 
 var all = []string{atlas.AllMembers}
 
-var jobs = []struct {
+type job struct {
 	name  string
 	query table.Query
-}{
-	{"`usual-residents -g lsoa -d 'ethnic-group=*'`", table.Query{
+	draws bool
+}
+
+var jobs = []job{
+	{name: "`usual-residents -g lsoa -d 'ethnic-group=*'`", query: table.Query{
 		Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: map[string][]string{"ethnic-group": all},
 	}},
-	{"`house-price-median`", table.Query{Measures: []string{"house-price-median"}}},
-	{"`house-price-median -p all`", table.Query{Measures: []string{"house-price-median"}, Periods: []string{table.AllPeriods}}},
-	{"Every census breakdown of LSOAs", table.Query{
+	{name: "`house-price-median`", query: table.Query{Measures: []string{"house-price-median"}}},
+	{name: "`house-price-median -p all`", query: table.Query{
+		Measures: []string{"house-price-median"}, Periods: []string{table.AllPeriods},
+	}},
+	{name: "Every census breakdown of LSOAs", query: table.Query{
 		Measures: []string{"usual-residents", "households", "usual-residents-16-plus"}, Geography: "lsoa",
 		Dimensions: map[string][]string{
 			"ethnic-group": all, "residence-type": all, "age-band": all, "general-health": all,
 			"household-composition": all, "tenure": all, "economic-activity": all,
 		},
+	}},
+	{name: "`population -g localAuthority --to country`", query: table.Query{
+		Measures: []string{"population"}, Geography: "localAuthority", To: "country",
+	}},
+	{name: "`usual-residents -g lsoa --to localAuthority`", query: table.Query{
+		Measures: []string{"usual-residents"}, Geography: "lsoa", To: "localAuthority",
+	}},
+	{name: "`usual-residents -g lsoa --format svg`", draws: true, query: table.Query{
+		Measures: []string{"usual-residents"}, Geography: "lsoa",
 	}},
 }
 
@@ -45,7 +60,7 @@ func main() {
 	flag.Parse()
 	var err error
 	if *job >= 0 && *job < len(jobs) {
-		err = runJob(context.Background(), jobs[*job].query, *baseURL, *cacheDir)
+		err = runJob(context.Background(), jobs[*job], *baseURL, *cacheDir)
 	} else {
 		err = measure(context.Background())
 	}
@@ -111,20 +126,38 @@ func inProcessOfItsOwn(ctx context.Context, job int, baseURL, cacheDir string) (
 	return r, err
 }
 
-func runJob(ctx context.Context, q table.Query, baseURL, cacheDir string) error {
+func runJob(ctx context.Context, j job, baseURL, cacheDir string) error {
 	cache, err := diskcache.Open(cacheDir, 256<<20)
 	if err != nil {
 		return err
 	}
-	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache), atlas.WithStallTimeout(0)) // the mock's first index is slow
+	patient := atlas.WithStallTimeout(0) // the mock's first index is slow
+	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache), patient)
 	if err != nil {
 		return err
 	}
-	plan, err := table.NewPlan(ctx, c, q)
+	plan, err := table.NewPlan(ctx, c, j.query)
 	if err != nil {
 		return err
 	}
 	r := result{Series: len(plan.Series)}
+	if j.draws {
+		var report table.MapReport
+		report, err = plan.WriteSVG(ctx, io.Discard, table.MapOptions{})
+		r.Rows = report.Areas
+	} else {
+		err = r.count(ctx, plan)
+	}
+	if err != nil {
+		return err
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	r.Memory = stats.Sys
+	return json.NewEncoder(os.Stdout).Encode(r)
+}
+
+func (r *result) count(ctx context.Context, plan *table.Plan) error {
 	for row, err := range plan.Rows(ctx) {
 		if err != nil {
 			return err
@@ -134,8 +167,5 @@ func runJob(ctx context.Context, q table.Query, baseURL, cacheDir string) error 
 			r.Unnamed++
 		}
 	}
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	r.Memory = stats.Sys
-	return json.NewEncoder(os.Stdout).Encode(r)
+	return nil
 }
