@@ -31,14 +31,17 @@ func (r rawRecord) figure() string { return fmt.Sprint(r.Value, r.Category) }
 // rawPage reads one page of a source without the SDK.
 func rawPage(t *testing.T, srv *mockserver.Server, q table.Query, period, place string) []rawRecord {
 	t.Helper()
-	query := url.Values{"geography": {q.Geography}, "codeYear": {strconv.Itoa(q.CodeYear)}, "period": {period}, "limit": {"500"}}
+	query := url.Values{
+		"geography": {q.Geography}, "codeYear": {strconv.Itoa(q.CodeYear)}, "period": {period}, "limit": {"500"},
+	}
 	for dimension, member := range q.Dimensions {
 		query["dimensions["+dimension+"]"] = member
 	}
 	if place != "" {
 		query.Set("place", q.Geography+"/"+place)
 	}
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, srv.URL+"/data/"+q.Measures[0]+"?"+query.Encode(), nil)
+	link := srv.URL + "/data/" + q.Measures[0] + "?" + query.Encode()
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
 	require.NoError(t, err)
 	resp, err := srv.Transport().RoundTrip(req)
 	require.NoError(t, err)
@@ -132,7 +135,8 @@ func checkArea(t *testing.T, srv *mockserver.Server, s subject, code string) {
 
 	for period, figure := range want {
 		v, _, err := c.Value(t.Context(), atlas.ValueQuery{
-			Measure: q.Measures[0], Geography: q.Geography, Place: code, Dimensions: s.series.Dimensions, Period: period,
+			Measure: q.Measures[0], Geography: q.Geography, Place: code,
+			Dimensions: s.series.Dimensions, Period: period,
 		})
 		if assert.NoError(t, err, "Value of %s in %s", job, period) {
 			assert.Equal(t, figure, fmt.Sprint(v.Value, v.Category), "Value of %s in %s", job, period)

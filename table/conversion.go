@@ -126,7 +126,9 @@ func (c conversion) recode(recodings []*crosswalk) conversion {
 
 // move passes each link on through a crosswalk. The targets of a doubtful
 // source become unsure, and otherwise says where a code that it lacks goes.
-func (c conversion) move(x *crosswalk, isDoubtful func(source string) bool, otherwise func(code string) string) conversion {
+func (c conversion) move(
+	x *crosswalk, isDoubtful func(source string) bool, otherwise func(code string) string,
+) conversion {
 	next := conversion{
 		at:      x.to,
 		chain:   append(slices.Clip(c.chain), x),

@@ -115,7 +115,8 @@ func listCrosswalks(ctx context.Context, c *atlas.Client, l lookups, release str
 		return nil, err
 	}
 	releases := l.releases()
-	for _, lookup := range slices.SortedFunc(slices.Values(l), func(a, b atlas.Lookup) int { return cmp.Compare(a.ID, b.ID) }) {
+	byID := func(a, b atlas.Lookup) int { return cmp.Compare(a.ID, b.ID) }
+	for _, lookup := range slices.SortedFunc(slices.Values(l), byID) {
 		if !strings.HasPrefix(lookup.ID, "crosswalk-") {
 			continue
 		}
@@ -161,7 +162,9 @@ func readCrosswalks(ctx context.Context, c *atlas.Client, release string) (map[s
 }
 
 // describeCrosswalk finds a lookup's ends and method in its id, or else in its rows.
-func describeCrosswalk(ctx context.Context, c *atlas.Client, l atlas.Lookup, releases []release) (atlas.Crosswalk, error) {
+func describeCrosswalk(
+	ctx context.Context, c *atlas.Client, l atlas.Lookup, releases []release,
+) (atlas.Crosswalk, error) {
 	entry, certain := parseCrosswalkID(crosswalkID(l), releases)
 	file, err := l.File(atlas.CSV)
 	if certain || err != nil {
@@ -213,7 +216,8 @@ func parseEnd(slug, text string, releases []release) (end atlas.BoundaryReleaseI
 	}
 	end = atlas.BoundaryReleaseID{Geography: strings.Join(words, ""), BoundaryRelease: text[:len("2006")]}
 	for _, r := range releases {
-		if r.geography == end.Geography && strings.HasPrefix(text+"-", r.id+"-") && len(r.id) >= len(end.BoundaryRelease) {
+		fits := r.geography == end.Geography && strings.HasPrefix(text+"-", r.id+"-")
+		if fits && len(r.id) >= len(end.BoundaryRelease) {
 			end.BoundaryRelease = r.id
 			listed = true
 		}

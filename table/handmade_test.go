@@ -19,16 +19,20 @@ import (
 const crosswalkHeader = "sourceCode,targetCode,targetLabels,weight\n"
 
 var handmadeLookups = map[string]string{
-	"areas-ward-2023-05-uk":           "code,name,aliases\nW1,Leeds,\nW2,Castle,Castell | Fort\nW3,Castle,\nW4,\"Hill/Dale, North\",\n",
+	"areas-ward-2023-05-uk": "code,name,aliases\nW1,Leeds,\nW2,Castle,Castell | Fort\n" +
+		"W3,Castle,\nW4,\"Hill/Dale, North\",\n",
 	"areas-ward-2023-12-w":            "code,name,aliases\nW1,Too few,\n",
 	"areas-ward-2026-05-uk":           "code,name,aliases\nW9,Too late,\n",
 	"areas-localAuthority-2023-05-uk": "code,name,aliases\nL1,Maidstone,\nL2,Leeds,\n",
-	"named-location-members":          "locationId,label,memberGeography,memberCode\nwest-yorkshire,West Yorkshire,localAuthority,L2\n",
+	"named-location-members": "locationId,label,memberGeography,memberCode\n" +
+		"west-yorkshire,West Yorkshire,localAuthority,L2\n",
 
-	"crosswalk-ward-2023-05-uk-to-local-authority-2023-05-uk-clean-containment": crosswalkHeader + "W1,L1,Maidstone,\nW2,L2,Leeds,\nW3,L2,Leeds,\nW4,L1,Maidstone,\n",
+	"crosswalk-ward-2023-05-uk-to-local-authority-2023-05-uk-clean-containment": crosswalkHeader +
+		"W1,L1,Maidstone,\nW2,L2,Leeds,\nW3,L2,Leeds,\nW4,L1,Maidstone,\n",
 	"crosswalk-ward-2023-05-uk-to-local-authority-2023-05-uk-best-fit":          crosswalkHeader + "W1,L1,,\nW1,L2,,\n",
 	"crosswalk-ward-2026-05-uk-to-local-authority-2026-05-uk-clean-containment": crosswalkHeader + "W9,L1,Maidstone,\n",
-	"crosswalk-ward-2023-05-uk-to-constituency-2024-07-uk-area-overlap":         crosswalkHeader + "W1,C1,Near,0.25\nW1,C2,Far,0.75\nW2,C1,Near,1\nW3,C1,Near,1\nW4,C2,Far,1\n",
+	"crosswalk-ward-2023-05-uk-to-constituency-2024-07-uk-area-overlap": crosswalkHeader +
+		"W1,C1,Near,0.25\nW1,C2,Far,0.75\nW2,C1,Near,1\nW3,C1,Near,1\nW4,C2,Far,1\n",
 }
 
 // handmade returns a client of a server with one table, of "people" by age for
@@ -47,21 +51,26 @@ func handmade(t *testing.T, young, old [4]int, tables map[string]string) *atlas.
 
 	const source = `"datasetId":"census","sourceGeography":{"type":"ward","codeYear":2023},"periods":["2021"]`
 	for _, age := range []string{"young", "old"} {
-		series = append(series, fmt.Sprintf(`{"dimensions":{"age":%q},"sources":[{%s,"observationArtifact":"t"}]}`, age, source))
-		exports = append(exports, fmt.Sprintf(`{"id":%q,"measureId":"residents-%[1]s",%s,"artifact":"t","href":"/v1/exports/e","bytes":%d,"contentHash":%q,
-			"recordCountByPeriod":{"2021":9000},"schema":{"measures":%s}}`, age, source, len(answers["/v1/exports/e"]), hash, columns))
+		series = append(series, fmt.Sprintf(
+			`{"dimensions":{"age":%q},"sources":[{%s,"observationArtifact":"t"}]}`, age, source))
+		exports = append(exports, fmt.Sprintf(`{"id":%q,"measureId":"residents-%[1]s",%s,
+			"artifact":"t","href":"/v1/exports/e","bytes":%d,"contentHash":%q,
+			"recordCountByPeriod":{"2021":9000},"schema":{"measures":%s}}`,
+			age, source, len(answers["/v1/exports/e"]), hash, columns))
 	}
 	for id, text := range tables {
 		answers["/v1/lookups/"+id] = text
-		lookups = append(lookups, fmt.Sprintf(`{"id":%q,"kind":%[1]q,"rowCount":%d,"formats":{"csv":{"href":"/v1/lookups/%[1]s","bytes":%[3]d,"contentHash":"sha256:%x"}}}`,
+		lookups = append(lookups, fmt.Sprintf(`{"id":%q,"kind":%[1]q,"rowCount":%d,
+"formats":{"csv":{"href":"/v1/lookups/%[1]s","bytes":%[3]d,"contentHash":"sha256:%x"}}}`,
 			id, strings.Count(text, "\n")-1, len(text), sha256.Sum256([]byte(text))))
 	}
-	answers["/v1/measures"] = `[{"id":"people","aggregation":{"kind":"extensive"},"dimensions":[{"id":"age","members":[{"code":"young"},{"code":"old"}]}],
+	answers["/v1/measures"] = `[{"id":"people","aggregation":{"kind":"extensive"},
+"dimensions":[{"id":"age","members":[{"code":"young"},{"code":"old"}]}],
 		"series":[` + strings.Join(series, ",") + `]}]`
 	answers["/v1/exports"] = `{"exports":[` + strings.Join(exports, ",") + `]}`
 	answers["/v1/lookups"] = `{"lookups":[` + strings.Join(lookups, ",") + `]}`
 
-	c, err := atlas.NewClient(atlas.WithBaseURL("http://handmade.invalid/v1"), atlas.WithBaseTransport(roundTripper(func(req *http.Request) (*http.Response, error) {
+	server := roundTripper(func(req *http.Request) (*http.Response, error) {
 		w := httptest.NewRecorder()
 		if answer, ok := answers[req.URL.Path]; ok {
 			fmt.Fprint(w, answer)
@@ -72,11 +81,13 @@ func handmade(t *testing.T, young, old [4]int, tables map[string]string) *atlas.
 			return w.Result(), nil
 		}
 		row, _ := strconv.Atoi(req.URL.Query().Get("cursor"))
-		fmt.Fprintf(w, `{"meta":{"nextCursor":%q},"data":{"period":"2021","provenance":{"source":{"observations":{"artifact":"t","contentHash":%q}}},
+		fmt.Fprintf(w, `{"meta":{"nextCursor":%q},"data":{"period":"2021",
+"provenance":{"source":{"observations":{"artifact":"t","contentHash":%q}}},
 			"records":[{"areaCode":"W%d","value":%d,"status":"observed"}]}}`,
 			[]string{"1", "2", "3", ""}[row], hash, row+1, values[req.URL.Query().Get("dimensions[age]")][row])
 		return w.Result(), nil
-	})))
+	})
+	c, err := atlas.NewClient(atlas.WithBaseURL("http://handmade.invalid/v1"), atlas.WithBaseTransport(server))
 	require.NoError(t, err)
 	return c
 }
@@ -126,7 +137,8 @@ func TestConversion(t *testing.T) {
 	q.To = "localAuthority"
 	plan, rows := read(t, wards(t), q)
 	assert.Equal(t, "L1 Maidstone 5004; L2 Leeds 320", figures(rows))
-	assert.Equal(t, []string{"localAuthority", "2023-05-uk", "derived"}, []string{plan.Geography, plan.BoundaryReleases[0], rows[0].Status})
+	assert.Equal(t, []string{"localAuthority", "2023-05-uk", "derived"},
+		[]string{plan.Geography, plan.BoundaryReleases[0], rows[0].Status})
 
 	q.Places = []string{"west yorkshire"}
 	_, rows = read(t, wards(t), q)
@@ -138,7 +150,8 @@ func TestConversion(t *testing.T) {
 
 	q.To = "county"
 	_, err := table.NewPlan(t.Context(), wards(t), q)
-	assert.EqualError(t, err, `people by ward has no target geography "county". Choose from: constituency, localAuthority`)
+	assert.EqualError(t, err,
+		`people by ward has no target geography "county". Choose from: constituency, localAuthority`)
 
 	for want, id := range map[string]string{
 		`splits the area "W1"`: "ward-2023-05-uk-to-local-authority-2023-05-uk-best-fit",
@@ -167,9 +180,10 @@ func TestPlaces(t *testing.T) {
 		"West Yorkshire":          "W2 W3",
 		"location/west-yorkshire": "W2 W3",
 
-		"Castle":    `ward has more than one place "Castle". Choose from: W2, W3`,
-		"ward/Leds": `ward has no place "Leds". Choose from: Castle (W2), Castle (W3), Hill/Dale, North (W4), Leeds (W1)`,
-		"ward/W7":   `ward has no place "W7". Choose from: W1 (Leeds), W2 (Castle), W3 (Castle), W4 (Hill/Dale, North)`,
+		"Castle": `ward has more than one place "Castle". Choose from: W2, W3`,
+		"ward/Leds": `ward has no place "Leds". Choose from: ` +
+			`Castle (W2), Castle (W3), Hill/Dale, North (W4), Leeds (W1)`,
+		"ward/W7": `ward has no place "W7". Choose from: W1 (Leeds), W2 (Castle), W3 (Castle), W4 (Hill/Dale, North)`,
 	} {
 		codes, err := table.FindPlaces(t.Context(), c, "ward", 2023, []string{place})
 		if err != nil {

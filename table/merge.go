@@ -86,7 +86,8 @@ func advance(cursors []cursor, atArea []bool) (more bool, err error) {
 			}
 		}
 		if cursors[i] != nil && (!more || s.AreaCode() < area) {
-			area, more = s.AreaCode(), true
+			area = s.AreaCode()
+			more = true
 		}
 	}
 	for i, s := range cursors {
@@ -158,7 +159,8 @@ func (s *pageCursor) Next() (bool, error) {
 		}
 		s.rest = p.Records
 	}
-	s.current, s.rest = s.rest[0], s.rest[1:]
+	s.current = s.rest[0]
+	s.rest = s.rest[1:]
 	return true, nil
 }
 

@@ -29,7 +29,9 @@ const (
 // their pages cost fewer tokens.
 func (p *Plan) chooseMethods(ctx context.Context, measures []atlas.Measure) error {
 	matches := atlas.MatchExports(p.exports, measures)
-	hasKeys := slices.ContainsFunc(p.exports, func(e atlas.Export) bool { return slices.ContainsFunc(e.Columns, datafile.IsKey) })
+	hasKeys := slices.ContainsFunc(p.exports, func(e atlas.Export) bool {
+		return slices.ContainsFunc(e.Columns, datafile.IsKey)
+	})
 	pagesSave := make(map[string]int) // tokens, by content hash
 	for _, src := range p.sources {
 		p.findExport(src, matches, hasKeys)
@@ -44,14 +46,17 @@ func (p *Plan) chooseMethods(ctx context.Context, measures []atlas.Measure) erro
 	}
 	for _, src := range p.sources {
 		if src.method == byPages && p.query.FilesOnly {
-			return fmt.Errorf("%w: no export is known to hold %s by %s", atlas.ErrNotFound, src.series.name, src.source.Geography.Type)
+			return fmt.Errorf("%w: no export is known to hold %s by %s",
+				atlas.ErrNotFound, src.series.name, src.source.Geography.Type)
 		}
 		if src.method != byPages && !p.query.FilesOnly && pagesSave[src.file().ContentHash] > 0 {
 			src.method = byPages
 		}
 		if pages := src.pagesNeeded(src.method); pages > 0 {
 			path := src.path() + "?" + src.query(src.periods[0]).Encode()
-			p.Steps = append(p.Steps, Step{Path: path, Purpose: "pages of " + src.series.name, Tokens: pages * p.pageCost(ctx, src)})
+			p.Steps = append(p.Steps, Step{
+				Path: path, Purpose: "pages of " + src.series.name, Tokens: pages * p.pageCost(ctx, src),
+			})
 		}
 		if src.method != byPages {
 			p.addFile(ctx, src.file(), "figures of "+src.series.Measure)
@@ -71,19 +76,24 @@ func (p *Plan) findExport(src *seriesSource, matches map[string]atlas.ExportMatc
 			continue
 		}
 		match := matches[e.ID]
-		isMatch := match.Measure == src.id.Measure && match.Series != nil && maps.Equal(match.Series.Dimensions, src.id.Dimensions)
+		isMatch := match.Measure == src.id.Measure && match.Series != nil &&
+			maps.Equal(match.Series.Dimensions, src.id.Dimensions)
 		switch {
 		case src.method == byFile:
 		case src.id.Column(e.Columns) >= 0, isMatch && match.Certain:
-			src.export, src.method = e, byFile
+			src.export = e
+			src.method = byFile
 		case isMatch:
-			src.export, src.method = e, unsure
+			src.export = e
+			src.method = unsure
 		case src.method == byPages && !p.query.FilesOnly:
-			src.export, src.method = e, byFirstPage
+			src.export = e
+			src.method = byFirstPage
 		}
 	}
 	if src.method == byKey && !hasKeys {
-		p.notef("These files name their series by older ids, and %s was taken to be %s by its words.", src.export.MeasureID, src.series.name)
+		p.notef("These files name their series by older ids, and %s was taken to be %s by its words.",
+			src.export.MeasureID, src.series.name)
 	}
 	p.Attribution = appendNew(p.Attribution, src.export.Attribution...)
 }

@@ -26,8 +26,9 @@ func (c periodChoice) of(source atlas.Source) (wanted []string) {
 
 // isSuperseded reports whether another source has a later period for any of its countries.
 func (c periodChoice) isSuperseded(source atlas.Source) bool {
+	covered := countries(source.Coverage.Countries)
 	return slices.ContainsFunc(c.sources, func(other atlas.Source) bool {
-		return newest(other) > newest(source) && countries(source.Coverage.Countries).mayOverlap(other.Coverage.Countries)
+		return newest(other) > newest(source) && covered.mayOverlap(other.Coverage.Countries)
 	})
 }
 

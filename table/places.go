@@ -24,7 +24,9 @@ const (
 // is meant, and allows any geography that a crosswalk leads to:
 // "localAuthority/Leeds", "constituency/Bootle", "location/york". An unknown or
 // ambiguous place is an [*atlas.ChoiceError].
-func FindPlaces(ctx context.Context, c *atlas.Client, geography string, codeYear int, places []string) ([]string, error) {
+func FindPlaces(
+	ctx context.Context, c *atlas.Client, geography string, codeYear int, places []string,
+) ([]string, error) {
 	l, resp, err := c.Lookups(ctx)
 	if err != nil {
 		return nil, err
@@ -111,9 +113,11 @@ func (f *finder) find(ctx context.Context, own areas, place string) (codes []str
 		if codes == nil && err == nil {
 			continue
 		}
-		if kind != f.Geography {
+		switch {
+		case err != nil:
+		case kind != f.Geography:
 			f.notef("%q is taken to be %s/%s, which holds %d of the areas.", place, kind, place, len(own.listed(codes)))
-		} else if len(kinds) > 1 && err == nil && !strings.EqualFold(codes[0], place) && f.areSmallerThanAuthorities(own) {
+		case len(kinds) > 1 && !strings.EqualFold(codes[0], place) && f.areSmallerThanAuthorities(own):
 			f.notef("%q is taken to be the %s %s. For a local authority of that name, ask for %s/%s.",
 				place, kind, codes[0], authorities, place)
 		}

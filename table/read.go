@@ -124,7 +124,7 @@ func (p *Plan) mergeGroups() (groups []mergeGroup) {
 			if together {
 				key = ""
 			}
-			byPeriod[key] = append(byPeriod[key], seriesPeriod{src, period})
+			byPeriod[key] = append(byPeriod[key], seriesPeriod{seriesSource: src, period: period})
 		}
 	}
 	for _, period := range slices.Sorted(maps.Keys(byPeriod)) {
@@ -147,7 +147,8 @@ func (r *reader) open(ctx context.Context) error {
 	err := g.Wait()
 	for i, content := range contents {
 		if content != nil {
-			r.files[r.Steps[i].File.ContentHash] = file{content, datafile.NewExport(content)}
+			hash := r.Steps[i].File.ContentHash
+			r.files[hash] = file{Closer: content, Export: datafile.NewExport(content)}
 		}
 	}
 	for _, src := range r.sources {
@@ -166,7 +167,7 @@ func (r *reader) export(ctx context.Context, f atlas.File, period string) (*data
 		if err != nil {
 			return nil, err
 		}
-		r.files[f.ContentHash] = file{content, datafile.NewExport(content)}
+		r.files[f.ContentHash] = file{Closer: content, Export: datafile.NewExport(content)}
 	}
 	export := r.files[f.ContentHash].Export
 	if err := export.Seek(ctx, period); err != nil {
@@ -190,7 +191,7 @@ func (r *reader) findColumn(ctx context.Context, src *seriesSource) error {
 	}
 	switch {
 	case index >= 0:
-		r.columns[src] = column{export, index}
+		r.columns[src] = column{export: export, index: index}
 		return nil
 	case r.query.FilesOnly:
 		return fmt.Errorf("%w: export %q does not hold %s", atlas.ErrNotFound, src.export.ID, src.series.name)
@@ -201,7 +202,7 @@ func (r *reader) findColumn(ctx context.Context, src *seriesSource) error {
 // findColumnByPage follows a first page to its file. It leaves the source to be
 // paged unless a column there surely holds it.
 func (r *reader) findColumnByPage(ctx context.Context, src *seriesSource) error {
-	for page, err := range r.pages(ctx, seriesPeriod{src, src.periods[0]}) {
+	for page, err := range r.pages(ctx, seriesPeriod{seriesSource: src, period: src.periods[0]}) {
 		if err != nil {
 			return err
 		}
@@ -219,7 +220,7 @@ func (r *reader) findColumnByPage(ctx context.Context, src *seriesSource) error 
 		first.Add(page.Records...)
 		index, err := export.FindColumn(ctx, src.id, page.Period, first)
 		if err == nil {
-			r.columns[src] = column{export, index}
+			r.columns[src] = column{export: export, index: index}
 		} else if !errors.Is(err, datafile.ErrNoColumn) {
 			return err
 		}

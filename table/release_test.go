@@ -25,7 +25,7 @@ func edition(n int) mockserver.Fixtures {
 		shire := fmt.Sprint("H", (i+n)%2)
 		f.Areas = append(f.Areas,
 			mockserver.AreaFixture{Geography: "zone", Release: "2021-12", Code: zone, Name: fmt.Sprint("Zone ", i, n)},
-			mockserver.AreaFixture{Geography: "shire", Release: "2021-12", Code: shire, Name: fmt.Sprint("Shire ", i, n)})
+			mockserver.AreaFixture{Geography: "shire", Release: "2021-12", Code: shire, Name: fmt.Sprint("Shire", n)})
 		f.Crosswalks[0].Rows = append(f.Crosswalks[0].Rows, mockserver.CrosswalkRow{Source: zone, Target: shire})
 	}
 	for i, period := range []string{"2020", "2021"} {
@@ -92,7 +92,8 @@ func TestAReleaseAfterAnyRequestGivesOneReleaseOrAnError(t *testing.T) {
 		}},
 	} {
 		client := func(requests int) *atlas.Client {
-			return newClient(t, servers[0], costingFiles(test.fileCost), publishingAfter(requests, servers[0], servers[1]))
+			return newClient(t, servers[0], costingFiles(test.fileCost),
+				publishingAfter(requests, servers[0], servers[1]))
 		}
 		old, err := test.job(t.Context(), client(1000))
 		require.NoError(t, err, test.name)

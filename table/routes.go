@@ -142,7 +142,9 @@ func (r *router) convertAll(
 
 // reachable lists where some routes lead, but for one geography. Recodings only
 // go forward, so routes that all start from older codes have to be tried.
-func (r *router) reachable(ctx context.Context, origins []origin, routes []route, but string) (list []string, err error) {
+func (r *router) reachable(
+	ctx context.Context, origins []origin, routes []route, but string,
+) (list []string, err error) {
 	startsInTime := func(r route) bool { return yearOf(r[0].from.BoundaryRelease) >= origins[0].year }
 	for _, geography := range slices.DeleteFunc(ends(routes), func(end string) bool { return end == but }) {
 		candidates := leadingTo(geography, routes)

@@ -126,7 +126,9 @@ func TestRoutes(t *testing.T) {
 		q := youngPeople()
 		q.To = test.to
 		q.KeepPartial = true
-		q.OnOmit = func(o table.Omission) { got = append(got, fmt.Sprint(o.Row.AreaCode, " ", o.Row.Value, " outside")) }
+		q.OnOmit = func(o table.Omission) {
+			got = append(got, fmt.Sprint(o.Row.AreaCode, " ", o.Row.Value, " outside"))
+		}
 
 		plan, err := table.NewPlan(t.Context(), handmade(t, youngByWard, [4]int{}, lookups), q)
 		var rows []table.Row

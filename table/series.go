@@ -87,7 +87,8 @@ func (p *Plan) addMeasure(m atlas.Measure) (published []string, err error) {
 	wanted := periodChoice{asked: q.Periods, sources: all.Sources}
 	if len(wanted.all()) == 0 {
 		return nil, &atlas.ChoiceError{
-			Subject: m.ID + " by " + p.Geography, Field: "period", Given: strings.Join(q.Periods, ","), Choices: published,
+			Subject: m.ID + " by " + p.Geography, Field: "period",
+			Given: strings.Join(q.Periods, ","), Choices: published,
 		}
 	}
 	for _, s := range selected {
@@ -148,22 +149,30 @@ func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*s
 func (p *Plan) noteMembers(m atlas.Measure, selected []atlas.MeasureSeries, members map[string][]string) {
 	var alternatives []string
 	for _, d := range m.Dimensions {
-		if members[d.ID] != nil && slices.ContainsFunc(selected, func(s atlas.MeasureSeries) bool { return s.Dimensions[d.ID] == "" }) {
+		isSelected := func(member string) bool {
+			return slices.ContainsFunc(selected, func(s atlas.MeasureSeries) bool {
+				return s.Dimensions[d.ID] == member
+			})
+		}
+		if members[d.ID] != nil && isSelected("") {
 			alternatives = append(alternatives, d.ID)
 		}
 		var totals []string
 		for _, member := range d.Members {
-			isTotal := member.Code == d.Total || slices.ContainsFunc(d.Members, func(child atlas.Member) bool { return child.Parent == member.Code })
-			if isTotal && !slices.ContainsFunc(selected, func(s atlas.MeasureSeries) bool { return s.Dimensions[d.ID] == member.Code }) {
+			isTotal := member.Code == d.Total ||
+				slices.ContainsFunc(d.Members, func(child atlas.Member) bool { return child.Parent == member.Code })
+			if isTotal && !isSelected(member.Code) {
 				totals = append(totals, member.Code)
 			}
 		}
 		if totals != nil && slices.Contains(members[d.ID], atlas.AllMembers) {
-			p.notef("%s=* leaves out totals, so that a sum counts nothing twice. Name any that you want: %s.", d.ID, strings.Join(totals, ", "))
+			p.notef("%s=* leaves out totals, so that a sum counts nothing twice. Name any that you want: %s.",
+				d.ID, strings.Join(totals, ", "))
 		}
 	}
 	if alternatives != nil {
-		p.notef("%s is published by each of %s separately. Sum the rows of only one of them.", m.ID, strings.Join(alternatives, " and "))
+		p.notef("%s is published by each of %s separately. Sum the rows of only one of them.",
+			m.ID, strings.Join(alternatives, " and "))
 	}
 }
 

@@ -39,7 +39,8 @@ func TestConversionAgreesWithTheServer(t *testing.T) {
 		plan, rows := read(t, c, q)
 		i := 0
 		for want, err := range c.Convert(t.Context(), atlas.ConvertQuery{
-			Measure: q.Measures[0], Geography: q.Geography, CodeYear: year, Period: rows[0].Period, Crosswalk: plan.Crosswalks[0],
+			Measure: q.Measures[0], Geography: q.Geography, CodeYear: year, Period: rows[0].Period,
+			Crosswalk: plan.Crosswalks[0],
 		}) {
 			require.NoError(t, err)
 			require.Equal(t, want.AreaCode, rows[i].AreaCode)
@@ -52,11 +53,13 @@ func TestConversionAgreesWithTheServer(t *testing.T) {
 
 func TestTheServicesChainsAreFoundOnlineAndInAMirror(t *testing.T) {
 	const overlap = "constituency-2024-07-uk-bgc-to-local-authority-2025-05-uk-bgc-v2-population-overlap"
+	const oneRelease = "ward-to-local-authority-2025-05-uk-bgc-v2-clean-containment"
 	const recoding = "local-authority-2024-12-uk-bgc-to-2025-05-uk-bgc-v2-official-lookup"
 	srv := service(t)
 	dir := t.TempDir()
 	_, err := mirror.Sync(t.Context(), newClient(t, srv), dir, mirror.Options{Only: []string{
-		"population-local*", "population-constituency*", "*valid-votes*", "*effective-votes*2025*", "areas-localAuthority-2023*",
+		"population-local*", "population-constituency*", "*valid-votes*", "*effective-votes*2025*",
+		"areas-localAuthority-2023*",
 		"areas-constituency-2024*", "crosswalk-local-authority-202[45]*", "crosswalk-constituency-2024*",
 		"crosswalk-ward-2025-05*", "crosswalk-ward-to-*",
 	}})
@@ -79,9 +82,7 @@ func TestTheServicesChainsAreFoundOnlineAndInAMirror(t *testing.T) {
 		{converting("effective-votes", "ward", "constituency"), []string{
 			"ward-2025-05-uk-bgc-v2-to-constituency-2024-07-uk-bgc-best-fit",
 		}, 7},
-		{table.Query{Measures: []string{"effective-votes"}, Crosswalk: "ward-to-local-authority-2025-05-uk-bgc-v2-clean-containment"}, []string{
-			"ward-to-local-authority-2025-05-uk-bgc-v2-clean-containment",
-		}, 6},
+		{table.Query{Measures: []string{"effective-votes"}, Crosswalk: oneRelease}, []string{oneRelease}, 6},
 	} {
 		srv.ResetLog()
 		plan, rows := read(t, newClient(t, srv), test.query)
@@ -197,12 +198,15 @@ func TestWithFiguresRemovedASumIsUnchangedOrMarked(t *testing.T) {
 		q.KeepPartial = true
 		_, before := read(t, serviceClient(t), q)
 		_, source := read(t, serviceClient(t), converting(q.Measures[0], q.Geography, ""))
-		removal := mockserver.ObservationFixture{Measure: q.Measures[0], Geography: q.Geography, Period: source[0].Period}
+		removal := mockserver.ObservationFixture{
+			Measure: q.Measures[0], Geography: q.Geography, Period: source[0].Period,
+		}
 		for _, i := range random.Perm(len(source))[:1<<random.IntN(8)] {
 			removal.Missing = append(removal.Missing, source[i].AreaCode)
 		}
 		srv := service(t)
-		require.NoError(t, srv.LoadFixtures(mockserver.Fixtures{Observations: []mockserver.ObservationFixture{removal}}))
+		fixtures := mockserver.Fixtures{Observations: []mockserver.ObservationFixture{removal}}
+		require.NoError(t, srv.LoadFixtures(fixtures))
 
 		whole := make(map[string]table.Row)
 		for _, row := range before {
@@ -211,7 +215,8 @@ func TestWithFiguresRemovedASumIsUnchangedOrMarked(t *testing.T) {
 		_, after := read(t, newClient(t, srv), q)
 		for _, row := range after {
 			was := whole[row.AreaCode]
-			require.Equal(t, row.Value != was.Value || was.Status == table.Partial, row.Status == table.Partial, "seed %d: %+v", seed, row)
+			require.Equal(t, row.Value != was.Value || was.Status == table.Partial, row.Status == table.Partial,
+				"seed %d: %+v", seed, row)
 		}
 	}
 }

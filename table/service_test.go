@@ -71,7 +71,9 @@ func TestLargeTablesCostFiveTokensAndThenNone(t *testing.T) {
 	}
 	for _, job := range share([]job{
 		{table.Query{Measures: []string{"house-price-median"}, Periods: []string{"all"}}, 28 * 8_048},
-		{table.Query{Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: members{"ethnic-group": {"*"}}}, 19 * 35_672},
+		{table.Query{
+			Measures: []string{"usual-residents"}, Geography: "lsoa", Dimensions: members{"ethnic-group": {"*"}},
+		}, 19 * 35_672},
 	}, 2) {
 		srv := service(t)
 		dir := t.TempDir()
@@ -98,7 +100,8 @@ func TestEverySeriesOfTheServiceIsFoundWithoutAPage(t *testing.T) {
 	for _, m := range share(serviceMeasures(t), 12) {
 		for geography, wanted := range membersByGeography(m) {
 			plan, err := table.NewPlan(t.Context(), c, table.Query{
-				Measures: []string{m.ID}, Geography: geography, Dimensions: wanted, Periods: []string{"all"}, FilesOnly: true,
+				Measures: []string{m.ID}, Geography: geography, Dimensions: wanted,
+				Periods: []string{"all"}, FilesOnly: true,
 			})
 			require.NoError(t, err)
 			lastRows := make([]table.Row, len(plan.Series))

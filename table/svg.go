@@ -37,7 +37,9 @@ func (p *Plan) WriteSVG(ctx context.Context, w io.Writer, opts MapOptions) (MapR
 	if err := p.checkMappable(); err != nil {
 		return MapReport{}, err
 	}
-	q := outline.Query{Geography: p.Geography, BoundaryReleases: p.BoundaryReleases, Detail: opts.Detail, Release: p.Release}
+	q := outline.Query{
+		Geography: p.Geography, BoundaryReleases: p.BoundaryReleases, Detail: opts.Detail, Release: p.Release,
+	}
 	if opts.BoundaryRelease != "" {
 		q.BoundaryReleases = []string{opts.BoundaryRelease}
 	}
@@ -56,17 +58,20 @@ func (p *Plan) WriteSVG(ctx context.Context, w io.Writer, opts MapOptions) (MapR
 			return nil
 		}
 		shape, err := svgmap.ParseShape(o.Geometry)
-		picture.Areas = append(picture.Areas, svgmap.Area{Name: cmp.Or(o.Name, o.Code), Shape: shape, Figure: figures[o.Code]})
+		area := svgmap.Area{Name: cmp.Or(o.Name, o.Code), Shape: shape, Figure: figures[o.Code]}
+		picture.Areas = append(picture.Areas, area)
 		return err
 	})
 	if err != nil {
 		return MapReport{}, err
 	}
 	if omitted > 0 {
-		picture.Notes = append(picture.Notes, fmt.Sprintf("Sums left out, as some of their areas have no figure: %d.", omitted))
+		picture.Notes = append(picture.Notes,
+			fmt.Sprintf("Sums left out, as some of their areas have no figure: %d.", omitted))
 	}
 	if len(undrawn) > 0 {
-		picture.Notes = append(picture.Notes, fmt.Sprintf("Figures left out, as their areas have no outline: %d.", len(undrawn)))
+		picture.Notes = append(picture.Notes,
+			fmt.Sprintf("Figures left out, as their areas have no outline: %d.", len(undrawn)))
 	}
 	credits := slices.Concat(credit.Lines(p.Attribution), outlines.Credits)
 	picture.Notes = append(picture.Notes, credits...)

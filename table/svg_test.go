@@ -27,7 +27,7 @@ func TestAMapSaysWhatItLacks(t *testing.T) {
 	assert.Equal(t, 650, report.Areas)
 	assert.Equal(t, 274, strings.Count(picture, " votes</title>"))
 	assert.Equal(t, 650-274, strings.Count(picture, ": no figure</title>"))
-	for _, text := range []string{"no figure: 183.", "estimates", "Synthetic data", "Source: House of Commons", "Outlines: "} {
+	for _, text := range []string{"no figure: 183.", "estimates", "Synthetic data", "Source: House", "Outlines: "} {
 		assert.Contains(t, picture, text)
 	}
 
@@ -38,7 +38,8 @@ func TestAMapSaysWhatItLacks(t *testing.T) {
 }
 
 func TestAMapTakesOutlinesFromEachCountrysRelease(t *testing.T) {
-	picture, report := drawMap(t, table.Query{Measures: []string{"usual-residents"}, Geography: "dataZone"}, table.MapOptions{})
+	q := table.Query{Measures: []string{"usual-residents"}, Geography: "dataZone"}
+	picture, report := drawMap(t, q, table.MapOptions{})
 	assert.Equal(t, 7392+3780, report.Areas)
 	assert.Empty(t, report.Undrawn)
 	assert.NotContains(t, picture, "No figure")

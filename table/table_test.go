@@ -26,7 +26,8 @@ type members = map[string][]string
 func newClient(t *testing.T, srv *mockserver.Server, opts ...atlas.Option) *atlas.Client {
 	t.Helper()
 	patient := atlas.WithStallTimeout(0) // on a busy machine, asking again for the mock's first index would cost tokens
-	c, err := atlas.NewClient(append([]atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), patient}, opts...)...)
+	usual := []atlas.Option{atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()), patient}
+	c, err := atlas.NewClient(append(usual, opts...)...)
 	require.NoError(t, err)
 	return c
 }
@@ -100,7 +101,8 @@ func small(t *testing.T) *mockserver.Server {
 	period := func(name string, values ...float64) mockserver.Period {
 		p := mockserver.Period{Period: name}
 		for i, value := range values {
-			p.Records = append(p.Records, mockserver.Record{AreaCode: string(rune('A' + i)), Value: value, Null: value < 0})
+			p.Records = append(p.Records,
+				mockserver.Record{AreaCode: string(rune('A' + i)), Value: value, Null: value < 0})
 		}
 		return p
 	}
@@ -143,7 +145,8 @@ var smallTables = []struct {
 	{table.Query{Measures: []string{"pets", "animals"}}, "2021 A pets:all 13, 2021 B pets:all 4, 2021 C pets:all 5"},
 	{
 		table.Query{Measures: []string{"pets"}, Dimensions: members{"pet": {"*"}}, Periods: []string{"all"}},
-		"2020 A pets:cat 1, 2020 B pets:cat 2, 2021 A pets:cat 3, 2021 A pets:dog 10, 2021 B pets:cat 4, 2021 C pets:dog 5",
+		"2020 A pets:cat 1, 2020 B pets:cat 2, 2021 A pets:cat 3, " +
+			"2021 A pets:dog 10, 2021 B pets:cat 4, 2021 C pets:dog 5",
 	},
 	{
 		table.Query{Measures: []string{"pets"}, Dimensions: members{"pet": {"*", "all"}}, Periods: []string{"2020"}},
@@ -194,7 +197,8 @@ func TestASharedFileIsFetchedOnceAndThenKept(t *testing.T) {
 
 func TestASeriesWithNoExportIsPaged(t *testing.T) {
 	srv := small(t)
-	c := newClient(t, srv, editing(srv, "/v1/exports", strings.NewReplacer(`"datasetId":"pets"`, `"datasetId":"other"`).Replace))
+	c := newClient(t, srv, editing(srv, "/v1/exports",
+		strings.NewReplacer(`"datasetId":"pets"`, `"datasetId":"other"`).Replace))
 	q := smallTables[1].query
 	_, rows := read(t, c, q)
 	assert.Equal(t, smallTables[1].want, strings.Join(lines(rows), ", "))
@@ -207,15 +211,23 @@ func TestASeriesWithNoExportIsPaged(t *testing.T) {
 func TestWrongQueriesListTheChoices(t *testing.T) {
 	c := newClient(t, small(t))
 	for want, q := range map[string]table.Query{
-		`needs a measure`:                                   {},
-		`no measure "pest". Choose from: `:                  {Measures: []string{"pest"}},
-		`no geography "ward". Choose from: zone`:            {Measures: []string{"pets"}, Geography: "ward"},
-		`no dimension "age". Choose from: pet`:              {Measures: []string{"jobs", "pets"}, Dimensions: members{"age": {"*"}}},
-		`"pet=cow". Choose from: pet=all, pet=cat, pet=dog`: {Measures: []string{"pets"}, Dimensions: members{"pet": {"cat", "cow"}}},
-		`no period "1999". Choose from: 2020, 2021`:         {Measures: []string{"pets"}, Periods: []string{"2020", "1999"}},
-		`cars by zone has no period "2020"`:                 {Measures: []string{"pets", "cars"}, Periods: []string{"2020"}},
-		`winner do not add up`:                              {Measures: []string{"winner"}, To: "ward"},
-		`no target geography "ward"`:                        {Measures: []string{"jobs"}, To: "ward"},
+		`needs a measure`:                        {},
+		`no measure "pest". Choose from: `:       {Measures: []string{"pest"}},
+		`no geography "ward". Choose from: zone`: {Measures: []string{"pets"}, Geography: "ward"},
+		`no dimension "age". Choose from: pet`: {
+			Measures: []string{"jobs", "pets"}, Dimensions: members{"age": {"*"}},
+		},
+		`"pet=cow". Choose from: pet=all, pet=cat, pet=dog`: {
+			Measures: []string{"pets"}, Dimensions: members{"pet": {"cat", "cow"}},
+		},
+		`no period "1999". Choose from: 2020, 2021`: {
+			Measures: []string{"pets"}, Periods: []string{"2020", "1999"},
+		},
+		`cars by zone has no period "2020"`: {
+			Measures: []string{"pets", "cars"}, Periods: []string{"2020"},
+		},
+		`winner do not add up`:       {Measures: []string{"winner"}, To: "ward"},
+		`no target geography "ward"`: {Measures: []string{"jobs"}, To: "ward"},
 	} {
 		_, err := table.NewPlan(t.Context(), c, q)
 		assert.ErrorIs(t, err, atlas.ErrInvalidInput, want)
@@ -231,7 +243,8 @@ func TestRowsAreOfOneRelease(t *testing.T) {
 		plan, err := table.NewPlan(t.Context(), c, q)
 		require.NoError(t, err)
 		revised := []mockserver.Period{{Period: "2020", Records: []mockserver.Record{{AreaCode: "A", Value: 99}}}}
-		require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "jobs", Sources: []mockserver.Source{{Geography: "zone", Periods: revised}}}))
+		sources := []mockserver.Source{{Geography: "zone", Periods: revised}}
+		require.NoError(t, srv.AddMeasure(mockserver.Measure{ID: "jobs", Sources: sources}))
 		rows, err := drain(t.Context(), plan)
 		assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
 		assert.Empty(t, rows)
@@ -266,6 +279,8 @@ func TestRowHasAValueOrACategory(t *testing.T) {
 	text, err := json.Marshal(rows[:2])
 	require.NoError(t, err)
 	assert.JSONEq(t, `[
-		{"measure":"cars","areaCode":"A","areaName":"","codeYear":2021,"period":"2021","value":0,"unit":"count","status":"observed"},
-		{"measure":"winner","areaCode":"B","areaName":"","codeYear":2021,"period":"2024","category":"teal","unit":"count","status":"observed"}]`, string(text))
+		{"measure":"cars","areaCode":"A","areaName":"","codeYear":2021,"period":"2021",
+		"value":0,"unit":"count","status":"observed"},
+		{"measure":"winner","areaCode":"B","areaName":"","codeYear":2021,"period":"2024",
+		"category":"teal","unit":"count","status":"observed"}]`, string(text))
 }

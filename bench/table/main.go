@@ -56,7 +56,8 @@ var jobs = []job{
 
 func main() {
 	job := flag.Int("job", -1, "run only this job, as the command does in a process of its own")
-	baseURL, cacheDir := flag.String("url", "", "the mock's, with -job"), flag.String("cache", "", "a folder, with -job")
+	baseURL := flag.String("url", "", "the mock's, with -job")
+	cacheDir := flag.String("cache", "", "a folder, with -job")
 	flag.Parse()
 	var err error
 	if *job >= 0 && *job < len(jobs) {
@@ -100,7 +101,8 @@ func measure(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			tokens[run], memory = srv.Spent(), max(memory, r.Memory)
+			tokens[run] = srv.Spent()
+			memory = max(memory, r.Memory)
 		}
 		if r.Unnamed > 0 {
 			return fmt.Errorf("%s: %d rows have no name", job.name, r.Unnamed)

@@ -84,7 +84,8 @@ the valid ones are listed. 'atlas table' reads several series or periods.`,
 }
 
 func styleFlags(cmd *cobra.Command, style *sheet.Style) {
-	cmd.Flags().BoolVar(&style.KeepFormulas, "keep-formulas", false, "do not put ' before text that a spreadsheet would run")
+	cmd.Flags().BoolVar(&style.KeepFormulas, "keep-formulas", false,
+		"do not put ' before text that a spreadsheet would run")
 	cmd.Flags().BoolVar(&style.BOM, "bom", false, "begin CSV with a byte order mark, so that Excel reads it as UTF-8")
 }
 

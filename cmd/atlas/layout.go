@@ -19,7 +19,8 @@ type layout struct {
 // longLayout has a row for each figure.
 func longLayout(ctx context.Context, plan *table.Plan) layout {
 	fixed := []string{
-		"geography", "areaCode", "areaName", "period", "value", "category", "unit", "status", "lowerBound", "upperBound",
+		"geography", "areaCode", "areaName", "period",
+		"value", "category", "unit", "status", "lowerBound", "upperBound",
 	}
 	dimensions := uniqueHeadings(append(fixed, "measure"), plan.Dimensions)
 	columns := columnsNamed(slices.Concat([]string{"measure"}, dimensions, fixed))
@@ -31,7 +32,8 @@ func longLayout(ctx context.Context, plan *table.Plan) layout {
 		}
 		value, lower, upper := numbersOf(r.Observation)
 		cells = append(cells, output.Text(plan.Geography), output.Text(r.AreaCode), output.Text(r.AreaName),
-			output.Text(r.Period), value, output.Text(r.Category), output.Text(r.Series.Unit), output.Text(r.Status), lower, upper)
+			output.Text(r.Period), value, output.Text(r.Category), output.Text(r.Series.Unit),
+			output.Text(r.Status), lower, upper)
 		return cells
 	})}
 }

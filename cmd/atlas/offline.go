@@ -16,7 +16,9 @@ import (
 
 func (a *app) tableFromMirror(ctx context.Context, job tableJob) error {
 	manifest, err := mirror.ReadManifest(job.mirror)
-	if err != nil {
+	if errors.Is(err, atlas.ErrCorrupt) {
+		return exitError{error: err, code: exitIncomplete}
+	} else if err != nil {
 		return usageError(err)
 	}
 	if manifest.Synthetic && a.server.mock == "" {

@@ -59,7 +59,8 @@ func (a *app) drawMap(ctx context.Context, c *atlas.Client, plan *table.Plan, jo
 
 func (a *app) warnOfMissingOutlines(codes []string, result string) {
 	if len(codes) > 0 {
-		a.Error(fmt.Errorf("these outlines lack %s, such as %s, %s", console.Count(len(codes), "area"), codes[0], result),
+		a.Error(fmt.Errorf("these outlines lack %s, such as %s, %s",
+			console.Count(len(codes), "area"), codes[0], result),
 			"--release chooses other outlines.")
 	}
 }
@@ -150,7 +151,8 @@ func (a *app) writeFeatures(ctx context.Context, files outline.Files, all featur
 			}
 			written++
 			area := cmp.Or(all.byCode[o.Code], empty)
-			return w.Write(append(areaCells(all.geography, o.Code, cmp.Or(o.Name, area.name)), area.cells...), o.Geometry)
+			cells := areaCells(all.geography, o.Code, cmp.Or(o.Name, area.name))
+			return w.Write(append(cells, area.cells...), o.Geometry)
 		}
 		if missing, err = files.Each(ctx, slices.Collect(maps.Keys(all.byCode)), write); err != nil {
 			return err

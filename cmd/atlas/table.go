@@ -36,7 +36,8 @@ var tableFormats = []string{"csv", "ndjson", "parquet", "geojson", "svg"}
 
 // format returns the one of some formats that the file's extension names, or "".
 func (p outputPath) format(formats []string) string {
-	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(string(p)), ".")); slices.Contains(formats, extension) {
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(string(p)), "."))
+	if slices.Contains(formats, extension) {
 		return extension
 	}
 	return ""
@@ -72,7 +73,9 @@ and that is said. The attribution goes to standard error.`,
 			return job.validate(cmd, a.toTerminal())
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			run := a.online(func(ctx context.Context, c *atlas.Client, _ []string) error { return a.table(ctx, c, job) })
+			run := a.online(func(ctx context.Context, c *atlas.Client, _ []string) error {
+				return a.table(ctx, c, job)
+			})
 			if job.FilesOnly {
 				run = a.offline(func(ctx context.Context, _ []string) error { return a.tableFromMirror(ctx, job) })
 			}
@@ -81,7 +84,8 @@ and that is said. The attribution goes to standard error.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&job.Geography, "geography", "g", "", "the `KIND` of area, such as ward")
-	flags.StringSliceVarP(&job.Periods, "period", "p", nil, "`PERIODS`, latest or all; may be repeated (default latest)")
+	flags.StringSliceVarP(&job.Periods, "period", "p", nil,
+		"`PERIODS`, latest or all; may be repeated (default latest)")
 	flags.VarP(members(job.Dimensions), "dimension", "d",
 		"members of a dimension, as `NAME=MEMBER,...` or NAME=*; may be repeated")
 	flags.IntVar(&job.CodeYear, "code-year", 0,

@@ -94,7 +94,8 @@ func (m Map) writeAreas(out *bufio.Writer, classes []class, f frame, top int) {
 		fmt.Fprintf(out, `<g fill="%s" stroke="%s">`+"\n", c.colour, border)
 		for _, a := range c.areas {
 			path := f.path(a.Shape)
-			fmt.Fprintf(out, `<path d="%s"><title>%s</title></path>`+"\n", path, escape(a.Name+": "+m.describe(a.Figure)))
+			hover := escape(a.Name + ": " + m.describe(a.Figure))
+			fmt.Fprintf(out, `<path d="%s"><title>%s</title></path>`+"\n", path, hover)
 			if a.isPartial() {
 				fmt.Fprintf(out, `<path d="%s" fill="%s" pointer-events="none"/>`+"\n", path, hatching)
 			}
@@ -110,7 +111,8 @@ func (a Area) isPartial() bool { return a.Figure != nil && a.Figure.Partial }
 func writeHatching(out io.Writer, id string, pixel int) {
 	fmt.Fprintf(out, `<defs><pattern id="%s" width="%d" height="%[2]d" patternUnits="userSpaceOnUse"`+
 		` patternTransform="rotate(45)"><rect width="%[3]d" height="%[2]d" fill="#ffffff"/>`+
-		`<rect x="%[3]d" width="%[3]d" height="%[2]d" fill="%[4]s"/></pattern></defs>`+"\n", id, 5*pixel, pixel, faintInk)
+		`<rect x="%[3]d" width="%[3]d" height="%[2]d" fill="%[4]s"/></pattern></defs>`+"\n",
+		id, 5*pixel, pixel, faintInk)
 }
 
 func (m Map) describe(f *Figure) string {

@@ -124,7 +124,8 @@ func (e *objectEncoder) appendObject(b []byte, row []Cell) []byte {
 			b = append(b, "null"...)
 		default:
 			if cell.text != e.last[i] {
-				e.last[i], e.encoded[i] = cell.text, quote(cell.text)
+				e.last[i] = cell.text
+				e.encoded[i] = quote(cell.text)
 			}
 			b = append(b, e.encoded[i]...)
 		}

@@ -16,7 +16,9 @@ import (
 
 var (
 	columns = []output.Column{{Name: "name"}, {Name: "a:b", Numeric: true}}
-	rows    = [][]output.Cell{{output.Text(`="Môn"`), output.Number(0)}, {output.Text(""), output.Number(-1e-7)}, {output.Text("x"), {}}}
+	rows    = [][]output.Cell{
+		{output.Text(`="Môn"`), output.Number(0)}, {output.Text(""), output.Number(-1e-7)}, {output.Text("x"), {}},
+	}
 )
 
 func write(t *testing.T, w output.Writer) {
