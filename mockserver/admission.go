@@ -29,7 +29,8 @@ func (c *call) admitAtlas() error {
 
 func (c *call) checkTarget() error {
 	if len(c.r.URL.RequestURI()) > maxTarget {
-		return api.NewProblem(http.StatusRequestURITooLong, "URI Too Long", "A request target may be at most 4,096 characters.")
+		return api.NewProblem(http.StatusRequestURITooLong, "URI Too Long",
+			"A request target may be at most 4,096 characters.")
 	}
 	return nil
 }
@@ -50,7 +51,9 @@ func (c *call) charge(policy limiter.Policy, cost int) error {
 	case d.Allowed:
 		return nil
 	case d.Err != nil:
-		return api.NewProblem(http.StatusServiceUnavailable, "Limiter Unavailable", "The store of buckets is not answering.")
+		return api.NewProblem(http.StatusServiceUnavailable, "Limiter Unavailable",
+			"The store of buckets is not answering.")
 	}
-	return api.NewProblem(http.StatusTooManyRequests, "Too Many Requests", "The bucket cannot pay this request's cost of %d yet.", d.Cost)
+	return api.NewProblem(http.StatusTooManyRequests, "Too Many Requests",
+		"The bucket cannot pay this request's cost of %d yet.", d.Cost)
 }

@@ -98,7 +98,9 @@ func TestLimiterOff(t *testing.T) {
 func TestOrderOfChecks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := open(t)
-		target := func(length int) string { return "/v1/measures?q=" + strings.Repeat("x", length-len("/v1/measures?q=")) }
+		target := func(length int) string {
+			return "/v1/measures?q=" + strings.Repeat("x", length-len("/v1/measures?q="))
+		}
 		huge := strings.Repeat(" ", 8<<20+1)
 
 		assert.Equal(t, "200", m.get(target(4096)).outcome())
@@ -137,7 +139,8 @@ func TestSlotsQueueAndBusy(t *testing.T) {
 			for _, a := range answers {
 				got[a.StatusCode]++
 				if a.StatusCode == http.StatusServiceUnavailable {
-					require.Equal(t, []any{"Server Busy", "1", "", true}, []any{a.at("title"), a.Header.Get("Retry-After"), a.Header.Get("RateLimit"), a.Close})
+					require.Equal(t, []any{"Server Busy", "1", "", true},
+						[]any{a.at("title"), a.Header.Get("Retry-After"), a.Header.Get("RateLimit"), a.Close})
 				}
 			}
 			assert.Equal(t, want, got)
@@ -159,9 +162,11 @@ func TestWhoSharesABucket(t *testing.T) {
 	clients := []string{"2001:db8::1", "2001:db8::2", "192.0.2.1", "2001:db8::1"}
 	assert.Equal(t, 1, admitted(open(t, one), clients...))
 	assert.Equal(t, 2, admitted(open(t, one, mockserver.WithTrustedProxies(1)), clients...))
-	assert.Equal(t, 3, admitted(open(t, one, mockserver.WithTrustedProxies(1), mockserver.WithMaxClients(1)), clients...))
+	assert.Equal(t, 3, admitted(open(t, one, mockserver.WithTrustedProxies(1), mockserver.WithMaxClients(1)),
+		clients...))
 	assert.Equal(t, 3, admitted(open(t, one, mockserver.WithWorkers(3)), clients...))
-	assert.Equal(t, 1, admitted(open(t, one, mockserver.WithWorkers(3), mockserver.WithStore(limiter.NewMemory(0))), clients...))
+	assert.Equal(t, 1, admitted(open(t, one, mockserver.WithWorkers(3), mockserver.WithStore(limiter.NewMemory(0))),
+		clients...))
 }
 
 func TestSetTokensReachesEveryWorker(t *testing.T) {

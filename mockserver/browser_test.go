@@ -153,7 +153,8 @@ func (b *browser) waitFor(format string, args ...any) {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-timeout:
-			b.t.Fatalf("never true: %s\nThe page says:\n%s", fmt.Sprintf(format, args...), b.eval("document.body.innerText"))
+			b.t.Fatalf("never true: %s\nThe page says:\n%s", fmt.Sprintf(format, args...),
+				b.eval("document.body.innerText"))
 		}
 	}
 }

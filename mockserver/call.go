@@ -69,7 +69,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, api.NewProblem(http.StatusRequestEntityTooLarge, "Content Too Large", "A request body may be at most 8 MiB.")
+		return nil, api.NewProblem(http.StatusRequestEntityTooLarge, "Content Too Large",
+			"A request body may be at most 8 MiB.")
 	}
 	if err != nil {
 		return nil, api.InvalidBody("The body could not be read.")

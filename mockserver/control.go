@@ -73,7 +73,8 @@ func (s *Server) serveControl(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if s.control == nil {
-		writeProblem(w, api.NewProblem(http.StatusNotFound, "Not Found", "The control routes are off. Start the mock with --control, or WithControl in Go."))
+		writeProblem(w, api.NewProblem(http.StatusNotFound, "Not Found",
+			"The control routes are off. Start the mock with --control, or WithControl in Go."))
 		return
 	}
 	if _, pattern := s.control.Handler(r); pattern == "" {
@@ -130,5 +131,6 @@ func checkSameSite(r *http.Request) error {
 func isLocalName(host string) bool {
 	_, err := netip.ParseAddr(host)
 	host = strings.ToLower(host)
-	return err == nil || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".internal")
+	return err == nil || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost") ||
+		strings.HasSuffix(host, ".internal")
 }

@@ -100,7 +100,8 @@ func TestAnUnknownControlRouteIsAProblem(t *testing.T) {
 func TestControlRefusesOtherSites(t *testing.T) {
 	m := mock{mockserver.Start(t, mockserver.WithControl()), t, http.DefaultClient}
 	first := m.Release()
-	for _, header := range [][]string{{"Origin", "https://example.org"}, {"Origin", "null"}, {"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}} {
+	for _, header := range [][]string{{"Origin", "https://example.org"}, {"Origin", "null"},
+		{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}} {
 		assert.Equal(t, "403", m.do("POST", "/_mock/publish", "", header...).outcome(), header)
 		a := m.get("/_mock/requests", header...)
 		assert.Equal(t, "403", a.outcome(), header)
@@ -110,7 +111,8 @@ func TestControlRefusesOtherSites(t *testing.T) {
 	assert.Equal(t, "200", m.get("/_mock/", "Sec-Fetch-Site", "cross-site").outcome(), "a link to the page works")
 	assert.Equal(t, "200", m.do("POST", "/_mock/publish", "", "Origin", strings.TrimSuffix(m.URL, "/v1")).outcome())
 
-	for host, want := range map[string]int{"example.org:80": 403, "localhost:80": 200, "[::1]:80": 200, "host.docker.internal": 200} {
+	for host, want := range map[string]int{"example.org:80": 403, "localhost:80": 200, "[::1]:80": 200,
+		"host.docker.internal": 200} {
 		req := m.request("GET", "/_mock/requests", "")
 		req.Host = host // only the header: the connection is still to the mock
 		resp, err := m.client.Do(req)
@@ -205,7 +207,8 @@ func TestADrainLastsUntilARequestIsRefused(t *testing.T) {
 			m.ok("datasets")
 		}
 	})
-	assert.Contains(t, open(t, mockserver.WithControl(), unlimited).post("/_mock/drain", "").text("detail"), "limiter is off")
+	assert.Contains(t, open(t, mockserver.WithControl(), unlimited).post("/_mock/drain", "").text("detail"),
+		"limiter is off")
 }
 
 func TestEachBucketHasItsOwnLevels(t *testing.T) {
@@ -270,7 +273,8 @@ func TestCORS(t *testing.T) {
 	)
 	m := open(t, mockserver.WithBucket(3, 0.001))
 	ok := m.get("datasets")
-	answers := []*answer{ok, m.get("datasets", "If-None-Match", ok.Header.Get("Etag")), m.get("nowhere"), m.get("datasets"), m.do("OPTIONS", "datasets", "")}
+	answers := []*answer{ok, m.get("datasets", "If-None-Match", ok.Header.Get("Etag")), m.get("nowhere"),
+		m.get("datasets"), m.do("OPTIONS", "datasets", "")}
 	for i, want := range []string{"200", "304", "404", "429", "204"} {
 		assert.Equal(t, want, answers[i].outcome())
 		assert.Equal(t, "*", answers[i].Header.Get("Access-Control-Allow-Origin"), want)

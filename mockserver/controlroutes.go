@@ -105,7 +105,8 @@ func (s *Server) postReset(*http.Request, []byte) (any, error) {
 
 func (s *Server) afterSettingBuckets(err error) (any, error) {
 	if err != nil {
-		return nil, api.NewProblem(http.StatusServiceUnavailable, "Limiter Unavailable", "The buckets could not be set: %v", err)
+		return nil, api.NewProblem(http.StatusServiceUnavailable, "Limiter Unavailable",
+			"The buckets could not be set: %v", err)
 	}
 	return s.summary(), nil
 }

@@ -66,7 +66,8 @@ func ExampleServer_AddMeasure() {
 	err = srv.AddMeasure(mockserver.Measure{ID: "hedgehogs", Sources: []mockserver.Source{{
 		Geography: "ward",
 		CodeYear:  2024,
-		Periods:   []mockserver.Period{{Period: "2025", Records: []mockserver.Record{{AreaCode: "E05000001", Value: 12}}}},
+		Periods: []mockserver.Period{{Period: "2025",
+			Records: []mockserver.Record{{AreaCode: "E05000001", Value: 12}}}},
 	}}})
 	if err != nil {
 		log.Fatal(err)

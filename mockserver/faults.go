@@ -228,7 +228,8 @@ func (c *call) applyFault() error {
 	if f.RetryAfter > 0 {
 		c.w.Header().Set("Retry-After", strconv.FormatInt(int64((f.RetryAfter-1)/time.Second)+1, 10))
 	}
-	return api.NewProblem(f.Status, cmp.Or(http.StatusText(f.Status), "Fault"), "This fault was injected into the mock.")
+	return api.NewProblem(f.Status, cmp.Or(http.StatusText(f.Status), "Fault"),
+		"This fault was injected into the mock.")
 }
 
 // pause waits for the timer, and abandons the call if the client leaves first.

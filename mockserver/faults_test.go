@@ -21,12 +21,14 @@ const smallExport = "exports/turnout-constituency-2024"
 
 func TestFaultsByRouteAndCount(t *testing.T) {
 	m := open(t)
-	m.Inject(mockserver.Fault{Route: "/datasets/*", Skip: 1, Count: 2, Status: 503, RetryAfter: 1500 * time.Millisecond})
+	m.Inject(mockserver.Fault{Route: "/datasets/*", Skip: 1, Count: 2, Status: 503,
+		RetryAfter: 1500 * time.Millisecond})
 	m.Inject(mockserver.Fault{Route: "/v1/boundaries", Method: http.MethodHead, Status: 500})
 	m.Inject(mockserver.Fault{Route: "/measures", Status: 429})
 
 	var got []string
-	for _, target := range []string{"datasets/x", "boundaries", "datasets/x/y", "datasets/x", "datasets/x", "measures/turnout", "measures"} {
+	for _, target := range []string{"datasets/x", "boundaries", "datasets/x/y", "datasets/x", "datasets/x",
+		"measures/turnout", "measures"} {
 		a := m.get(target)
 		got = append(got, a.outcome()+" "+a.Header.Get("Retry-After"))
 	}
@@ -187,7 +189,8 @@ func TestDelays(t *testing.T) {
 			require.ErrorIs(t, err, context.DeadlineExceeded)
 			assert.Equal(t, time.Minute, took)
 		}
-		took, err := timed(mockserver.Fault{Latency: time.Second}, mockserver.Fault{Body: mockserver.Stall, StallFor: 5 * time.Second})
+		took, err := timed(mockserver.Fault{Latency: time.Second},
+			mockserver.Fault{Body: mockserver.Stall, StallFor: 5 * time.Second})
 		require.NoError(t, err)
 		assert.Equal(t, 6*time.Second, took)
 	})
@@ -218,12 +221,14 @@ func TestRequestLog(t *testing.T) {
 		m := open(t, mockserver.WithRequestLog(2))
 		m.get("boundaries")
 		m.get("nowhere")
-		m.get("postcodes/N11AA?view=compact", "If-None-Match", "*", "Accept-Encoding", "identity", "Cookie", "a=b", "X-Request-Id", "mine")
+		m.get("postcodes/N11AA?view=compact", "If-None-Match", "*", "Accept-Encoding", "identity", "Cookie", "a=b",
+			"X-Request-Id", "mine")
 		require.Len(t, m.Requests(), 2)
 		assert.Equal(t, mockserver.Request{
 			Time: time.Now(), ID: "mine", Method: "GET", Path: "/v1/postcodes/N11AA",
 			Query: map[string][]string{"view": {"compact"}}, Target: "/v1/postcodes/N11AA?view=compact",
-			Header: http.Header{"If-None-Match": {"*"}, "Accept-Encoding": {"identity"}, "Cookie": {"REDACTED"}, "X-Request-Id": {"mine"}},
+			Header: http.Header{"If-None-Match": {"*"}, "Accept-Encoding": {"identity"}, "Cookie": {"REDACTED"},
+				"X-Request-Id": {"mine"}},
 			Caller: "127.0.0.1", Status: 304, Tokens: 3,
 		}, m.Requests()[1])
 		assert.Equal(t, 5, m.Spent())

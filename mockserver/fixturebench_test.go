@@ -23,7 +23,10 @@ func BenchmarkFixtures(b *testing.B) {
 	}{
 		{name: "wards", add: func(*mockserver.Fixtures, int) {}},
 		{name: "observations", add: func(f *mockserver.Fixtures, i int) { figure(f, i, "population", "2022") }},
-		{name: "periods", add: func(f *mockserver.Fixtures, i int) { figure(f, i, "population", fmt.Sprint("day-", i)) }},
+		{name: "periods", add: func(f *mockserver.Fixtures,
+			i int) {
+			figure(f, i, "population", fmt.Sprint("day-", i))
+		}},
 		{name: "measures", add: func(f *mockserver.Fixtures, i int) { figure(f, i, fmt.Sprint("own-", i), "2022") }},
 		{name: "postcodes", add: func(f *mockserver.Fixtures, i int) {
 			f.Postcodes = append(f.Postcodes, mockserver.PostcodeFixture{
@@ -33,11 +36,13 @@ func BenchmarkFixtures(b *testing.B) {
 		}},
 		{name: "crosswalks", add: func(f *mockserver.Fixtures, i int) {
 			f.Crosswalks = append(f.Crosswalks, mockserver.CrosswalkFixture{
-				From: "ward", To: "localAuthority", Rows: []mockserver.CrosswalkRow{{Source: ward(i), Target: "E08000003"}},
+				From: "ward", To: "localAuthority",
+				Rows: []mockserver.CrosswalkRow{{Source: ward(i), Target: "E08000003"}},
 			})
 		}},
 		{name: "responses", add: func(f *mockserver.Fixtures, i int) {
-			f.Responses = append(f.Responses, mockserver.ResponseFixture{Route: "/areas/ward/*/" + ward(i), Status: 500})
+			f.Responses = append(f.Responses,
+				mockserver.ResponseFixture{Route: "/areas/ward/*/" + ward(i), Status: 500})
 		}},
 	} {
 		for _, entries := range []int{1000, 10_000} {

@@ -36,7 +36,9 @@ func (a AreaFixture) apply(e *world.Editor) error {
 	if err != nil {
 		return fmt.Errorf("outline: %w", err)
 	}
-	return e.SetArea(world.AreaSpec{AreaRef: a.ref(), Name: a.Name, Aliases: a.Aliases, Release: a.Release, Parents: a.Parents, Shape: shape})
+	return e.SetArea(world.AreaSpec{
+		AreaRef: a.ref(), Name: a.Name, Aliases: a.Aliases, Release: a.Release, Parents: a.Parents, Shape: shape,
+	})
 }
 
 // parseOutline returns nil if there is no outline.
@@ -112,7 +114,8 @@ func (x CrosswalkFixture) apply(e *world.Editor) error {
 		case seen[pair]:
 			return entryError("rows", i, row.Source, errGivenTwice)
 		case weight < 0 || totals[row.Source] > 1+rounding:
-			return entryError("rows", i, row.Source, errors.New("a source's weights must be above 0, and add up to at most 1"))
+			return entryError("rows", i, row.Source,
+				errors.New("a source's weights must be above 0, and add up to at most 1"))
 		}
 		links[row.Source], seen[pair] = append(links[row.Source], world.Link{Code: row.Target, Weight: weight}), true
 	}

@@ -31,7 +31,8 @@ func ParseFixtures(data []byte) (Fixtures, error) {
 		Areas, Postcodes, Observations, Crosswalks, Responses []json.RawMessage
 	}
 	if err := content.DecodeVersioned(data, fixturesVersion, &struct{}{}); err != nil {
-		return Fixtures{}, fmt.Errorf(`fixtures are a JSON object with "version": %d: %w`, fixturesVersion, explainJSON(data, err))
+		return Fixtures{}, fmt.Errorf(`fixtures are a JSON object with "version": %d: %w`, fixturesVersion,
+			explainJSON(data, err))
 	}
 	if err := decodeStrictly(data, &file); err != nil {
 		return Fixtures{}, err
@@ -114,8 +115,10 @@ func explainJSON(data []byte, err error) error {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
 	want := map[reflect.Kind]string{
-		reflect.String: "a string", reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Slice: "an array",
+		reflect.String: "a string", reflect.Int: "a whole number", reflect.Float64: "a number",
+		reflect.Slice: "an array",
 	}[mismatch.Type.Kind()]
 	field := strings.TrimPrefix(mismatch.Field, "ObservationFixture.")
-	return fmt.Errorf("%s: want %s, not a JSON %s", cmp.Or(field, "the value"), cmp.Or(want, "an object"), mismatch.Value)
+	return fmt.Errorf("%s: want %s, not a JSON %s", cmp.Or(field, "the value"), cmp.Or(want, "an object"),
+		mismatch.Value)
 }

@@ -46,7 +46,8 @@ func TestBadFixturesAreRefusedWhole(t *testing.T) {
 		{ward + `"parents":{"localAuthority":"E06999999"}}]`, `parents: there is no localAuthority "E06999999"`},
 		{ward + `"parents":{"lsoa":"E01000001"}}]`, "cannot be the parent of a ward"},
 		{ward + `"parents":{"ward":"E05999001"}}]`, `there is no ward "E05999001"`},
-		{ward + `"name":"A"},{"geography":"ward","code":"E05999001","name":"B"}]`, `areas[1] ("E05999001"): it is given twice`},
+		{ward + `"name":"A"},{"geography":"ward","code":"E05999001","name":"B"}]`,
+			`areas[1] ("E05999001"): it is given twice`},
 		{ward + `"outline":{"type":"Point","coordinates":[0,0]}}]`, "outline: want a GeoJSON Polygon"},
 		{ward + `"outline":{"type":"Polygon","coordinates":[]}}]`, "has no area"},
 		{ward + `"outline":{"type":"Polygon"}}]`, "outline:"},
@@ -56,8 +57,10 @@ func TestBadFixturesAreRefusedWhole(t *testing.T) {
 		{`"postcodes":[{"postcode":"M1 1AE"}]`, "give its areas or its point"},
 		{`"postcodes":[{"postcode":"M1 1AE","point":[0]}]`, "point: a position is"},
 		{`"postcodes":[{"postcode":"M1 1AE","point":[0,52],"terminated":"June"}]`, "not a month"},
-		{`"postcodes":[{"postcode":"M1 1AE","point":[0,52]},{"postcode":"m11ae","point":[0,52]}]`, `postcodes[1] ("m11ae"): it is given twice`},
-		{population + `"values":{"E08999002":1}}]`, `observations[0] ("population"): there is no localAuthority "E08999002"`},
+		{`"postcodes":[{"postcode":"M1 1AE","point":[0,52]},{"postcode":"m11ae","point":[0,52]}]`,
+			`postcodes[1] ("m11ae"): it is given twice`},
+		{population + `"values":{"E08999002":1}}]`,
+			`observations[0] ("population"): there is no localAuthority "E08999002"`},
 		{population + `"values":{"E06000001":"1"}}]`, "observations[0]: values: want a number, not a JSON string"},
 		{population + `"period":2024}]`, "observations[0]: period: want a string"},
 		{population + `"values":{}}]`, "it has no values"},
@@ -67,7 +70,8 @@ func TestBadFixturesAreRefusedWhole(t *testing.T) {
 		{population + `"values":{"E06000001":1},"measure":"rural-urban-class"}]`, "has categories, not values"},
 		{crimes + `"dimensions":{"offence":"piracy"}}]`, "it has offence=all, offence=burglary"},
 		{crimes + `"measure":"party-vote-share"}]`, "choose one of party=amber"},
-		{overlap + `"target":"E06999999"}]}]`, `crosswalks[0] ("constituency to localAuthority"): source "E14000001": there is no`},
+		{overlap + `"target":"E06999999"}]}]`,
+			`crosswalks[0] ("constituency to localAuthority"): source "E14000001": there is no`},
 		{overlap + `"target":"E06000001"},{"source":"E14000001","target":"E06000002"}]}]`, "add up to at most 1"},
 		{`"crosswalks":[{"from":"ward","to":"localAuthority","rows":[{"source":"E05000001","target":"E06000001","weight":0.5}]}]`, "one row of weight 1"},
 		{`"responses":[{"route":"/places?q=a"}]`, "put its parameters in query"},
@@ -99,8 +103,10 @@ func TestFixturesBelongToOneServer(t *testing.T) {
 	m, other := open(t), open(t)
 	before := m.ok("postcodes/N11AA").at("data")
 	fixtures := mockserver.Fixtures{
-		Areas:        []mockserver.AreaFixture{{Geography: "ward", Code: "E05000000", Name: "First"}, {Geography: "localAuthority", Code: "E06000001", Name: "Renamed"}},
-		Observations: []mockserver.ObservationFixture{{Measure: "population", Geography: "localAuthority", Period: "2024", Values: map[string]float64{"E06000001": 7}}},
+		Areas: []mockserver.AreaFixture{{Geography: "ward", Code: "E05000000", Name: "First"},
+			{Geography: "localAuthority", Code: "E06000001", Name: "Renamed"}},
+		Observations: []mockserver.ObservationFixture{{Measure: "population", Geography: "localAuthority",
+			Period: "2024", Values: map[string]float64{"E06000001": 7}}},
 	}
 	require.NoError(t, m.LoadFixtures(fixtures))
 	fixtures.Observations[0].Values["E06000001"] = 8
@@ -138,8 +144,10 @@ func TestObservationFixtures(t *testing.T) {
 		assert.Equal(t, want, m.ok("data/"+query).text("data.answer.value"), query)
 	}
 	assert.Equal(t, "Urban", m.ok("data/rural-urban-class/value?place=Testchester").text("data.answer.category"))
-	assert.Equal(t, "E06000002", m.ok("data/population?geography=localAuthority&period=2024&limit=1").text("data.records.0.areaCode"))
-	assert.Contains(t, string(m.ok("exports/households-local-authority-2023").body), `["E08999001",null,5,null,null]`, "the shared table")
+	assert.Equal(t, "E06000002",
+		m.ok("data/population?geography=localAuthority&period=2024&limit=1").text("data.records.0.areaCode"))
+	assert.Contains(t, string(m.ok("exports/households-local-authority-2023").body), `["E08999001",null,5,null,null]`,
+		"the shared table")
 }
 
 func TestFixturesCanAddAGeography(t *testing.T) {
@@ -148,7 +156,8 @@ func TestFixturesCanAddAGeography(t *testing.T) {
 		{"geography":"parish","code":"E04000001","name":"Little Test","release":"2024-05","parents":{"localAuthority":"E06000001"}},
 		{"geography":"parish","code":"E04000002","name":"Great Test"}]`)
 	assert.Equal(t, []any{"Little Test", "Great Test"}, m.ok("areas?geography=parish").list("data.*.name"))
-	assert.Equal(t, []any{"E06000001"}, m.ok("areas/parish/2024-05/E04000001/parents").list("data.relationships.*.counterpart.code"))
+	assert.Equal(t, []any{"E06000001"},
+		m.ok("areas/parish/2024-05/E04000001/parents").list("data.relationships.*.counterpart.code"))
 }
 
 func TestFixturesPastTheLimitAreRefused(t *testing.T) {
@@ -233,7 +242,8 @@ func TestAreaLookupsInAFolderNameAreas(t *testing.T) {
 	assert.Equal(t, "Blackrod", m.ok("areas/parish/latest/E04000001").text("data.name"))
 
 	// Fixtures outlast a change to the folder, but not a reset.
-	m.load(testchester + `,"observations":[{"measure":"population","geography":"localAuthority","period":"2024","values":{"E08999001":9}}]`)
+	m.load(testchester +
+		`,"observations":[{"measure":"population","geography":"localAuthority","period":"2024","values":{"E08999001":9}}]`)
 	write("lookups/areas-parish-2023-05-ew.ndjson", `{"code":"E04000001","name":"Horwich"}`+"\n")
 	m.ok("lookups")
 	assert.Equal(t, "9", m.ok("data/population/value?place=Testchester").text("data.answer.value"))

@@ -107,7 +107,8 @@ func (s *Server) IssueKey(tier string) (string, error) {
 		return "", errors.New("mockserver: keys need the tiered profile")
 	}
 	if _, ok := s.config.tiers[tier]; !ok {
-		return "", fmt.Errorf("mockserver: unknown tier %q: want one of %s", tier, strings.Join(world.SortedKeys(s.config.tiers), ", "))
+		return "", fmt.Errorf("mockserver: unknown tier %q: want one of %s", tier,
+			strings.Join(world.SortedKeys(s.config.tiers), ", "))
 	}
 	secret, _, err := s.keys.Issue(tier)
 	return secret, err

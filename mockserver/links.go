@@ -49,7 +49,8 @@ func (c *call) checkLink() error {
 	expires, err := strconv.ParseInt(c.query.Get("expires"), 10, 64)
 	want := c.server.signature(c.r.URL.EscapedPath(), c.query.Get("expires"))
 	if !hmac.Equal([]byte(c.query.Get("sig")), []byte(want)) || err != nil {
-		return api.NewProblem(http.StatusForbidden, "Link Invalid", "The link's signature is wrong.").WithCode("link_invalid")
+		return api.NewProblem(http.StatusForbidden, "Link Invalid",
+			"The link's signature is wrong.").WithCode("link_invalid")
 	}
 	if time.Now().Unix() > expires {
 		return api.NewProblem(http.StatusForbidden, "Link Expired", "The link has expired.").WithCode("link_expired")

@@ -43,7 +43,8 @@ func TestInABrowser(t *testing.T) {
 
 // controlled returns a mock on loopback that has the live page.
 func controlled(t *testing.T, opts ...mockserver.Option) mock {
-	return mock{Server: mockserver.Start(t, append(opts, mockserver.WithControl())...), t: t, client: http.DefaultClient}
+	return mock{Server: mockserver.Start(t, append(opts, mockserver.WithControl())...), t: t,
+		client: http.DefaultClient}
 }
 
 var neverRefills = mockserver.WithBucket(20, 0.001)
@@ -75,7 +76,8 @@ func testButtons(t *testing.T, b *browser) {
 	b.click("#reset")
 	b.waitForText("#totals", "None yet")
 	assert.Equal(t, first, m.Release())
-	assert.Equal(t, true, b.eval(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.href))`))
+	assert.Equal(t, true,
+		b.eval(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.href))`))
 }
 
 func testFaultForm(t *testing.T, b *browser) {
@@ -157,7 +159,8 @@ func testRequestRows(t *testing.T, b *browser) {
 	m.Inject(mockserver.Fault{Route: "/datasets/\u202e<i>", Reset: true})
 	m.Inject(mockserver.Fault{Route: "/themes", Body: mockserver.Corrupt})
 	m.ok("themes")
-	sent := []string{"places?q=100%", "places?q=a%26b&limit=1", "places?q=" + markup, "places?q=" + strings.Repeat("w", 150)}
+	sent := []string{"places?q=100%", "places?q=a%26b&limit=1", "places?q=" + markup, "places?q=" +
+		strings.Repeat("w", 150)}
 	for _, target := range append(sent, "places?q=\u202eabc") {
 		m.get(target)
 	}
@@ -218,7 +221,8 @@ func testAnotherOriginReads(t *testing.T, b *browser) {
 	m := controlled(t, neverRefills)
 	visitAnotherOrigin(t, b)
 	fetch := func(url, options, header string) any {
-		return b.eval(`fetch(%q, %s).then(r => r.status + " " + r.headers.get(%q), () => "blocked")`, url, options, header)
+		return b.eval(`fetch(%q, %s).then(r => r.status + " " + r.headers.get(%q), () => "blocked")`, url, options,
+			header)
 	}
 	assert.Regexp(t, `^200 "default";r=19;t=\d+$`, fetch(m.URL+"/datasets", `{}`, "RateLimit"))
 
@@ -233,14 +237,16 @@ func testAnotherOriginReads(t *testing.T, b *browser) {
 	require.NoError(t, err)
 	withKey := fmt.Sprintf(`{headers: {"X-API-Key": %q}}`, key)
 	assert.Equal(t, "200 600", fetch(tiered.URL+"/datasets", withKey, "X-RateLimit-Limit"))
-	assert.Equal(t, "blocked", fetch(m.URL+"/measures", withKey, "RateLimit"), "the public service allows no key header")
+	assert.Equal(t, "blocked", fetch(m.URL+"/measures", withKey, "RateLimit"),
+		"the public service allows no key header")
 }
 
 func testAnotherOriginCannotControl(t *testing.T, b *browser) {
 	m := controlled(t)
 	visitAnotherOrigin(t, b)
 	first := m.Release()
-	assert.Equal(t, "opaque", b.eval(`fetch(%q, {method: "POST", mode: "no-cors"}).then(r => r.type)`, m.livePage()+"publish"))
+	assert.Equal(t, "opaque", b.eval(`fetch(%q, {method: "POST", mode: "no-cors"}).then(r => r.type)`,
+		m.livePage()+"publish"))
 	assert.Equal(t, first, m.Release())
 	assert.Equal(t, "blocked", b.eval(`fetch(%q).then(r => r.status, () => "blocked")`, m.livePage()+"requests"))
 }

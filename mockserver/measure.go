@@ -141,7 +141,8 @@ func (m Measure) compile() *world.Measure {
 
 func (r Record) compile() world.Record {
 	compiled := world.Record{
-		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Value: r.Value, Category: r.Category, Status: r.Status, Null: r.Null,
+		AreaCode: r.AreaCode, SourceAreaCode: r.SourceAreaCode, Value: r.Value, Category: r.Category, Status: r.Status,
+		Null: r.Null,
 	}
 	if r.Interval != nil {
 		compiled.Interval = new(world.Interval(*r.Interval))
@@ -241,7 +242,8 @@ func (r Record) validate(categorical, inTable bool) error {
 		return errors.New("a number is not finite")
 	case categorical && (r.Category == "" || r.Interval != nil):
 		return errors.New("categories cannot be mixed with numbers")
-	case inTable && (categorical || r.Interval != nil || r.SourceAreaCode != "" || cmp.Or(r.Status, world.Observed) != world.Observed):
+	case inTable && (categorical || r.Interval != nil || r.SourceAreaCode != "" ||
+		cmp.Or(r.Status, world.Observed) != world.Observed):
 		return errors.New("a table holds only bare, observed numbers")
 	}
 	return nil

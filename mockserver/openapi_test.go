@@ -281,7 +281,8 @@ func TestTheOpenAPIDocumentDescribesOtherOutcomes(t *testing.T) {
 		require.NoError(t, m.Drain())
 		refusal := m.get("themes")
 		assert.Equal(t, "429", refusal.outcome())
-		assert.Len(t, doc.Components.Responses["Refused"].Headers, map[mockserver.Profile]int{"atlas": 5, "tiered": 6}[profile])
+		assert.Len(t, doc.Components.Responses["Refused"].Headers,
+			map[mockserver.Profile]int{"atlas": 5, "tiered": 6}[profile])
 		for name := range doc.Components.Responses["Refused"].Headers {
 			assert.NotEmpty(t, refusal.Header.Get(name), name)
 		}

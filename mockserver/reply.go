@@ -61,7 +61,8 @@ func (c *call) send(r *api.Reply) error {
 	}
 	source, err := file.Open(offset)
 	if err != nil {
-		return api.NewProblem(http.StatusServiceUnavailable, "File Unavailable", "The file is listed but cannot be opened.")
+		return api.NewProblem(http.StatusServiceUnavailable, "File Unavailable",
+			"The file is listed but cannot be opened.")
 	}
 	defer source.Close()
 

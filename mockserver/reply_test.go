@@ -29,9 +29,11 @@ func TestValidatorsAndGzip(t *testing.T) {
 		decoded := m.get(target)
 		assert.Equal(t, plain.body, decoded.body)
 		assert.Equal(t, tag+`-gzip"`, decoded.Header.Get("ETag"))
-		assert.Equal(t, []any{true, int64(-1), ""}, []any{decoded.Uncompressed, decoded.ContentLength, decoded.Header.Get("Content-Encoding")})
+		assert.Equal(t, []any{true, int64(-1), ""},
+			[]any{decoded.Uncompressed, decoded.ContentLength, decoded.Header.Get("Content-Encoding")})
 
-		for accept, want := range map[string]string{"gzip": "gzip", "br, GZIP;q=0.5": "gzip", "*": "gzip", "gzip;q=0, *": "", "br": ""} {
+		for accept, want := range map[string]string{"gzip": "gzip", "br, GZIP;q=0.5": "gzip", "*": "gzip",
+			"gzip;q=0, *": "", "br": ""} {
 			assert.Equal(t, want, m.get(target, "Accept-Encoding", accept).Header.Get("Content-Encoding"), accept)
 		}
 		assert.False(t, m.get("boundaries").Uncompressed, "a small body")
@@ -41,7 +43,8 @@ func TestValidatorsAndGzip(t *testing.T) {
 		assert.Equal(t, strconv.Itoa(len(plain.body)), head.Header.Get("Content-Length"))
 
 		m.ResetLog()
-		for condition, want := range map[string]int{tag + `-gzip"`: 304, `"x", W/` + tag + `-gzip"`: 304, "*": 304, `"x"`: 200} {
+		for condition, want := range map[string]int{tag + `-gzip"`: 304, `"x", W/` + tag + `-gzip"`: 304, "*": 304,
+			`"x"`: 200} {
 			a := m.get(target, "If-None-Match", condition)
 			assert.Equal(t, want, a.StatusCode, condition)
 			assert.Equal(t, tag+`-gzip"`, a.Header.Get("ETag"))
@@ -83,11 +86,13 @@ func TestRanges(t *testing.T) {
 			{"bytes=5-2", "", 200, "0123456789", ""},
 		} {
 			a := m.get(archive, "Range", c.spec, "If-Range", c.condition)
-			assert.Equal(t, []any{c.status, c.body, c.contentRange}, []any{a.StatusCode, string(a.body), a.Header.Get("Content-Range")}, c.spec)
+			assert.Equal(t, []any{c.status, c.body, c.contentRange},
+				[]any{a.StatusCode, string(a.body), a.Header.Get("Content-Range")}, c.spec)
 		}
 
 		const export = "exports/turnout-constituency-2024"
-		for target, want := range map[string]int{export: 200, export + "?format=csv": 200, "lookups/named-location-members": 200, export + "?format=parquet": 206} {
+		for target, want := range map[string]int{export: 200, export + "?format=csv": 200,
+			"lookups/named-location-members": 200, export + "?format=parquet": 206} {
 			assert.Equal(t, want, m.get(target, "Range", "bytes=3-").StatusCode, target)
 		}
 	})
@@ -101,7 +106,8 @@ func TestCursors(t *testing.T) {
 	cursor := "&cursor=" + first.text("meta.nextCursor")
 
 	rest := m.ok(query + cursor + "&limit=261")
-	assert.Equal(t, m.ok(query+"&limit=500").list("data.records"), append(first.list("data.records"), rest.list("data.records")...))
+	assert.Equal(t, m.ok(query+"&limit=500").list("data.records"),
+		append(first.list("data.records"), rest.list("data.records")...))
 	assert.Contains(t, string(rest.body), `"nextCursor":null`)
 
 	for _, limit := range []string{"0", "501", "-1", "1.5", "%2B5", "ten", ""} {
@@ -116,7 +122,8 @@ func TestCursors(t *testing.T) {
 func TestTabularPagesLinkToTheNext(t *testing.T) {
 	m := open(t)
 	first := m.ok("data/life-expectancy?format=csv&limit=360")
-	assert.Regexp(t, `^atlasRelease,.*,sourceAreaCode,dimensions\n"sha256:\w+","life-expectancy",.*,"","\{\}"\n`, string(first.body))
+	assert.Regexp(t, `^atlasRelease,.*,sourceAreaCode,dimensions\n"sha256:\w+","life-expectancy",.*,"","\{\}"\n`,
+		string(first.body))
 
 	next, ok := strings.CutSuffix(first.Header.Get("Link"), `>; rel="next"`)
 	require.True(t, ok)
@@ -125,5 +132,6 @@ func TestTabularPagesLinkToTheNext(t *testing.T) {
 	assert.Empty(t, last.Header.Get("Link"))
 
 	row := m.ok("data/recorded-crimes?format=ndjson&limit=1&offence=robbery")
-	assert.Equal(t, []any{2023.0, "", `{"offence":"robbery"}`}, []any{row.at("boundaryYear"), row.at("lowerBound"), row.at("dimensions")})
+	assert.Equal(t, []any{2023.0, "", `{"offence":"robbery"}`},
+		[]any{row.at("boundaryYear"), row.at("lowerBound"), row.at("dimensions")})
 }

@@ -52,7 +52,8 @@ func (r ResponseFixture) validate() error {
 		switch {
 		case !httpToken.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl):
 			return fmt.Errorf("header %q has a character that HTTP does not allow", name)
-		case slices.Contains([]string{"content-length", "content-encoding", "transfer-encoding", "etag"}, strings.ToLower(name)):
+		case slices.Contains([]string{"content-length", "content-encoding", "transfer-encoding", "etag"},
+			strings.ToLower(name)):
 			return fmt.Errorf("header %q is set by the mock, from the body", name)
 		}
 	}

@@ -193,7 +193,8 @@ func (c *call) answer(r *api.Reply, err error) {
 	if !ok {
 		c.server.config.logger.Error("request failed",
 			slog.String("path", c.r.URL.EscapedPath()), slog.Any("error", err))
-		p = api.NewProblem(http.StatusInternalServerError, "Internal Server Error", "The mock failed; its log says why.")
+		p = api.NewProblem(http.StatusInternalServerError, "Internal Server Error",
+			"The mock failed; its log says why.")
 		p.RequestID = c.id
 	}
 	c.fail(p)

@@ -107,7 +107,8 @@ func (c *call) identify() error {
 	}
 	tier, ok := c.server.config.tiers[caller.Tier]
 	if !ok {
-		return api.NewProblem(http.StatusForbidden, "Unknown Tier", "Caller %q is in the tier %q, which this server lacks.", caller.ID, caller.Tier)
+		return api.NewProblem(http.StatusForbidden, "Unknown Tier",
+			"Caller %q is in the tier %q, which this server lacks.", caller.ID, caller.Tier)
 	}
 	c.caller, c.private = caller.bucket(), true
 	c.setTier(tier)
@@ -147,7 +148,8 @@ func (c *call) findCaller() (*Caller, error) {
 }
 
 func unknownKey() *api.Problem {
-	return api.NewProblem(http.StatusUnauthorized, "Unknown Key", "The credential is unknown or has been revoked.").WithCode("unknown_key")
+	return api.NewProblem(http.StatusUnauthorized, "Unknown Key",
+		"The credential is unknown or has been revoked.").WithCode("unknown_key")
 }
 
 func (c *call) checkBounds() error {
@@ -159,7 +161,8 @@ func (c *call) checkBounds() error {
 	for _, text := range c.query["url"] {
 		u, err := url.Parse(text)
 		if err != nil || !slices.Contains(c.server.config.origins, originOf(u)) {
-			return api.NewProblem(http.StatusBadRequest, "URL Not Allowed", "url is not on an allowed origin.").WithCode("url_not_allowed")
+			return api.NewProblem(http.StatusBadRequest, "URL Not Allowed",
+				"url is not on an allowed origin.").WithCode("url_not_allowed")
 		}
 	}
 	switch {
@@ -172,15 +175,18 @@ func (c *call) checkBounds() error {
 		if err != nil {
 			return err
 		}
-		if area := (box.Right() - box.Left()) * (box.Top() - box.Bottom()); c.tier.MaxBBox > 0 && area > c.tier.MaxBBox {
-			return c.beyondTier("Bbox Too Large", "bbox_too_large", "The area of bbox, in square degrees,", c.tier.MaxBBox)
+		area := (box.Right() - box.Left()) * (box.Top() - box.Bottom())
+		if c.tier.MaxBBox > 0 && area > c.tier.MaxBBox {
+			return c.beyondTier("Bbox Too Large", "bbox_too_large", "The area of bbox, in square degrees,",
+				c.tier.MaxBBox)
 		}
 	}
 	return nil
 }
 
 func (c *call) beyondTier(title, code, what string, maximum float64) *api.Problem {
-	p := api.NewProblem(http.StatusBadRequest, title, "%s may be at most %v in the %s tier.", what, maximum, c.tier.Name)
+	p := api.NewProblem(http.StatusBadRequest, title, "%s may be at most %v in the %s tier.", what, maximum,
+		c.tier.Name)
 	p.Code, p.Maximum, p.Tier = code, maximum, c.tier.Name
 	return p
 }

@@ -53,7 +53,8 @@ func TestTierBounds(t *testing.T) {
 		assert.Len(t, get("areas?limit=%d", c.limit).list("data"), c.limit)
 
 		a = get("areas?limit=%d", c.limit+1)
-		assert.Equal(t, []any{"400 limit_exceeded", float64(c.limit), c.tier}, []any{a.outcome(), a.at("maximum"), a.at("tier")})
+		assert.Equal(t, []any{"400 limit_exceeded", float64(c.limit), c.tier},
+			[]any{a.outcome(), a.at("maximum"), a.at("tier")})
 
 		const box = "areas:intersects?geography=localAuthority&limit=1&bbox="
 		if c.side == 0 {
@@ -116,7 +117,8 @@ func TestCustomTiersAndCosts(t *testing.T) {
 func TestKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log bytes.Buffer
-		m := open(t, tiered, mockserver.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))))
+		m := open(t, tiered, mockserver.WithLogger(slog.New(slog.NewTextHandler(&log,
+			&slog.HandlerOptions{Level: slog.LevelDebug}))))
 		key, other := m.key("partner"), m.key("partner")
 		assert.Regexp(t, `^[\w-]{43}$`, key)
 
@@ -134,7 +136,8 @@ func TestKeys(t *testing.T) {
 		assert.Regexp(t, `msg=rejected .* status=404 .*caller=caller:key-\w+`, log.String())
 
 		require.NoError(t, m.RevokeKey(key))
-		for i, header := range [][]string{{"X-API-Key", key}, {"X-API-Key", "guess"}, {"Authorization", "Basic " + other}} {
+		for i, header := range [][]string{{"X-API-Key", key}, {"X-API-Key", "guess"},
+			{"Authorization", "Basic " + other}} {
 			a = m.get("boundaries", header...)
 			assert.Equal(t, "401 unknown_key", a.outcome())
 			assert.Equal(t, fmt.Sprint(58-i), a.Header.Get("X-RateLimit-Remaining"), "the address pays")

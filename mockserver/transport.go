@@ -37,7 +37,8 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if in.Header == nil {
 		in.Header = http.Header{}
 	}
-	transparent := in.Header.Get("Accept-Encoding") == "" && in.Header.Get("Range") == "" && in.Method != http.MethodHead
+	transparent := in.Header.Get("Accept-Encoding") == "" && in.Header.Get("Range") == "" &&
+		in.Method != http.MethodHead
 	if transparent {
 		in.Header.Set("Accept-Encoding", "gzip")
 	}

@@ -59,7 +59,8 @@ func serveCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&s.addr, "addr", "127.0.0.1:3001", "listen on `HOST:PORT`; port 0 picks a free one")
 	f.StringVar(&s.profile, "profile", "atlas", "atlas or tiered")
-	f.StringVar(&s.catalogue, "catalogue", "sample", "sample, which is small and has invented ids, or service, which has the Atlas's own")
+	f.StringVar(&s.catalogue, "catalogue", "sample",
+		"sample, which is small and has invented ids, or service, which has the Atlas's own")
 	f.BoolVar(&s.control, "control", false, "serve a live page and the control routes at /_mock/")
 	f.StringArrayVar(&s.fixtures, "fixtures", nil,
 		"add the areas, postcodes, figures and answers in a JSON `FILE` of up to 64 MiB")

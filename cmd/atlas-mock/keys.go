@@ -38,7 +38,8 @@ func keysCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cmd.PrintErrf("Issued %s for the %s tier. Only its hash is kept, so it is shown just once.\n", key.ID, key.Tier)
+			cmd.PrintErrf("Issued %s for the %s tier. Only its hash is kept, so it is shown just once.\n", key.ID,
+				key.Tier)
 			if !slices.Contains([]string{mockserver.Public, mockserver.Partner, mockserver.Internal}, key.Tier) {
 				cmd.PrintErrln("That is not a default tier, so the server will need --tier to define it.")
 			}

@@ -73,7 +73,8 @@ func once(args ...string) (code int, stdout, stderr string) {
 }
 
 func TestServesAndShutsDown(t *testing.T) {
-	s := start(t, "--capacity", "1", "--refill", "0.001", "--fault", "route=/measures,status=503,retry-after=7s,count=1")
+	s := start(t, "--capacity", "1", "--refill", "0.001", "--fault",
+		"route=/measures,status=503,retry-after=7s,count=1")
 	assert.Equal(t, "7", s.get("/measures").Header.Get("Retry-After"))
 	assert.Equal(t, `"default";q=1;w=1000`, s.get("/boundaries").Header.Get("RateLimit-Policy"))
 	assert.Equal(t, http.StatusTooManyRequests, s.get("/measures").StatusCode)
@@ -98,7 +99,8 @@ func TestDataFolder(t *testing.T) {
 
 func TestCatalogueControlAndFixtures(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "fixtures.json")
-	require.NoError(t, os.WriteFile(file, []byte(`{"version":1,"responses":[{"route":"/datasets","status":418}]}`), 0o644))
+	require.NoError(t, os.WriteFile(file, []byte(`{"version":1,"responses":[{"route":"/datasets","status":418}]}`),
+		0o644))
 	s := start(t, "--catalogue", "service", "--control", "--fixtures", file)
 	assert.Equal(t, http.StatusOK, s.get("/measures/imd-rank").StatusCode)
 	assert.Equal(t, http.StatusTeapot, s.get("/datasets").StatusCode)
@@ -121,7 +123,8 @@ func TestControlBeyondLoopbackIsWarnedAbout(t *testing.T) {
 func TestKeysAndLinks(t *testing.T) {
 	t.Setenv(secretVariable, "test secret")
 	file := filepath.Join(t.TempDir(), "keys.json")
-	s := start(t, "--profile", "tiered", "--keys", file, "-v", "--costs", "other=2", "--tier", "name=gold,limit=5,bbox=1,capacity=9,refill=0.001")
+	s := start(t, "--profile", "tiered", "--keys", file, "-v", "--costs", "other=2", "--tier",
+		"name=gold,limit=5,bbox=1,capacity=9,refill=0.001")
 
 	code, secret, note := once("keys", "issue", "gold", "--keys", file)
 	require.Zero(t, code, note)
@@ -134,7 +137,8 @@ func TestKeysAndLinks(t *testing.T) {
 	_, list, _ := once("keys", "list", "--keys", file)
 	assert.Regexp(t, id+` +gold +\S+Z +\S+Z`, list)
 
-	signer, err := mockserver.New(mockserver.WithProfile(mockserver.Tiered), mockserver.WithSigningSecret([]byte("test secret")))
+	signer, err := mockserver.New(mockserver.WithProfile(mockserver.Tiered),
+		mockserver.WithSigningSecret([]byte("test secret")))
 	require.NoError(t, err)
 	link, err := signer.SignURL("/boundaries", 0)
 	require.NoError(t, err)

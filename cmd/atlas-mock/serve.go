@@ -40,7 +40,8 @@ func (s *settings) serve(cmd *cobra.Command) error {
 		if err := client.Ping(cmd.Context()).Err(); err != nil {
 			logger.Warn("Redis is not answering", "until_it_does", s.redisDown, "error", err)
 		} else if strings.Contains(client.Info(cmd.Context(), "cluster").Val(), "cluster_enabled:1") {
-			logger.Warn("--redis names a node of a Redis Cluster: callers whose buckets are on another node will get 503, so use a single Redis")
+			logger.Warn("--redis names a node of a Redis Cluster: " +
+				"callers whose buckets are on another node will get 503, so use a single Redis")
 		}
 		opts = append(opts, mockserver.WithStore(redisstore.NewBuckets(client)))
 	}
@@ -58,7 +59,8 @@ func (s *settings) serve(cmd *cobra.Command) error {
 	for _, warning := range s.warnings(cmd.Flags().Changed, listener.Addr().(*net.TCPAddr)) {
 		logger.Warn(warning)
 	}
-	logger.Info("listening", "addr", listener.Addr().String(), "profile", s.profile, "catalogue", s.catalogue, "synthetic", s.data == "")
+	logger.Info("listening", "addr", listener.Addr().String(), "profile", s.profile, "catalogue", s.catalogue,
+		"synthetic", s.data == "")
 	if s.control {
 		logger.Info("control is on", "page", fmt.Sprintf("http://%s/_mock/", listener.Addr()))
 	}

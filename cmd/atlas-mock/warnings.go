@@ -31,7 +31,8 @@ func (s *settings) warnings(given func(flag string) bool, addr *net.TCPAddr) (wa
 	unused("queue", s.queueWait == 0, "with --queue-wait 0")
 	unused("queue-wait", s.queue == 0, "with --queue 0")
 	unused("seed", !s.control && !slices.ContainsFunc(s.faults.values, hasChance), "unless a fault has a chance")
-	unused("tier", !given("keys") && !slices.ContainsFunc(s.tiers.values, isPublic), "without --keys, unless it is the public tier")
+	unused("tier", !given("keys") && !slices.ContainsFunc(s.tiers.values, isPublic),
+		"without --keys, unless it is the public tier")
 	for _, f := range s.faults.values {
 		warn(f.After > 0 && f.Body == 0, "a fault's after has no effect without body")
 		warn(f.StallFor > 0 && f.Body != mockserver.Stall, "a fault's stall-for has no effect without body=stall")
@@ -39,8 +40,11 @@ func (s *settings) warnings(given func(flag string) bool, addr *net.TCPAddr) (wa
 	warn((given("capacity") || given("refill")) && slices.ContainsFunc(s.tiers.values, isPublic),
 		"the public tier's capacity and refill in --tier have no effect with --capacity or --refill")
 	warn(os.Getenv(secretVariable) != "" && !s.tiered(), secretVariable+" has no effect without --profile tiered")
-	warn(given("keys") && missing(s.keys), "the key file "+s.keys+" does not exist: every key is refused until 'atlas-mock keys issue' creates it")
-	warn(s.control && !addr.IP.IsLoopback(), "--control listens beyond loopback: anyone who can reach "+addr.String()+" can change the mock and read its log")
+	warn(given("keys") && missing(s.keys),
+		"the key file "+s.keys+" does not exist: every key is refused until 'atlas-mock keys issue' creates it")
+	warn(s.control && !addr.IP.IsLoopback(),
+		"--control listens beyond loopback: anyone who can reach "+addr.String()+
+			" can change the mock and read its log")
 	return warnings
 }
 

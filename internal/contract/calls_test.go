@@ -122,7 +122,8 @@ func (r *run) measure(s subject) {
 	one(c.Attribution(ctx, atlas.AttributionQuery{Measures: []string{id}})).of(r, "Attribution", "+Publisher")
 
 	var file bytes.Buffer
-	_, err := c.DownloadSeries(ctx, atlas.SeriesFileQuery{Measure: id, Format: atlas.CSV}, &file, atlas.DownloadOptions{})
+	_, err := c.DownloadSeries(ctx, atlas.SeriesFileQuery{Measure: id, Format: atlas.CSV}, &file,
+		atlas.DownloadOptions{})
 	if r.succeeded("DownloadSeries", err) {
 		header, _, _ := strings.Cut(file.String(), "\n")
 		r.equal("DownloadSeries", "a column areaCode", true, strings.Contains(header, "areaCode"))
@@ -223,7 +224,8 @@ func (r *run) figures(s subject) {
 	}
 	one(c.SeriesBreakdown(ctx, series)).of(r, "SeriesBreakdown")
 	if comparison, ok := one(c.Compare(ctx, atlas.CompareQuery{
-		Measure: id, Baseline: own.AreaCode, Place: other.AreaCode, Geography: geography, CodeYear: year, Period: period,
+		Measure: id, Baseline: own.AreaCode, Place: other.AreaCode, Geography: geography, CodeYear: year,
+		Period: period,
 	})).of(r, "Compare", "+Relative"); ok {
 		same("Compare", comparison.Baseline.Value)
 	}

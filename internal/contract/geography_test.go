@@ -83,7 +83,9 @@ func (r *run) areas(child, parent atlas.AreaID) {
 		of(r, "Areas")
 	if area, ok := one(c.Area(ctx, parent)).of(r, "Area"); ok {
 		if places, ok := one(c.FindPlaces(ctx, atlas.PlaceQuery{Text: area.Name})).of(r, "FindPlaces"); ok {
-			find(r, "FindPlaces", area.Name+" by its name", places, func(p atlas.Place) bool { return p.Code == area.Code })
+			find(r, "FindPlaces", area.Name+" by its name", places, func(p atlas.Place) bool {
+				return p.Code == area.Code
+			})
 		}
 	}
 	one(c.DescribeArea(ctx, atlas.AreaDescriptionQuery{Area: parent, Metrics: true, Dossier: true})).
@@ -94,7 +96,9 @@ func (r *run) areas(child, parent atlas.AreaID) {
 	one(c.AreaOverlap(ctx, atlas.OverlapQuery{First: child, Second: parent})).of(r, "AreaOverlap")
 
 	if parents, ok := one(c.AreaParents(ctx, child)).of(r, "AreaParents"); ok {
-		find(r, "AreaParents", "the crosswalk's target", parents, func(p atlas.Relative) bool { return p.AreaID == parent })
+		find(r, "AreaParents", "the crosswalk's target", parents, func(p atlas.Relative) bool {
+			return p.AreaID == parent
+		})
 	}
 	one(c.AreaChildren(ctx, parent, child.Geography)).of(r, "AreaChildren")
 	one(c.AreaChildGeometries(ctx, atlas.ChildGeometryQuery{

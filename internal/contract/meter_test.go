@@ -97,7 +97,8 @@ func (m *meter) checkBudget(where string, resp *http.Response, documented int) i
 	m.refill = float64(capacity) / float64(window)
 	missing := capacity - left
 	seconds := float64(missing) / m.refill
-	if fullAt := time.Now().Add(time.Duration(seconds*float64(time.Second)) + time.Millisecond); fullAt.After(m.fullAt) {
+	if fullAt := time.Now().Add(time.Duration(seconds*float64(time.Second)) +
+		time.Millisecond); fullAt.After(m.fullAt) {
 		m.fullAt = fullAt
 	}
 	// Each of r, t and w is rounded.

@@ -66,7 +66,8 @@ func TestIETFHeaders(t *testing.T) {
 
 func TestXRateLimitHeaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, p := &limiter.Limiter{Store: limiter.NewMemory(0), Dialect: limiter.XRateLimit}, limiter.Policy{Capacity: 60, Refill: 1}
+		l, p := &limiter.Limiter{Store: limiter.NewMemory(0), Dialect: limiter.XRateLimit},
+			limiter.Policy{Capacity: 60, Refill: 1}
 		_, h := decide(l, p, 50)
 		assert.Equal(t, http.Header{"X-Ratelimit-Limit": {"60"}, "X-Ratelimit-Remaining": {"10"}}, h)
 

@@ -213,7 +213,8 @@ func (d *describer) responses(r Route) map[string]message {
 	for name := range r.files {
 		if (&content.Body{MediaType: name}).TakesRanges() {
 			responses["206"] = message{
-				Description: "The bytes that Range asked for", Headers: ok.Headers, Content: d.content(files{name: nil}),
+				Description: "The bytes that Range asked for", Headers: ok.Headers,
+				Content: d.content(files{name: nil}),
 			}
 			responses["416"] = message{Description: "The range is beyond the file", Headers: ok.Headers}
 		}

@@ -38,22 +38,23 @@ func ParsePattern(route, method string, parameters ...string) (Pattern, error) {
 		return Pattern{}, noSuchRoute(route)
 	}
 	if method = strings.ToUpper(method); method != "" {
-		fits = narrow(fits, func(r Route) bool { return method == http.MethodOptions || slices.Contains(r.methods(), method) })
+		fits = narrow(fits, func(r Route) bool {
+			return method == http.MethodOptions || slices.Contains(r.methods(), method)
+		})
 		if len(fits) == 0 {
 			return Pattern{}, fmt.Errorf("no route like %q takes the method %q", route, method)
 		}
 	}
 	for _, name := range parameters {
-		fits = narrow(fits, func(r Route) bool { return r.dims || r.Takes(name) || slices.Contains(tieredParams, name) })
+		fits = narrow(fits, func(r Route) bool {
+			return r.dims || r.Takes(name) || slices.Contains(tieredParams, name)
+		})
 		if len(fits) == 0 {
 			return Pattern{}, fmt.Errorf("no route like %q takes the parameter %q", route, name)
 		}
 	}
-	expression := "(?s)^"
-	for _, symbol := range glob {
-		expression += symbol.expression()
-	}
-	return Pattern{path: regexp.MustCompile(expression + "$")}, nil
+	expression := "(?s)^" + strings.Join(each(glob, symbol.expression), "") + "$"
+	return Pattern{path: regexp.MustCompile(expression)}, nil
 }
 
 // Matches reports whether a decoded path, which includes /v1, fits the pattern.

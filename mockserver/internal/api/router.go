@@ -138,7 +138,8 @@ func (c *Call) Dispatch(body []byte) (*Reply, error) {
 	switch {
 	case c.route == nil && c.allowed != nil:
 		c.header.Set("Allow", strings.Join(append(c.allowed, http.MethodOptions), ", "))
-		return nil, NewProblem(http.StatusMethodNotAllowed, "Method Not Allowed", "This path takes %s.", strings.Join(c.allowed, ", "))
+		return nil, NewProblem(http.StatusMethodNotAllowed, "Method Not Allowed", "This path takes %s.",
+			strings.Join(c.allowed, ", "))
 	case c.route == nil:
 		return nil, notFound("The Atlas has no such route.")
 	}

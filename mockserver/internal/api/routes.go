@@ -83,7 +83,8 @@ var catalogueRoutes = []Route{{
 var figureRoutes = []Route{{
 	pattern: "/data/{measure}", id: "getMeasureObservations", about: "Every area's figure for one period",
 	handle: (*Call).listObservations, data: observationPage{}, files: files{content.CSV: nil, content.NDJSON: nil},
-	params:  "period place release include=area format=json|csv|ndjson units=source|canonical" + sourceParams + pageParams,
+	params: "period place release include=area format=json|csv|ndjson units=source|canonical" +
+		sourceParams + pageParams,
 	refuses: refusedParams, dims: true, Class: PageClass,
 }, {
 	pattern: "/data/{measure}/value", id: "getMeasureValueForPlace", about: "The figure for a name, code or postcode",
@@ -172,7 +173,8 @@ var placeRoutes = []Route{{
 	params: "bbox! geography! release" + tierParam + pageParams, cost: 10, Class: PageClass,
 }, {
 	pattern: "/coordinates:convert", id: "convertCoordinate", about: "A point in another reference system",
-	handle: (*Call).convertCoordinates, data: convertedPoint{}, params: "to" + crsValues + " gridrefDigits" + pointParams,
+	handle: (*Call).convertCoordinates, data: convertedPoint{},
+	params: "to" + crsValues + " gridrefDigits" + pointParams,
 }}
 
 var areaRoutes = []Route{{
@@ -199,7 +201,7 @@ var areaRoutes = []Route{{
 	pattern: areaPath + "/children", id: "getAreaChildren", about: "The areas that lie in an area",
 	handle: ofArea((*Call).areaChildren), data: childList{}, params: "depth childGeography",
 }, {
-	pattern: areaPath + "/children/geometry", id: "getAreaChildrenGeometry", about: "The outlines of an area's children",
+	pattern: areaPath + "/children/geometry", id: "getAreaChildrenGeometry", about: "Its children's outlines",
 	handle: ofArea((*Call).childGeometry), data: childFeatures{}, params: "childGeography" + tierParam, cost: 10,
 }, {
 	pattern: areaPath + "/relationships", id: "getAreaRelationships", about: "An area's links in every crosswalk",

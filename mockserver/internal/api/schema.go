@@ -38,7 +38,8 @@ var interfaceShapes = map[string]shape{
 	"Geometry.Coordinates":   anyOf{orb.Polygon{}, orb.MultiPolygon{}},
 	"placeSearch.Candidates": anyOf{[]candidate{}, []postcodeCandidate{}},
 	"breakdownEntry.Data": anyOf{
-		placeValue{}, postcodeValue{}, aggregate{}, publishedSeries{}, convertedSeries{}, restatedSeries{}, analysisHead{},
+		placeValue{}, postcodeValue{}, aggregate{}, publishedSeries{}, convertedSeries{}, restatedSeries{},
+		analysisHead{},
 	},
 }
 

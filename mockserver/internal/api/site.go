@@ -94,7 +94,8 @@ var documents = strings.Fields(`analysis-geography-validation corrections geogra
 
 func (c *Call) document() (*Reply, error) {
 	id := c.vars["id"]
-	if measure, ok := strings.CutPrefix(id, "measure-"); !slices.Contains(documents, id) && (!ok || c.world.FindMeasure(measure) == nil) {
+	measure, ok := strings.CutPrefix(id, "measure-")
+	if !slices.Contains(documents, id) && (!ok || c.world.FindMeasure(measure) == nil) {
 		return nil, notFound("There is no document %q.", id)
 	}
 	return c.siteFile()

@@ -120,7 +120,8 @@ func (e *Editor) SetLinks(source AreaRef, to string, links []Link) error {
 			return err
 		}
 	}
-	if g := e.w.Geography(source.Geography); g != nil && slices.ContainsFunc(g.Releases, func(r *Release) bool { return r.nestsIn(to) }) {
+	nests := func(r *Release) bool { return r.nestsIn(to) }
+	if g := e.w.Geography(source.Geography); g != nil && slices.ContainsFunc(g.Releases, nests) {
 		if !isWhole(links) {
 			return fmt.Errorf("a %s lies wholly in one %s, so it needs one row of weight 1", source.Geography, to)
 		}

@@ -108,7 +108,10 @@ func (e *Editor) place(parent *Area) orb.Bound {
 func seaCell(corner orb.Point, side, n int) orb.Bound {
 	const span = 5
 	at := func(column, row int) orb.Point {
-		return orb.Point{Between(corner.X(), corner.X()+span, column, side), Between(corner.Y(), corner.Y()+span, row, side)}
+		return orb.Point{
+			Between(corner.X(), corner.X()+span, column, side),
+			Between(corner.Y(), corner.Y()+span, row, side),
+		}
 	}
 	column, row := n%side, n/side%side
 	return orb.Bound{Min: at(column, row), Max: at(column+1, row+1)}
@@ -120,7 +123,8 @@ func (w *World) addRelease(geography, id string) error {
 	if !releaseDate.MatchString(id) {
 		return fmt.Errorf("release %q does not begin with a year", id)
 	}
-	added, at := boundaries{geography: geography, countries: WholeUK, areas: func() []*Area { return nil }}, len(w.boundaries)
+	added := boundaries{geography: geography, countries: WholeUK, areas: func() []*Area { return nil }}
+	at := len(w.boundaries)
 	for i, b := range w.boundaries {
 		if b.geography != geography {
 			continue

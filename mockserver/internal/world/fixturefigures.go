@@ -182,7 +182,9 @@ func (m *Measure) seriesFor(f Figures) (Series, error) {
 				return false
 			}
 		}
-		return f.Series.Dataset == "" || slices.ContainsFunc(s, func(p *Partition) bool { return p.Dataset == f.Series.Dataset })
+		return f.Series.Dataset == "" || slices.ContainsFunc(s, func(p *Partition) bool {
+			return p.Dataset == f.Series.Dataset
+		})
 	})
 	defaults := copyOf(m.Defaults)
 	for _, d := range m.Dimensions {
@@ -192,7 +194,9 @@ func (m *Measure) seriesFor(f Figures) (Series, error) {
 		func(p *Partition) bool { return f.Series.Measure != m.ID && p.SeriesID == f.Series.Measure },
 		func(p *Partition) bool { return maps.Equal(p.Members, m.Defaults) },
 		func(p *Partition) bool {
-			return !slices.ContainsFunc(SortedKeys(p.Members), func(id string) bool { return p.Members[id] != defaults[id] })
+			return !slices.ContainsFunc(SortedKeys(p.Members), func(id string) bool {
+				return p.Members[id] != defaults[id]
+			})
 		},
 		func(p *Partition) bool { return p.Geography.Type == f.Geography.Type },
 	} {
