@@ -20,23 +20,20 @@ type Buckets struct {
 
 var _ limiter.Store = (*Buckets)(nil)
 
-// bucketTimeout bounds a decision, provided that the client heeds contexts.
+// bucketTimeout bounds a decision.
 const bucketTimeout = time.Second
 
 // NewBuckets keeps buckets in Redis under keys that begin "atlas:bucket:".
 // Each decision is one atomic script on Redis's own clock. A key holds only a
 // hash of its caller's name, and expires once its bucket is full again.
-//
-// Set ContextTimeoutEnabled in the client's options, so that a hung Redis holds a
-// request for a second at most, and MaxRetries to -1, so that a lost reply cannot
-// charge twice.
+// A silent Redis holds a request for a second at most.
 func NewBuckets(client redis.Scripter) *Buckets {
 	return &Buckets{client: client}
 }
 
 // bucketScript takes ARGV[3] tokens, or sets the bucket to ARGV[4] if that is given.
 // Numbers travel as text, because Redis would cut their fractions off.
-var bucketScript = redis.NewScript(`
+var bucketScript = newScript(`
 local capacity, refill, cost = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local clock = redis.call('TIME')
 local now = clock[1] * 1e6 + clock[2]
@@ -77,7 +74,8 @@ func (b *Buckets) run(ctx context.Context, key string, args ...any) (left float6
 	ctx, cancel := context.WithTimeout(ctx, bucketTimeout)
 	defer cancel()
 	name := sha256.Sum256([]byte(key))
-	reply, err := bucketScript.Run(ctx, b.client, []string{"atlas:bucket:" + hex.EncodeToString(name[:16])}, args...).Float64Slice()
+	key = "atlas:bucket:" + hex.EncodeToString(name[:16])
+	reply, err := bucketScript.run(ctx, b.client, key, []string{key}, args...).Float64Slice()
 	if redis.HasErrorPrefix(err, "MOVED") {
 		return 0, false, fmt.Errorf("redisstore: this Redis is one node of a Cluster, and the bucket lives on another: %w", err)
 	}

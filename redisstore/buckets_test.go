@@ -74,7 +74,7 @@ func TestBucketsRefillAndExpireOnRedisClock(t *testing.T) {
 	require.NoError(t, buckets.Set(ctx, "some-caller", policy, 100))
 	afterSet := now()
 
-	keys := client.Keys(ctx, "*").Val()
+	keys := client.Keys(ctx, "atlas:bucket:*").Val()
 	require.Len(t, keys, 1)
 	assert.Regexp(t, `^atlas:bucket:[0-9a-f]{32}$`, keys[0])
 	assert.InDelta(t, 50, (client.PTTL(ctx, keys[0]).Val() + now().Sub(beforeSet)).Seconds(), 2, "it expires once it is full")
@@ -114,7 +114,7 @@ func TestBucketsWhileRedisIsDown(t *testing.T) {
 
 // Every process that runs this shares one bucket for each caller.
 func ExampleNewBuckets() {
-	client := redis.NewClient(&redis.Options{Addr: "localhost:6379", ContextTimeoutEnabled: true, MaxRetries: -1})
+	client := redis.NewClient(&redis.Options{Addr: "localhost:6379"})
 	mock, err := mockserver.New(mockserver.WithStore(redisstore.NewBuckets(client)), mockserver.WithFailOpen())
 	if err != nil {
 		log.Fatal(err)

@@ -3,7 +3,6 @@ package redisstore
 import (
 	"context"
 	_ "embed" // for the script
-	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -14,7 +13,7 @@ import (
 //go:embed budget.lua
 var budgetSource string
 
-var budgetScript = redis.NewScript(budgetSource)
+var budgetScript = newScript(budgetSource)
 
 // budgetPrefix begins every key. Its number is the version of what they hold.
 const budgetPrefix = "atlas:budget:1:"
@@ -46,15 +45,7 @@ func (b budget) Report(ctx context.Context, r atlas.BudgetReport) error {
 	return err
 }
 
-// run ends with its context, which go-redis by default does not.
 func (b budget) run(ctx context.Context, name string, args ...any) ([]int64, error) {
-	key := budgetPrefix + "{" + name + "}" // the braces keep both keys on one node of a cluster
-	done := make(chan *redis.Cmd, 1)
-	go func() { done <- budgetScript.Run(ctx, b.client, []string{key, key + ":queue"}, args...) }()
-	select {
-	case <-ctx.Done():
-		return nil, fmt.Errorf("redis did not answer: %w", ctx.Err())
-	case cmd := <-done:
-		return cmd.Int64Slice()
-	}
+	key := budgetPrefix + "{" + name + "}"
+	return budgetScript.run(ctx, b.client, name, []string{key, key + ":queue"}, args...).Int64Slice()
 }
