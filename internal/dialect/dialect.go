@@ -15,7 +15,8 @@ const Unknown = -1
 // Quota is what one answer says about one policy that counts requests.
 type Quota struct {
 	Name      string        // that the server gives the policy, or ""
-	Partial   bool          // the name is of one resource, and others have their own policies
+	Partition string        // its key, which may identify a user and so is never shown
+	Partial   bool          // it is of one resource or partition, and others have their own policies
 	Limit     float64       // or Unknown
 	Window    time.Duration // or 0
 	Remaining float64
@@ -42,18 +43,7 @@ func (p *Parser) Quotas(h http.Header, now time.Time) []Quota {
 			return []Quota{quota}
 		}
 	}
-	for _, family := range families {
-		var quotas []Quota
-		for _, names := range family {
-			if quota, ok := names.read(h, policies, now); ok {
-				quotas = append(quotas, quota)
-			}
-		}
-		if quotas != nil {
-			return quotas
-		}
-	}
-	return nil
+	return separateFields(h, policies, now)
 }
 
 func (p *Parser) policies(text string) []policy {
@@ -67,8 +57,8 @@ func (p *Parser) policies(text string) []policy {
 
 // IsField reports whether a canonical header name belongs to any dialect.
 func IsField(name string) bool {
-	name = strings.TrimPrefix(name, "X-")
-	return strings.HasPrefix(name, "Ratelimit") || strings.HasPrefix(name, "Rate-Limit")
+	_, _, ok := cutField(name)
+	return ok
 }
 
 // HasFields reports whether h tries to state a quota, readably or not.
@@ -79,6 +69,12 @@ func HasFields(h http.Header) bool {
 		}
 	}
 	return false
+}
+
+// FromCache reports whether an answer has an Age, so that its fields show an old budget.
+func FromCache(h http.Header) bool {
+	age, _ := lowest(field(h, "Age"))
+	return age > 0
 }
 
 // maxField bounds the work that one header can cause.

@@ -46,6 +46,11 @@ var spellings = []string{
 	"RateLimit-Policy: \"x\";q=5;w=1\nRateLimit-Policy: \"api\";q=40;w=30\nRateLimit: \"api\";r=7;t=12\nX-RateLimit-Remaining: 1",
 	"RateLimit-Policy: \"api\";q=40;w=30, \"b\";q=9;qu=\"content-bytes\"\nRateLimit: \"b\";r=2;t=9, \"api\";r=7;t=12",
 	"RateLimit-Policy: 40;w=30\nRateLimit: (((\nX-Rate-Limit-Limit: 40\nX-Rate-Limit-Remaining: 991, 7.0\nX-Rate-Limit-Reset: 12",
+	"RateLimit-Policy: 40;w=30\nX-Ratelimit-Limit: 40\nX-Ratelimit-Remain: 7\nX-Ratelimit-Reset: 12\nX-Ratelimit-Window: 30s",
+	"RateLimit-Policy: 40;w=30\nacme-ratelimit-requests-limit: 40\nacme-ratelimit-requests-remaining: 7\n" +
+		"acme-ratelimit-requests-reset: 12\nacme-ratelimit-input-tokens-remaining: 0",
+	"RateLimit-Policy: 40;w=30\nX-Acme-Rate-Limit-Limit-Requests: 40\nX-Acme-Rate-Limit-Remaining-Requests: 7\n" +
+		"X-Acme-Rate-Limit-Reset-Requests: 12s\nX-Acme-Rate-Limit-Remaining-Tokens: 0",
 }
 
 func TestEveryDialectGivesTheSameQuota(t *testing.T) {
@@ -84,7 +89,7 @@ func TestSeveralPoliciesHaveNamesOfTheirOwn(t *testing.T) {
 		found := new(dialect.Parser).Quotas(header(text), now)
 		require.Len(t, found, 2)
 		assert.NotEqual(t, found[0].Name, found[1].Name)
-		assert.Equal(t, []float64{5, 900}, []float64{found[0].Remaining, found[1].Remaining})
+		assert.ElementsMatch(t, []float64{5, 900}, []float64{found[0].Remaining, found[1].Remaining})
 	}
 }
 

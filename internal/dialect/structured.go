@@ -69,7 +69,10 @@ func namedItems(text string, policies []policy) (quotas []Quota, found bool) {
 		if !p.requests {
 			continue
 		}
-		q := Quota{Name: id + pk, Limit: p.limit, Window: p.window, Remaining: remaining, Reset: Unknown}
+		q := Quota{
+			Name: id, Partition: pk, Partial: pk != "",
+			Limit: p.limit, Window: p.window, Remaining: remaining, Reset: Unknown,
+		}
 		if t, ok := param(item, "t", "w"); ok {
 			q.Reset = seconds(t)
 		}
