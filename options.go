@@ -129,9 +129,10 @@ func WithBearerToken(token func(context.Context) (string, error)) Option {
 	return checked(token != nil, "the token function is nil", func(c *config) { c.token = token })
 }
 
-// WithLogger reports why calls wait, are retried or are not, and warns of an
-// option that does nothing. A call is named by its route's pattern: paths,
-// queries and credentials are never logged. The default is silence.
+// WithLogger reports why calls wait, are retried or are not. It warns of a wait
+// of over a minute, and of an option that does nothing. A call is named by its
+// route's pattern: paths, queries and credentials are never logged. The default
+// is silence.
 func WithLogger(logger *slog.Logger) Option {
 	return checked(logger != nil, "the logger is nil", func(c *config) { c.logger = logger })
 }
@@ -177,7 +178,8 @@ func WithMaxJSONSize(bytes int64) Option {
 }
 
 // WithMaxInFlight sets the most requests that may await their headers from one
-// server. Fewer are sent while the server says it is busy. The default is 16.
+// server. Fewer are sent while the server says it is busy. [Background] work leaves
+// an eighth of them to other calls. The default is 16.
 func WithMaxInFlight(n int) Option {
 	return checked(n > 0, "the most requests in flight must be above 0", func(c *config) { c.maxInFlight = n })
 }
@@ -196,8 +198,8 @@ func WithHoldback(tokens int) Option {
 }
 
 // WithCosts states what requests cost, in place of the Atlas's table. Where
-// the function returns 0 the table applies. What the server shows overrides
-// both.
+// the function returns 0 the table applies. A cost changes only if the server
+// shows it to be wrong.
 func WithCosts(cost func(*http.Request) int) Option {
 	return checked(cost != nil, "the cost function is nil", func(c *config) { c.costs = cost })
 }
@@ -216,8 +218,9 @@ func WithRetries(n int) Option {
 }
 
 // WithMaxWait sets how long one call may wait in all on refusals and their
-// Retry-After. A wait that cannot fit ends the call at once. Time in the queue
-// is bounded only by the call's context. The default is 2 minutes.
+// Retry-After. A wait that cannot fit ends the call at once. The default is 2
+// minutes. It does not limit the time in the queue for tokens: to bound that,
+// give the call's context a deadline.
 func WithMaxWait(d time.Duration) Option {
 	return checked(d >= 0, "the longest wait cannot be negative", func(c *config) { c.maxWait = d })
 }

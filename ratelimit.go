@@ -77,12 +77,12 @@ func (t *rateLimitTransport) RoundTrip(req *http.Request) (*http.Response, error
 	switch {
 	case v.Expected:
 		v.Pause = 0
-	case v.Timed && v.Pause == 0:
+	case v.HasRetryAfter && v.Pause == 0:
 		v.Pause = backoff(c.attempts)
 	}
 	c.attempted(attemptResult{
 		sent: pass.Sent, cost: pass.Cost, status: v.Status, err: err, reached: err == nil || p.Answered(),
-		refused: v.Refused(), limited: v.Limited(), paused: v.Timed || v.Expected, retryAfter: v.Pause,
+		refused: v.Refused(), limited: v.Limited(), paused: v.HasRetryAfter || v.Expected, retryAfter: v.Pause,
 	})
 	return resp, err
 }
@@ -128,7 +128,7 @@ func (t *rateLimitTransport) demand(req *http.Request, opts callopt.Options) bud
 	if route == "" {
 		route = foldRoute(req.Method, req.URL.Path)
 	}
-	return budget.Request{Route: route, Cost: float64(cost)}
+	return budget.Request{Route: route, Cost: float64(cost), Background: opts.Background()}
 }
 
 // foldRoute names the requests that are likely to cost the same: those that

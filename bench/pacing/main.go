@@ -6,11 +6,13 @@ package main
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
 
+	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/sim"
 )
 
@@ -25,14 +27,14 @@ func main() {
 }
 
 func compare(t *testing.T, picture string) {
-	fmt.Print("| Case | Calls | Target |")
+	fmt.Print("| Case | Calls |")
 	for _, p := range peers {
 		fmt.Printf(" %s |", p.name)
 	}
-	fmt.Println("\n" + strings.Repeat("|---", 3+len(peers)) + "|")
+	fmt.Println("\n" + strings.Repeat("|---", 2+len(peers)) + "|")
 
 	for i, c := range sim.Cases {
-		fmt.Printf("| %s | %d | %.3f, %d |", c.Name, c.Calls, c.Ratio, c.Refusals)
+		fmt.Printf("| %s | %d |", c.Name, c.Calls)
 		results := make([]sim.Result, len(peers))
 		for j, p := range peers {
 			results[j] = measure(t, c, p)
@@ -51,11 +53,22 @@ func compare(t *testing.T, picture string) {
 }
 
 func measure(t *testing.T, c sim.Case, p peer) sim.Result {
+	transport := p.transport
+	if c.Stated {
+		transport = func(base http.RoundTripper) http.RoundTripper { return statingCosts(c.Policy, p.transport(base)) }
+	}
 	results := make([]sim.Result, seeds)
 	for seed := range results {
-		synctest.Test(t, func(*testing.T) { results[seed] = c.Run(sim.NewServer(c.Policy, uint64(seed)), p.transport) })
+		synctest.Test(t, func(*testing.T) { results[seed] = c.Run(sim.NewServer(c.Policy, uint64(seed)), transport) })
 	}
 	return sim.Worst(results)
+}
+
+// statingCosts tells atlas-go what each request costs, as its Client does. The other ways have no use for it.
+func statingCosts(p sim.Policy, next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(req *http.Request) (*http.Response, error) {
+		return next.RoundTrip(req.WithContext(atlas.ContextWithCost(req.Context(), int(p.Cost(req.URL.Path)))))
+	})
 }
 
 func describe(r sim.Result) string {

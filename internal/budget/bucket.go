@@ -42,7 +42,7 @@ func (b *bucket) narrow(r reading) bool {
 
 func (b *bucket) rates() span { return b.rate }
 
-func (*bucket) probeAt(bool) time.Time { return time.Time{} }
+func (*bucket) probeAt(time.Time) time.Time { return time.Time{} }
 
 // spare covers a server whose clock, or count, differs a little from ours. It
 // delays a job once, by 0.15 s at most.

@@ -3,7 +3,8 @@
 //
 // A server has policies, and each route's latest answer says which cover it
 // (routes.go). A policy keeps a lower bound on the tokens left (policy.go), and
-// one of three strategies says when more will come (refill.go).
+// one of three strategies says when more will come (refill.go). From those
+// follow when a policy can pay (forecast.go) and when a request may go (admit.go).
 // docs/pacing.md explains the whole.
 package budget
 
@@ -37,10 +38,10 @@ const (
 
 // Wait is the verdict on a request. The zero Wait means that it may go.
 type Wait struct {
-	Reason Reason
-	Until  time.Time // zero if only an answer can end the wait
-	Scope  Scope     // with Tokens, the policies that are short
-	Eases  time.Time // when the first of them no longer is, so that later requests may have it
+	Reason    Reason
+	Until     time.Time // zero if only an answer can end the wait
+	Scope     Scope     // the policies that are short, or Everything if all others must wait too
+	FirstFree time.Time // when the first of them no longer is, so that later requests may have it
 }
 
 // Request describes a request to the model.
@@ -49,6 +50,10 @@ type Request struct {
 	Cost   float64 // as stated, at least 1
 	Keep   float64 // tokens that it must leave for others
 	Shared bool    // a shared budget paces it against the bucket of [Model.Bucket]
+
+	Background bool // as its caller made it
+	Yields     bool // it is still in the background, and has not been promoted
+	Urgent     bool // it cannot wait for the reserve that is kept against others' spending
 }
 
 // Outcome is how a request ended.
@@ -105,88 +110,8 @@ func New(maxInFlight int) *Model {
 	return &Model{slots: slots{limit: maxInFlight, most: maxInFlight}}
 }
 
-func (m *Model) patience() time.Duration { return max(minPatience, 2*m.roundTrip) }
-
-// Admit says whether r may go now. Earlier requests wait for the policies in
-// taken, and it does not overtake them.
-func (m *Model) Admit(now time.Time, r Request, taken Scope) Wait {
-	var wait Wait
-	for _, c := range m.charges(r) {
-		p := c.policy
-		if r.Shared && p == m.sharable() {
-			continue
-		}
-		until, probe := p.readyAt(now, c, r, 0)
-		if probe && p.inFlight > 0 { // an answer is due that may make it needless
-			until = later(until, m.lastSent(p).Add(m.patience()))
-		}
-		if until.After(now) || taken&p.scope != 0 && (!probe || !p.mayNotCover(c)) {
-			wait.Reason, wait.Until, wait.Scope = Tokens, later(wait.Until, until), wait.Scope|p.scope
-		}
-		if until.After(now) {
-			wait.Eases = earlier(cmp.Or(wait.Eases, until), until)
-		}
-	}
-	if wait.Reason != "" {
-		if !wait.Until.After(now) {
-			wait.Until = time.Time{}
-		}
-		return wait
-	}
-	if now.Before(m.throttle.next) {
-		return Wait{Reason: Throttle, Until: m.throttle.next}
-	}
-	if len(m.inFlight) >= m.slots.limit {
-		return Wait{Reason: Slots}
-	}
-	if until := m.aloneUntil(r); now.Before(until) {
-		return Wait{Reason: Probe, Until: until}
-	}
-	return Wait{}
-}
-
-// aloneUntil returns how long r must wait so that a request can run alone.
-func (m *Model) aloneUntil(r Request) time.Time {
-	if len(m.inFlight) == 0 {
-		return time.Time{}
-	}
-	switch oldest := m.inFlight[0]; {
-	case !m.open:
-		// One request may hang, so another goes each time the silence doubles.
-		const mostDoublings = 5
-		return oldest.sent.Add(m.patience() << min(len(m.inFlight)-1, mostDoublings))
-	case oldest.solo || m.needsMeasuring(r):
-		return oldest.sent.Add(m.patience())
-	}
-	return time.Time{}
-}
-
-func (m *Model) needsMeasuring(r Request) bool {
-	return !r.Shared && slices.ContainsFunc(m.charges(r), charge.needsMeasuring)
-}
-
-// lastSent returns when the latest request in flight under a policy left.
-func (m *Model) lastSent(p *policy) time.Time {
-	for _, t := range slices.Backward(m.inFlight) {
-		if t.hold(p) != nil {
-			return t.sent
-		}
-	}
-	return time.Time{}
-}
-
-// Earliest returns the soonest that r can go once requests that cost ahead have
-// gone, as far as the server has said. It is now if that is not known.
-func (m *Model) Earliest(now time.Time, r Request, ahead float64) time.Time {
-	earliest := now
-	for _, c := range m.charges(r) {
-		if !isLearned(c.policy.refill) {
-			until, _ := c.policy.readyAt(now, c, r, ahead-c.policy.inFlight)
-			earliest = later(earliest, until)
-		}
-	}
-	return earliest
-}
+// Patience returns how long an answer can be expected to take at most.
+func (m *Model) Patience() time.Duration { return max(minPatience, 2*m.roundTrip) }
 
 // Send records that r has left.
 func (m *Model) Send(now time.Time, r Request) *Ticket {
@@ -215,13 +140,17 @@ func (m *Model) place(t *Ticket, c charge) *hold {
 	}
 	t.holds = append(t.holds, hold{policy: p, cost: c.tokens(), alone: p.inFlight == 0, least: math.Inf(1)})
 	p.inFlight += c.tokens()
+	p.requests++
+	p.lastSent = later(p.lastSent, t.sent)
 	return &t.holds[len(t.holds)-1]
 }
 
 // News is what an answer means for the requests that are waiting.
 type News struct {
-	Refusers Scope // the policies that refused, or Everything if it does not say
-	Rerouted bool  // its route's policies are not what was believed
+	Refusers Scope   // the policies that refused, or Everything if it does not say
+	FromCost float64 // if not 0, the refusal says nothing of requests that cost less
+	Rerouted bool    // its route's policies are not what was believed
+	Surer    bool    // [Model.Earliest] may have moved for every call
 }
 
 // Settle records how a request ended.
@@ -235,21 +164,28 @@ func (m *Model) Settle(now time.Time, t *Ticket, a Answer) News {
 		p := h.policy
 		p.advance(now)
 		p.inFlight -= h.cost
+		p.requests--
 		i := slices.IndexFunc(a.Quotas, p.matches)
+		workers := p.workers.most()
 		switch c := m.charge(t.req, p); {
 		case a.Outcome == Busy || c == nil: // not charged
 		case a.Outcome == Refused:
 			if i >= 0 && p.refuse(reading{Quota: a.Quotas[i], sent: t.sent, ended: now}, h, c, a.RetryAfter) {
 				news.Refusers |= p.scope
+				if len(t.holds) == 1 && p.explains(a.RetryAfter, h.cost-a.Quotas[i].Remaining) {
+					news.FromCost = h.cost
+				}
 			}
 		case i < 0:
-			m.overlap(p, math.Inf(1), h.cost)
+			m.overlapUnread(p, h.cost)
 			p.deduct(h.cost, a.Outcome == Failed)
 		default:
-			m.overlap(p, a.Quotas[i].Remaining, 0)
+			r := reading{Quota: a.Quotas[i], sent: t.sent, ended: now, lead: m.lead()}
+			r.abreast = m.overlap(p, r)
 			h.alone = h.alone && !t.req.Shared // others' spending would pass for its cost
-			p.read(reading{Quota: a.Quotas[i], sent: t.sent, ended: now, lead: m.lead()}, h, c, a.Outcome == Served)
+			p.read(r, h, c, a.Outcome == Served)
 		}
+		news.Surer = news.Surer || p.workers.most() < workers
 	}
 	m.adjustPace(now, t, a)
 	if news.Refusers == 0 {
@@ -273,17 +209,35 @@ func (m *Model) time(took time.Duration) {
 // the reset was on its way for part of a round trip, and the request will be
 // for the rest.
 func (m *Model) lead() time.Duration {
-	const percent = 80 // the rest allows for a trip quicker than any so far
-	return m.quickest * percent / 100
+	// The rest allows for a trip quicker than any so far.
+	const percent, margin = 80, 20 * time.Millisecond
+	return max(m.quickest*percent/100-margin, 0)
 }
 
-// overlap tells the requests in flight under a policy that another has ended,
-// with a reading of what remains, or with a cost that no reading includes.
-func (m *Model) overlap(p *policy, remaining, unread float64) {
+// overlap tells the requests in flight under a policy what another has shown. It
+// returns the cost of those that the reading may be excused for having counted.
+// One that left long before is not among them, or slow routes would hide a neighbour.
+func (m *Model) overlap(p *policy, r reading) (abreast float64) {
+	const longBefore = 250 * time.Millisecond
+	for _, t := range m.inFlight {
+		h := t.hold(p)
+		if h == nil {
+			continue
+		}
+		h.least = min(h.lowest(), r.Remaining)
+		h.leastAt = r.ended
+		if !isBucket(p.refill) || r.sent.Sub(t.sent) < max(longBefore, r.took()) {
+			abreast += h.cost
+		}
+	}
+	return abreast
+}
+
+// overlapUnread tells them of a request that has ended with no reading.
+func (m *Model) overlapUnread(p *policy, cost float64) {
 	for _, t := range m.inFlight {
 		if h := t.hold(p); h != nil {
-			h.least = min(h.least, remaining)
-			h.unread += unread
+			h.unread += cost
 		}
 	}
 }

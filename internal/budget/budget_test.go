@@ -11,8 +11,8 @@ import (
 	"github.com/atlasgo/atlas-go/internal/dialect"
 )
 
-// FuzzModel plays a server that says anything at all. How well the model paces
-// an honest one is tested through the transport.
+// FuzzModel plays a server that says anything at all. The other tests are of
+// honest servers.
 func FuzzModel(f *testing.F) {
 	for seed := range 40 {
 		script := make([]byte, 400)
@@ -39,7 +39,7 @@ func FuzzModel(f *testing.F) {
 		for len(script) > 0 {
 			now = now.Add(min(delay(), time.Hour))
 			r := budget.Request{Route: string(rune('a' + next(3))), Cost: max(count(), 1), Keep: float64(next(2) * 50)}
-			wait := m.Admit(now, r, 0)
+			wait := m.Admit(now, r, budget.Ahead{})
 			switch {
 			case wait.Reason == "":
 				flying = append(flying, m.Send(now, r))

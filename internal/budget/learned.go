@@ -50,12 +50,12 @@ func (l *learned) rates() span {
 	return span{l.rate, 2 * l.rate}
 }
 
-func (l *learned) probeAt(affordable bool) time.Time {
+func (l *learned) probeAt(affordable time.Time) time.Time {
 	switch {
 	case !l.measured:
 		return l.last.Add(min(max(l.last.Sub(l.since), firstProbe), lastProbe))
-	case affordable:
-		return l.last.Add(longestGuess)
+	case !affordable.IsZero():
+		return later(affordable, l.last.Add(longestGuess))
 	}
 	return time.Time{}
 }
@@ -75,10 +75,9 @@ func (l *learned) observe(r reading) refill {
 	l.last = later(l.last, r.sent)
 	elapsed := (r.ended.Sub(l.since) + 1).Seconds()
 	returned := span{r.supply.lo - l.supply, r.supply.hi + 2 - l.supply}
-	dry := r.short && returned.lo < 0 && l.rate*elapsed >= enoughTokens
-	if l.resets && (r.refused || dry) && r.Reset != dialect.Unknown {
+	if l.resets && r.refused && r.Reset != dialect.Unknown {
 		w := newWindow(r)
-		w.uneven = r.refused
+		w.uneven = true
 		return w
 	}
 	if r.refused {

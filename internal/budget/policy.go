@@ -1,14 +1,11 @@
 package budget
 
 import (
+	"math"
 	"time"
 
 	"github.com/atlasgo/atlas-go/internal/dialect"
 )
-
-// longestGuess is the longest that anything but a fact may hold a request.
-// It is half of the transport's usual longest wait.
-const longestGuess = time.Minute
 
 // sureCost is the least that a request is taken to cost. It is a little under 1,
 // so that an estimate that lags behind the readings creeps up on them.
@@ -20,10 +17,11 @@ const sureCost = 0.7
 // it leaves and deducted only when it ends, the latest that it can have been
 // charged. With known costs and nobody else spending, it never exceeds the truth.
 type policy struct {
-	name    string
-	partial bool  // the server has others, for other resources
-	scope   Scope // of it alone
-	routes  int   // that it is known to cover
+	name      string
+	partition string
+	partial   bool  // the server has others, for other resources
+	scope     Scope // of it alone
+	routes    int   // that it is known to cover
 
 	limit  float64 // as stated, or else the most that has been seen
 	stated float64 // or dialect.Unknown
@@ -32,11 +30,12 @@ type policy struct {
 	tokens   float64 // as of at
 	at       time.Time
 	inFlight float64 // cost of the requests in flight
+	requests int     // in flight
+	lastSent time.Time
 	spent    float64 // cost of the requests that have ended
 
 	level    float64 // the estimate that the last reading alone gives
 	lastRead time.Time
-	refilled time.Time // a request sent before then may show the level before a reset
 	retryAt  time.Time // that a refusal gave, until a request is served
 
 	trust        trust
@@ -45,6 +44,7 @@ type policy struct {
 
 	refill     refill // nil until the first reading
 	contention contention
+	workers    workers
 }
 
 // trust says whether the estimate is a fact, and if not, why.
@@ -66,17 +66,23 @@ type hold struct {
 	policy *policy
 	cost   float64
 	alone  bool  // no other request under the policy has overlapped it
-	late   bool  // its route was not known to be under the policy, so others may have gone uncounted
+	late   bool  // its route was not known to be under the policy, so its readings may be far apart
 	tests  trust // if it was sent to test a guess, what a refusal would establish
 
 	// Of the requests that ended while it was in flight:
-	least  float64 // the lowest reading
-	unread float64 // the cost of those that brought none
+	least   float64 // the lowest reading, with what had come back by leastAt
+	leastAt time.Time
+	unread  float64 // the cost of those that brought none
+}
+
+// lowest returns the least that the overlapping requests can have left by now.
+func (h hold) lowest() float64 {
+	return h.least + h.policy.rate()*h.policy.at.Sub(h.leastAt).Seconds()
 }
 
 func newPolicy(now time.Time, q dialect.Quota, scope Scope) *policy {
 	return &policy{
-		name: q.Name, partial: q.Partial, scope: scope, at: now, lastRead: now,
+		name: q.Name, partition: q.Partition, partial: q.Partial, scope: scope, at: now, lastRead: now,
 		limit: max(q.Limit, q.Remaining+1), stated: q.Limit, window: q.Window,
 	}
 }
@@ -84,7 +90,7 @@ func newPolicy(now time.Time, q dialect.Quota, scope Scope) *policy {
 // matches reports whether a quota is of this policy. Where there are no names,
 // the limit is all that tells a route's policies apart.
 func (p *policy) matches(q dialect.Quota) bool {
-	return q.Name == p.name && (q.Name != "" || q.Limit == p.stated)
+	return q.Name == p.name && q.Partition == p.partition && (q.Name != "" || q.Limit == p.stated)
 }
 
 func (p *policy) rate() float64 {
@@ -97,84 +103,9 @@ func (p *policy) rate() float64 {
 func (p *policy) advance(now time.Time) {
 	p.tokens = min(p.limit, p.tokens+p.rate()*now.Sub(p.at).Seconds())
 	p.at = now
-	if full := p.fullAt(); !full.IsZero() && !now.Before(full) && p.tokens < p.limit {
-		p.tokens, p.refilled = p.limit, now
+	if w, ok := p.refill.(*window); ok && !w.fullAt.IsZero() && !now.Before(w.fullAt) && !p.contention.present() {
+		p.tokens = p.limit
 	}
-}
-
-// fullAt returns when a window can be counted on to be full, or zero.
-func (p *policy) fullAt() time.Time {
-	if w, ok := p.refill.(*window); ok && !p.contention.present() {
-		return w.fullAt
-	}
-	return time.Time{}
-}
-
-// readyAt returns when a request may go, after others that cost ahead, and
-// whether it would go as a probe, without the tokens being there.
-func (p *policy) readyAt(now time.Time, c charge, r Request, ahead float64) (_ time.Time, probe bool) {
-	if p.testsGuess(now, c, r) {
-		return now, true
-	}
-	return p.forecast(now, c, r, ahead)
-}
-
-// forecast is readyAt if the estimate is right.
-func (p *policy) forecast(now time.Time, c charge, r Request, ahead float64) (_ time.Time, probe bool) {
-	if p.refill == nil {
-		return now, false
-	}
-	p.advance(now)
-	cost := c.tokens()
-	short := ahead + p.inFlight + cost + p.spare(cost, r.Keep) - p.tokens
-	if rounding := 1e-9 + p.limit*1e-12; short <= rounding {
-		// Among others who spend, an old reading is good for one request only.
-		return now, p.contention.present() && now.Sub(p.lastRead) > minPatience
-	}
-	// A limit of 1 has no token to spare, so there a probe has to risk a refusal.
-	affordable := p.tokens-p.inFlight >= cost+r.Keep || p.stated == 1 && p.window == 0 && !isLearned(p.refill)
-	probeAt := earlier(p.refill.probeAt(affordable), p.lastRead.Add(longestWait))
-	if !p.retryAt.IsZero() && ahead <= 0 {
-		probeAt = p.retryAt
-	}
-	if full := p.fullAt(); !full.IsZero() && full.After(now) && !full.After(probeAt) && ahead <= 0 {
-		return full, false
-	}
-	if rate := p.rate(); rate > 0 {
-		if refilled := After(now, short/rate); probeAt.IsZero() || refilled.Before(probeAt) {
-			return refilled, false
-		}
-	}
-	return probeAt, true
-}
-
-// spare is how many tokens must be left after a request. Those left in a
-// bucket are not lost unless it fills, so they take half the room at most.
-func (p *policy) spare(cost, keep float64) float64 {
-	room := p.limit - cost
-	keep = min(keep, room)
-	own := p.refill.spare(p.limit, cost)
-	if keepsTokens(p.refill) { // fewer go at once near the bottom, as only then can others' spending show
-		own += min(p.inFlight, p.limit*precision)
-	}
-	return keep + min(p.contention.spare(own, p.inFlight, cost, p.refill), max((room-keep)/2, min(own, room-keep, 1)))
-}
-
-// testsGuess reports whether a request should go at once, since the wait that
-// it faces is long and may be needless.
-func (p *policy) testsGuess(now time.Time, c charge, r Request) bool {
-	guess := p.trust >= unread || p.trust == believed && c.unsure()
-	if !guess && !p.mayNotCover(c) {
-		return false
-	}
-	r.Keep = 0
-	until, _ := p.forecast(now, c, r, 0)
-	return until.Sub(now) > longestGuess || p.partial && p.mayNotCover(c) && until.After(now)
-}
-
-// mayNotCover reports whether a new route may yet prove to have a policy of its own.
-func (p *policy) mayNotCover(c charge) bool {
-	return c.assumed && p.trust != universal
 }
 
 // deduct accounts for a request whose answer had no reading.
@@ -191,29 +122,26 @@ func (p *policy) deduct(cost float64, failed bool) {
 // read learns from the reading of a request that was charged.
 func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	fresh := p.adopt(r.Quota)
-	trusted := p.trust < uncharged && !h.late
+	trusted := p.trust < uncharged
 	usual := p.judge(r.Reset, h.late)
-	repriced := served && usual && c.measure(r, p, h.alone && trusted && !fresh)
+	repriced := served && usual && c.measure(r, h.alone && trusted && !fresh)
 	p.tokens -= h.cost
 	p.spent += h.cost
 
 	// Whichever request was charged last has shown the true level, and it is
 	// this one or one that overlapped it. Those in flight may be counted already.
-	p.level = min(r.Remaining, h.least) - h.unread
-	most := r.Remaining + p.inFlight
+	p.level = min(r.Remaining, h.lowest()) - h.unread
+	most := r.Remaining + r.abreast
 	if rate := p.rate(); rate > 0 {
 		most += 1 + rate*r.took().Seconds() // it is rounded down, and has grown since
 	}
 	p.lastRead, p.retryAt = r.ended, time.Time{}
-	stale := r.sent.Before(p.refilled) // it may be of the window before
-	if p.level-p.tokens > p.limit/4 {
-		p.refilled = r.ended
-	}
 
 	r.limit, r.cost, r.alone, r.lowest = p.limit, c.tokens(), h.alone, r.Remaining <= h.least
 	r.supply = span{p.level + p.spent, r.Remaining + p.inFlight + p.spent}
 	r.recounted = repriced || !trusted
-	r.short = p.tokens > most && !repriced && !stale
+	p.workers.observe(r, p.refill, p.requests)
+	r.short = p.tokens > most && !repriced
 	switch {
 	case fresh:
 		p.tokens, p.refill = p.level, choose(r)
@@ -221,16 +149,17 @@ func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	case !usual:
 		p.tokens = p.level
 		return
-	case r.recounted, stale && p.tokens > most:
+	case r.recounted:
 		p.tokens = p.level
 	case r.short:
+		p.contention.onFall(r, p.tokens-most)
 		p.tokens = p.level
 		p.contention.onShortfall(r.Remaining, p.rate(), false)
-		if h.alone && isBucket(p.refill) {
-			c.blameOthers()
-		}
 	default:
 		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-sureCost, p.refill)
+	}
+	if isBucket(p.refill) {
+		p.tokens = max(p.tokens, 0)
 	}
 	p.refill = p.refill.observe(r)
 }
@@ -273,13 +202,21 @@ func (p *policy) refuse(r reading, h hold, c *charge, retryAfter time.Duration) 
 	case r.Remaining < r.cost: // or else it costs more than was believed, or another limit refused it
 		p.refill = p.refill.observe(r)
 	}
-	if r.Remaining > 0 || !isLearned(p.refill) { // some such servers say 0 whatever is left
+	exact := r.Remaining > 0 || !isLearned(p.refill) // some such servers say 0 whatever is left
+	if exact {
 		p.tokens = min(p.tokens, r.Remaining)
 	}
 	if isBucket(p.refill) && !fresh && h.tests == believed {
 		p.contention.onShortfall(r.Remaining, p.rate(), true)
 	}
 	c.refused(r.Remaining)
+	// For measuring a cost, such a 0 is believed if an empty bucket explains the wait.
+	empty := c.cost == c.stated && (retryAfter.Seconds()-1)*p.rate() <= c.cost
+	if exact || empty {
+		p.level = r.Remaining
+		p.lastRead = r.ended
+	}
+	p.workers.shown = r.Remaining
 	if p.trust != universal {
 		p.trust = h.tests
 	}
@@ -287,6 +224,11 @@ func (p *policy) refuse(r reading, h hold, c *charge, retryAfter time.Duration) 
 		p.retryAt = r.ended.Add(min(retryAfter, longestWait))
 	}
 	return r.Remaining < r.cost
+}
+
+// explains reports whether a Retry-After is just the time that a bucket takes to give some tokens.
+func (p *policy) explains(retryAfter time.Duration, tokens float64) bool {
+	return isBucket(p.refill) && retryAfter.Seconds() <= math.Ceil(tokens/p.rate())
 }
 
 func (p *policy) state(now time.Time) State {

@@ -11,9 +11,9 @@ import (
 type refill interface {
 	// rates bounds the tokens that come back each second.
 	rates() span
-	// probeAt returns when one request may go whatever the estimate says, or
-	// zero. It may be sooner for a request that a spare token can pay for.
-	probeAt(affordable bool) time.Time
+	// probeAt returns when one request may go whatever the estimate says, or zero.
+	// It may be sooner if a spare token can pay for it, as one can from affordable, unless that is zero.
+	probeAt(affordable time.Time) time.Time
 	// spare returns how many tokens to leave after a request.
 	spare(limit, cost float64) float64
 	// observe learns from a reading. It returns itself, or another strategy if
@@ -30,6 +30,7 @@ type reading struct {
 	sent, ended time.Time
 	lead        time.Duration
 	limit, cost float64
+	abreast     float64 // the cost of the requests in flight that it may have counted
 
 	// supply is all the tokens that the policy has given: those left and those spent.
 	supply    span

@@ -19,7 +19,7 @@ func at(seconds float64) time.Time { return After(epoch, seconds) }
 type step struct {
 	at, left, reset float64 // a reset of -1 is none
 	spent           float64 // so far, this request included
-	short, refused  bool
+	refused         bool
 }
 
 func (s step) reading(window float64) reading {
@@ -29,7 +29,7 @@ func (s step) reading(window float64) reading {
 	}
 	return reading{
 		Quota: q, sent: at(s.at), ended: at(s.at), limit: 60, cost: 1, alone: true, lowest: true,
-		supply: span{s.left + s.spent, s.left + s.spent}, short: s.short, refused: s.refused,
+		supply: span{s.left + s.spent, s.left + s.spent}, refused: s.refused,
 	}
 }
 
@@ -57,7 +57,6 @@ func TestStrategies(t *testing.T) {
 		"a reset that comes nearer":              {0, after(emptyWindow, step{at: 1, reset: 9, spent: 60}), &window{}, 0, 11},
 		"a sliding log":                          {0, after(emptyWindow, step{at: 61, reset: 2, spent: 61}), &window{}, 0, 63},
 		"a sliding counter":                      {0, sliding, &learned{}, 1, 121},
-		"a sliding counter that stops":           {0, after(sliding, step{at: 65, reset: 55, spent: 61, short: true}), &window{}, 0, 120 + 55.0/60},
 		"a brief window is probed halfway":       {0, brief, &window{}, 0, 0.5},
 		"and sooner if it had ended":             {0, after(brief, step{at: 0.5, left: 59, reset: 1, spent: 60}), &window{}, 0, 0.75},
 		"and later if it had not":                {0, after(brief, step{at: 0.5, reset: 1, spent: 60}), &window{}, 0, 0.75},
@@ -75,7 +74,7 @@ func TestStrategies(t *testing.T) {
 			}
 			require.IsType(t, c.want, f)
 			assert.InDelta(t, c.rate, f.rates().lo, 1e-3)
-			if probeAt := f.probeAt(true); c.probeAt == none {
+			if probeAt := f.probeAt(epoch); c.probeAt == none {
 				assert.Zero(t, probeAt)
 			} else {
 				assert.InDelta(t, c.probeAt, probeAt.Sub(epoch).Seconds(), 1e-3)

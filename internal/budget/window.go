@@ -17,7 +17,7 @@ type window struct {
 	period  time.Duration // a window lasts no longer than this
 	tooSoon time.Duration // and longer than this
 	brief   bool
-	grace   time.Duration // to wait beyond a reset that is in doubt
+	grace   time.Duration // to wait beyond the first reset
 	supply  float64       // at most, in this window
 	fullAt  time.Time     // when all that was spent is back; set only where a probe would take too long
 	uneven  bool          // tokens have failed to come back at an even rate
@@ -58,8 +58,8 @@ func (w *window) searching() bool {
 	return w.brief && float64(w.period-w.tooSoon) > precision*float64(w.period)
 }
 
-func (w *window) probeAt(affordable bool) time.Time {
-	if affordable && w.searching() {
+func (w *window) probeAt(affordable time.Time) time.Time {
+	if !affordable.IsZero() && w.searching() {
 		return earlier(w.resetAt, w.opened.Add((w.tooSoon+w.period)/2))
 	}
 	return w.resetAt.Add(w.grace)
@@ -104,9 +104,6 @@ func (w *window) observe(r reading) refill {
 		w.open(r)
 	default:
 		w.supply = min(w.supply, r.supply.hi)
-		if w.period < time.Second && r.sent.Sub(w.opened) > w.tooSoon {
-			w.grace = w.period / 4 // a probe has found nothing, so the period may be wrong too
-		}
 		w.tooSoon = max(w.tooSoon, r.sent.Sub(w.opened))
 		w.resetAt = earlier(w.resetAt, r.seen().Add(r.Reset+r.slack()))
 	}
@@ -127,7 +124,7 @@ func (w *window) onReturn(r reading, returned float64, due bool) refill {
 		}
 		return newLearned(r, rate)
 	}
-	if w.brief || due && r.alone && r.sent.Sub(w.resetAt) < w.period/2 {
+	if due && r.alone && r.sent.Sub(w.resetAt) < w.period/2 {
 		w.grace = 0
 	}
 	if b, ok := publishedBucket(r); ok && all {
@@ -156,5 +153,7 @@ func (w *window) outlasted(r reading) {
 	case age >= w.period && r.Reset <= time.Second && !w.brief:
 		w.period += time.Second // Reset is rounded down
 	}
-	w.resetAt, w.grace, w.fullAt = r.ended.Add(wait), 0, time.Time{}
+	w.resetAt = r.ended.Add(wait)
+	w.grace = 0
+	w.fullAt = time.Time{}
 }

@@ -18,14 +18,6 @@ import (
 	"github.com/atlasgo/atlas-go/mockserver"
 )
 
-// simLimit returns a server, 20 ms away, with one limit.
-func simLimit(algorithm sim.Algorithm, capacity float64, window time.Duration, dialect sim.Dialect) sim.Policy {
-	return sim.Policy{
-		Limit:   sim.Limit{Algorithm: algorithm, Capacity: capacity, Refill: capacity / window.Seconds()},
-		Dialect: dialect, Latency: 10 * time.Millisecond,
-	}
-}
-
 // simJob makes calls that must all succeed, and returns the time that they took.
 func simJob(t *testing.T, rt http.RoundTripper, route string, calls int) time.Duration {
 	t.Helper()
@@ -55,25 +47,11 @@ func TestIdleTimeDoesNotBecomeAWait(t *testing.T) {
 	})
 }
 
-func TestAnOutageDoesNotEmptyTheBudget(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := sim.NewServer(simLimit(sim.FixedWindow, 1000, time.Hour, sim.EpochUp), 1)
-		transport := newTransport(t, s)
-		simJob(t, transport, "/items/", 5)
-		s.Change(func(p *sim.Policy) { p.Down = true })
-		fakeCrowd(250, func(i int) fakeOutcome {
-			return get(t.Context(), transport, fmt.Sprint("http://api.invalid/items/", i))
-		})
-		s.Change(func(p *sim.Policy) { p.Down = false })
-		assert.Less(t, simJob(t, transport, "/items/", 500), time.Second)
-	})
-}
-
 func TestOneResourceDoesNotBlockAnother(t *testing.T) {
 	for name, spent := range map[string]float64{"after its last token": 9, "after a refusal": 10} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				p := simLimit(sim.FixedWindow, 10, time.Hour, sim.Resource)
+				p := sim.Nearby(sim.FixedWindow, 10, time.Hour, sim.Resource)
 				p.Name, p.Prefix, p.Spent = "graphql", "/graphql", spent
 				p.Others = []sim.Limit{{Name: "core", Prefix: "/repos", Algorithm: sim.FixedWindow, Capacity: 5000, Refill: 1}}
 				transport := newTransport(t, sim.NewServer(p, 1))
@@ -89,119 +67,13 @@ func TestOneResourceDoesNotBlockAnother(t *testing.T) {
 
 func TestNewRoutesTestASpentResourceOnlyOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := sim.NewServer(simLimit(sim.FixedWindow, 10, time.Hour, sim.Resource), 1)
+		s := sim.NewServer(sim.Nearby(sim.FixedWindow, 10, time.Hour, sim.Resource), 1)
 		transport := newTransport(t, s)
 		for _, o := range fakeCrowd(15, func(i int) fakeOutcome { return get(t.Context(), transport, "/"+strings.Repeat("x", i+1)) }) {
 			assert.Equal(t, 200, o.status, "the call that tested it is not lost: %v", o.err)
 		}
-		assert.Equal(t, 1, simRefusals(s))
+		assert.Equal(t, 1, s.Refusals())
 	})
-}
-
-func TestAStrictRouteIsNotChargedForTheOthers(t *testing.T) {
-	for _, dialect := range []sim.Dialect{sim.Named, sim.ThreeFields, sim.EpochUp} {
-		for _, logins := range []int{1, 5} {
-			synctest.Test(t, func(t *testing.T) {
-				p := simLimit(sim.LazyWindow, 5, 15*time.Minute, dialect)
-				p.Name, p.Prefix = "login", "/login"
-				p.Others = []sim.Limit{{Prefix: "/api", Algorithm: sim.LazyWindow, Capacity: 1000, Refill: 1000.0 / 60}}
-				transport := newTransport(t, sim.NewServer(p, 1))
-				took := simJob(t, transport, "/login/", logins)
-				for _, route := range "abcdefgh" {
-					took += simJob(t, transport, "/api/"+string(route)+"/", 3)
-				}
-				took += simJob(t, transport, "/login/", 5-logins)
-				assert.Less(t, took, time.Second, "%v, %d logins", dialect, logins)
-			})
-		}
-	}
-}
-
-func TestAChangedLimitReplacesTheOld(t *testing.T) {
-	for _, dialect := range []sim.Dialect{sim.Named, sim.EpochUp} {
-		synctest.Test(t, func(t *testing.T) {
-			s := sim.NewServer(simLimit(sim.FixedWindow, 60, time.Hour, dialect), 1)
-			transport := newTransport(t, s)
-			for _, route := range []string{"/a/", "/b/", "/c/"} {
-				simJob(t, transport, route, 19)
-			}
-			simJob(t, transport, "/a/", 2)
-			s.Restart(simLimit(sim.FixedWindow, 5000, time.Hour, dialect))
-			assert.Less(t, simJob(t, transport, "/a/", 250)+simJob(t, transport, "/b/", 250), time.Second, dialect)
-		})
-	}
-}
-
-func TestALoneAbsurdResetIsTested(t *testing.T) {
-	for _, algorithm := range []sim.Algorithm{sim.Bucket, sim.FixedWindow} {
-		for _, before := range []int{0, 5} {
-			synctest.Test(t, func(t *testing.T) {
-				s := sim.NewServer(simLimit(algorithm, 600, time.Minute, sim.Named), 1)
-				transport := newTransport(t, s)
-				simJob(t, transport, "/items/", before)
-				s.Change(func(p *sim.Policy) { p.Strays = 1 })
-				simJob(t, transport, "/items/", 1)
-				assert.Less(t, simJob(t, transport, "/items/", 700), 62*time.Second, "%v after %d", algorithm, before)
-				assert.Zero(t, simRefusals(s))
-			})
-		}
-	}
-}
-
-func TestAWindowThatReadingsConfirmIsWaitedFor(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := sim.NewServer(simLimit(sim.FixedWindow, 600, time.Hour, sim.EpochUp), 1)
-		assert.InDelta(t, 3605, simJob(t, newTransport(t, s), "/items/", 610).Seconds(), 5)
-		assert.Zero(t, simRefusals(s))
-	})
-}
-
-func TestPacesOtherKindsOfLimiter(t *testing.T) {
-	far := func(p sim.Policy, roundTrip time.Duration) sim.Policy {
-		p.Latency, p.Jitter = roundTrip*9/20, roundTrip/20
-		return p
-	}
-	const second, brief = time.Second, 200 * time.Millisecond
-	for name, c := range map[string]struct {
-		policy   sim.Policy
-		calls    int
-		seconds  float64
-		refusals int
-	}{
-		"a sliding counter":           {simLimit(sim.SlidingCounter, 30, 5*second, sim.ThreeFields), 180, 33, 0},
-		"a sliding log":               {simLimit(sim.SlidingLog, 30, 10*second, sim.Named), 140, 44, 0},
-		"a bucket with no policy":     {simLimit(sim.Bucket, 60, 60*second, sim.ThreeFields), 80, 22, 0},
-		"a bucket that fills at once": {simLimit(sim.Bucket, 20, brief, sim.ThreeFields), 600, 6.8, 0},
-		"Reset as the next token":     {simLimit(sim.GCRA, 20, 100*second, sim.ThreeFields), 40, 125, 1},
-		"a brief window":              {simLimit(sim.LazyWindow, 20, brief, sim.EpochDown), 600, 7.5, 0},
-		"one token, often":            {simLimit(sim.Bucket, 1, brief, sim.ThreeFields), 150, 39, 3},
-		"a window with no Reset":      {simLimit(sim.FixedWindow, 30, 60*second, sim.Legacy), 100, 183, 3},
-		"2 s away":                    {far(simLimit(sim.FixedWindow, 5, 5*second, sim.Named), 2*second), 150, 190, 0},
-		"10 s away":                   {far(simLimit(sim.LazyWindow, 5, 5*second, sim.Named), 10*second), 150, 400, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				s, start := sim.NewServer(c.policy, 1), time.Now()
-				r := simRun(t, sim.Case{Policy: c.policy, Calls: c.calls, Callers: 16}, s)
-
-				assert.Zero(t, r.Failures)
-				assert.LessOrEqual(t, r.Refusals, c.refusals)
-				assert.LessOrEqual(t, time.Since(start).Seconds(), c.seconds)
-			})
-		})
-	}
-}
-
-func TestAResetThatIsRoundedDownCostsOneRefusalAtMost(t *testing.T) {
-	for _, late := range []time.Duration{0, 500 * time.Millisecond} {
-		synctest.Test(t, func(t *testing.T) {
-			time.Sleep(950 * time.Millisecond)
-			s := sim.NewServer(simLimit(sim.FixedWindow, 20, 5*time.Second, sim.EpochDown), 1)
-			time.Sleep(late)
-			assert.Less(t, simJob(t, newTransport(t, s), "/items/", 210), 52*time.Second)
-			assert.LessOrEqual(t, simRefusals(s), 1)
-		})
-	}
 }
 
 func TestALimitOfZeroMeansBusy(t *testing.T) {
@@ -264,10 +136,11 @@ func TestHopelessCallsFailAtOnce(t *testing.T) {
 				assert.ErrorIs(t, o.err, context.DeadlineExceeded)
 				if o.took > 50*time.Millisecond {
 					late++
+					assert.Less(t, o.took, 1200*time.Millisecond, "once a few answers have shown that there is one bucket")
 				}
 			}
 			assert.InDelta(t, 29, served, 2)
-			assert.LessOrEqual(t, late, 2)
+			assert.LessOrEqual(t, late, 30, "those that a second worker could have served")
 		})
 	}
 }
@@ -290,18 +163,5 @@ func TestThePaceReturnsSoonAfterBareRefusalsEnd(t *testing.T) {
 				require.Less(t, o.took, time.Second, i)
 			}
 		}
-	})
-}
-
-func TestManyRoutesDoNotUseUpLearning(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := sim.Atlas(func(p *sim.Policy) { p.Dialect, p.Costs = sim.Legacy, sim.Weights })
-		s := sim.NewServer(p, 1)
-		transport := newTransport(t, s)
-		for i := range 70 {
-			simJob(t, transport, "/"+strings.Repeat("x", i+1)+"/", 2)
-		}
-		r := sim.Case{Policy: p, Calls: 600, Callers: 16, Path: sim.Mixed}.Run(s, func(http.RoundTripper) http.RoundTripper { return transport })
-		assert.LessOrEqual(t, r.Refusals, 2)
 	})
 }

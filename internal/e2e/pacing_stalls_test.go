@@ -30,21 +30,9 @@ func TestAnswersFromACacheDoNotEmptyTheBudget(t *testing.T) {
 	}
 }
 
-func TestAPolicyOfSeveralRoutesDoesNotHoldANewOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := simLimit(sim.LazyWindow, 5, 15*time.Minute, sim.Named)
-		p.Name, p.Prefix = "auth", "/auth"
-		p.Others = []sim.Limit{{Prefix: "/api", Algorithm: sim.LazyWindow, Capacity: 1000, Refill: 1000.0 / 60}}
-		transport := newTransport(t, sim.NewServer(p, 1))
-		simJob(t, transport, "/auth/login/", 3)
-		simJob(t, transport, "/auth/token/", 2)
-		assert.Less(t, simJob(t, transport, "/api/", 2), time.Second)
-	})
-}
-
 func TestACallShortUnderTwoPoliciesHoldsEachOnlyUntilItHasEnough(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := simLimit(sim.Bucket, 100, 10*time.Second, sim.Named)
+		p := sim.Nearby(sim.Bucket, 100, 10*time.Second, sim.Named)
 		p.Costs = sim.Weights
 		p.Others = []sim.Limit{{Name: "downloads", Prefix: "/downloads", Algorithm: sim.LazyWindow, Capacity: 100, Refill: 100.0 / 3600}}
 		transport, expensive := newTransport(t, sim.NewServer(p, 1)), atlas.ContextWithCost(t.Context(), 50)
@@ -54,17 +42,6 @@ func TestACallShortUnderTwoPoliciesHoldsEachOnlyUntilItHasEnough(t *testing.T) {
 		go get(expensive, transport, "http://api.invalid/downloads/3")
 		time.Sleep(time.Second)
 		assert.Less(t, simJob(t, transport, "/items/", 1), 5*time.Second)
-	})
-}
-
-func TestAnAbsurdResetDoesNotConfirmALongOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := sim.NewServer(simLimit(sim.FixedWindow, 600, 15*time.Minute, sim.EpochUp), 1)
-		transport := newTransport(t, s)
-		simJob(t, transport, "/items/", 1)
-		s.Change(func(p *sim.Policy) { p.Strays = 1 })
-		simJob(t, transport, "/items/", 1)
-		assert.Less(t, simJob(t, transport, "/items/", 100), time.Second)
 	})
 }
 

@@ -49,7 +49,7 @@ func TestAHungStoreCostsOneShortWait(t *testing.T) {
 		for i := range 200 {
 			assert.LessOrEqual(t, get(t.Context(), transport, fmt.Sprint("/x/", i)).took, 150*time.Millisecond)
 		}
-		assert.Zero(t, simRefusals(s), "pacing is local")
+		assert.Zero(t, s.Refusals(), "pacing is local")
 		assert.EqualValues(t, 1, store.taken.Load())
 
 		store.hung.Store(false)

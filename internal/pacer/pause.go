@@ -15,11 +15,21 @@ const leastHold = 2 * time.Minute
 
 // A pause is a run of refusals under some policies, with no success since.
 type pause struct {
-	scope    budget.Scope
+	pauseScope
 	since    time.Time // of the first refusal
 	until    time.Time // nothing is sent before then
 	comeBack time.Time // what the server said, which may be later
 	status   int       // of the refusal that said so
+}
+
+// A pauseScope says which calls a pause applies to.
+type pauseScope struct {
+	policies budget.Scope
+	fromCost float64
+}
+
+func (s *Scheduler) covers(ps *pause, r budget.Request) bool {
+	return s.model.Covers(ps.policies, r) && s.model.Cost(r) >= ps.fromCost
 }
 
 // hold returns how long to obey a Retry-After. That has a bound, so that an
@@ -29,29 +39,29 @@ func (c *Config) hold(retryAfter time.Duration) time.Duration {
 }
 
 // pause records a refusal, and fails the calls that cannot wait it out.
-func (p *Pacer) pause(now time.Time, scope budget.Scope, retryAfter time.Duration, status int) {
-	i := slices.IndexFunc(p.pauses, func(ps *pause) bool { return ps.scope == scope })
+func (s *Scheduler) pause(now time.Time, scope pauseScope, retryAfter time.Duration, status int) {
+	i := slices.IndexFunc(s.pauses, func(ps *pause) bool { return ps.pauseScope == scope })
 	if i < 0 {
-		i, p.pauses = len(p.pauses), append(p.pauses, &pause{scope: scope, since: now})
+		i, s.pauses = len(s.pauses), append(s.pauses, &pause{pauseScope: scope, since: now})
 	}
-	ps := p.pauses[i]
+	ps := s.pauses[i]
 	if comeBack := now.Add(retryAfter); comeBack.After(ps.comeBack) || !ps.holds(now) {
 		ps.comeBack, ps.status = comeBack, status
 	}
-	jitter := rand.N(min(retryAfter/20, p.cfg.MaxJitter) + 1)
-	if until := now.Add(p.cfg.hold(retryAfter) + jitter); until.After(ps.until) {
+	jitter := rand.N(min(retryAfter/20, s.cfg.MaxJitter) + 1)
+	if until := now.Add(s.cfg.hold(retryAfter) + jitter); until.After(ps.until) {
 		ps.until = until
 	}
-	for _, pl := range p.queue.find(func(pl *Place) bool { return p.pauseDenies(now, pl) != nil }) {
-		p.dismiss(pl, p.pauseDenies(now, pl))
+	for _, pl := range s.queue.find(func(pl *Place) bool { return s.pauseDenies(now, pl) != nil }) {
+		s.dismiss(pl, s.pauseDenies(now, pl))
 	}
 }
 
 // resume records a success. Pauses with successes between them are just a slow
 // queue, and do not add up.
-func (p *Pacer) resume(now time.Time, r budget.Request) {
-	p.pauses = slices.DeleteFunc(p.pauses, func(ps *pause) bool {
-		if !p.model.Covers(ps.scope, r) {
+func (s *Scheduler) resume(now time.Time, r budget.Request) {
+	s.pauses = slices.DeleteFunc(s.pauses, func(ps *pause) bool {
+		if !s.model.Covers(ps.policies, r) {
 			return false
 		}
 		ps.since = now
@@ -60,9 +70,9 @@ func (p *Pacer) resume(now time.Time, r budget.Request) {
 }
 
 // pausing returns the longest pause that holds a request, or nil.
-func (p *Pacer) pausing(now time.Time, r budget.Request) (longest *pause) {
-	for _, ps := range p.pauses {
-		if ps.holds(now) && p.model.Covers(ps.scope, r) && (longest == nil || ps.until.After(longest.until)) {
+func (s *Scheduler) pausing(now time.Time, r budget.Request) (longest *pause) {
+	for _, ps := range s.pauses {
+		if ps.holds(now) && s.covers(ps, r) && (longest == nil || ps.until.After(longest.until)) {
 			longest = ps
 		}
 	}
@@ -70,14 +80,14 @@ func (p *Pacer) pausing(now time.Time, r budget.Request) (longest *pause) {
 }
 
 // pauseDenies returns the error for a call that cannot wait for the refusals to end.
-func (p *Pacer) pauseDenies(now time.Time, pl *Place) *Denied {
-	for _, ps := range p.pauses {
+func (s *Scheduler) pauseDenies(now time.Time, pl *Place) *Denied {
+	for _, ps := range s.pauses {
 		waited := min(ps.comeBack.Sub(ps.since), ps.comeBack.Sub(pl.arrived))
 		switch cutShort := ps.comeBack.After(ps.until); {
-		case !p.model.Covers(ps.scope, pl.Demand), cutShort && !ps.holds(now):
+		case !s.covers(ps, pl.Demand), cutShort && !ps.holds(now):
 		case ps.holds(now) && pl.misses(ps.comeBack):
 			return ps.denied(now, context.DeadlineExceeded)
-		case cutShort, waited > p.cfg.MaxWait:
+		case cutShort, waited > s.cfg.MaxWait:
 			return ps.denied(now, nil)
 		}
 	}

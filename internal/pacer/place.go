@@ -31,6 +31,10 @@ type Place struct {
 	denied *Denied
 }
 
+// Outcome reports whether the call's wait is over, and how it ended. It is for
+// whoever drives a [Scheduler].
+func (pl *Place) Outcome() (_ Pass, _ *Denied, over bool) { return pl.pass, pl.denied, pl.lane == nil }
+
 // Promote moves the call to the foreground. Any goroutine may call it, at any time.
 func (pl *Place) Promote() {
 	pl.promoted.Store(true)

@@ -3,6 +3,7 @@ package pacer
 import (
 	"cmp"
 	"container/heap"
+	"math/bits"
 	"slices"
 
 	"github.com/atlasgo/atlas-go/internal/budget"
@@ -12,8 +13,9 @@ import (
 // background gets, when both want more.
 const backgroundShare = 7
 
-// A queue holds the waiting calls in lanes, one for each priority and set of
-// policies, so that no call waits behind one that waits for another policy.
+// A queue holds the waiting calls in lanes, one for each priority, set of
+// policies and size of cost. So no call waits behind one that waits for another
+// policy, and a cheap one can pass one that is saving up.
 type queue struct {
 	lanes    []*lane // some may be empty
 	len      int
@@ -23,18 +25,27 @@ type queue struct {
 
 // A lane is a heap of places, first come first served.
 type lane struct {
+	laneKind
+	places []*Place
+	cost   float64     // of them all
+	wait   budget.Wait // what the first last had to wait for
+}
+
+type laneKind struct {
 	scope      budget.Scope
 	background bool
-	places     []*Place
-	cost       float64     // of them all
-	wait       budget.Wait // what the first last had to wait for
+	size       int // of a foreground call's cost, in bits
 }
 
 func (q *queue) add(pl *Place, scope budget.Scope, cost float64) {
-	i := slices.IndexFunc(q.lanes, func(l *lane) bool { return l.scope == scope && l.background == pl.Background })
+	kind := laneKind{scope: scope, background: pl.Background}
+	if !pl.Background {
+		kind.size = bits.Len(uint(cost))
+	}
+	i := slices.IndexFunc(q.lanes, func(l *lane) bool { return l.laneKind == kind })
 	if i < 0 {
 		q.lanes = slices.DeleteFunc(q.lanes, func(l *lane) bool { return l.Len() == 0 })
-		i, q.lanes = len(q.lanes), append(q.lanes, &lane{scope: scope, background: pl.Background})
+		i, q.lanes = len(q.lanes), append(q.lanes, &lane{laneKind: kind})
 	}
 	pl.lane, pl.cost = q.lanes[i], cost
 	pl.lane.cost += cost

@@ -99,7 +99,7 @@ func (s *sharing) report(now time.Time, ps Pass, v Verdict, news budget.News) {
 	}
 	shares := s.pacer.model.Shares(ps.demand)
 	// A shared pause holds every call, so it must be one that any new route would meet.
-	pauses := v.Pause > 0 && s.pacer.model.Covers(news.Refusers, budget.Request{})
+	pauses := v.Pause > 0 && news.FromCost <= 1 && s.pacer.model.Covers(news.Refusers, budget.Request{})
 	if !shares && !pauses && ps.permit.tokens == 0 {
 		return
 	}
@@ -173,7 +173,7 @@ func (s *sharing) run() {
 	}
 	p.dispatch(now)
 	s.schedule(now)
-	p.mu.Unlock()
+	p.unlock()
 
 	if err != nil && !wasDown {
 		p.cfg.Logger.Warn("the shared budget failed; pacing locally", "error", err)
@@ -188,7 +188,7 @@ func (s *sharing) accept(now time.Time, grant fleet.Grant) {
 	case grant.Wait <= 0:
 		s.lease, s.used, s.expires = permit{max(grant.Tokens, s.claim.Cost), grant.Mark}, 0, now.Add(leaseTime)
 	case grant.Status != 0:
-		s.pacer.pause(now, budget.Everything, grant.Wait, grant.Status)
+		s.pacer.pause(now, pauseScope{policies: budget.Everything}, grant.Wait, grant.Status)
 	default:
 		s.askAt = now.Add(grant.Wait)
 	}

@@ -7,16 +7,15 @@ import (
 
 	"github.com/atlasgo/atlas-go/internal/budget"
 	"github.com/atlasgo/atlas-go/internal/dialect"
-	"github.com/atlasgo/atlas-go/internal/httpcache"
 )
 
 // A Verdict is what a response means for pacing. The zero Verdict is that of
 // a request that got no response.
 type Verdict struct {
 	budget.Answer
-	Status int
-	Timed  bool          // the server said when to come back, even if it said "now"
-	Pause  time.Duration // for which to hold every call that the refusal applies to
+	Status        int
+	HasRetryAfter bool          // the server said when to come back, even if it said "now"
+	Pause         time.Duration // for which to hold every call that the refusal applies to
 
 	// Expected marks the refusal of a request that was sent early, to test a
 	// wait that was only a guess. It pauses nothing: the call waits after all.
@@ -25,24 +24,31 @@ type Verdict struct {
 
 // Judge reads the response to a request that is a write or not.
 func (p *Pacer) Judge(ps Pass, resp *http.Response, write bool) Verdict {
-	v := judge(resp, write, &p.parser)
+	v := Read(time.Now(), resp, write, &p.parser)
 	if v.Outcome == budget.Refused {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		v.Expected = ps.ticket.Expected(v.Answer)
+		v.Expected = ps.Expects(v)
 	}
 	return v
 }
 
-// Judge is [Pacer.Judge] for a response that is already on its way to the caller.
-func Judge(resp *http.Response, write bool) Verdict { return judge(resp, write, new(dialect.Parser)) }
+// Expects reports whether a verdict is [Verdict.Expected].
+func (ps Pass) Expects(v Verdict) bool { return ps.ticket.Expected(v.Answer) }
 
-func judge(resp *http.Response, write bool, parser *dialect.Parser) Verdict {
-	v, now := Verdict{Status: resp.StatusCode}, time.Now()
-	if httpcache.Age(resp.Header) == 0 { // a proxy's copy shows an old budget
-		v.Quotas = parser.Quotas(resp.Header, now)
+// Judge is [Pacer.Judge] for a response that is already on its way to the caller.
+func Judge(resp *http.Response, write bool) Verdict {
+	return Read(time.Now(), resp, write, new(dialect.Parser))
+}
+
+// Read returns what a response says by itself, whatever the request was sent for.
+func Read(now time.Time, resp *http.Response, write bool, parser *dialect.Parser) Verdict {
+	v := Verdict{Status: resp.StatusCode}
+	v.Quotas = parser.Quotas(resp.Header, now)
+	if dialect.FromCache(resp.Header) {
+		v.Quotas = nil
 	}
-	v.Unread = len(v.Quotas) == 0 && (httpcache.Age(resp.Header) > 0 || dialect.HasFields(resp.Header))
+	v.Unread = len(v.Quotas) == 0 && (dialect.FromCache(resp.Header) || dialect.HasFields(resp.Header))
 
 	// A limit of 0 is how some servers say that too many requests came at once.
 	busy := slices.ContainsFunc(v.Quotas, func(q dialect.Quota) bool { return q.Limit == 0 })
@@ -58,18 +64,21 @@ func judge(resp *http.Response, write bool, parser *dialect.Parser) Verdict {
 		}
 		fallthrough
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		v.RetryAfter, v.Timed = dialect.RetryAfter(resp.Header, now)
-		if !v.Timed && v.Status != http.StatusServiceUnavailable {
+		v.RetryAfter, v.HasRetryAfter = dialect.RetryAfter(resp.Header, now)
+		if !v.HasRetryAfter && v.Status != http.StatusServiceUnavailable {
 			v.RetryAfter = v.longestReset()
-			v.Timed = v.RetryAfter > 0
+			if len(v.Quotas) == 0 && !busy && v.Status == http.StatusTooManyRequests {
+				v.RetryAfter = dialect.LoneReset(resp.Header, now)
+			}
+			v.HasRetryAfter = v.RetryAfter > 0
 		}
 		v.Pause = v.RetryAfter
 	}
 
 	switch {
-	case v.Status == http.StatusServiceUnavailable && v.Timed, v.Status == http.StatusTooManyRequests && busy:
+	case v.Status == http.StatusServiceUnavailable && v.HasRetryAfter, v.Status == http.StatusTooManyRequests && busy:
 		v.Outcome = budget.Busy
-	case v.Status == http.StatusTooManyRequests || v.Timed:
+	case v.Status == http.StatusTooManyRequests || v.HasRetryAfter:
 		v.Outcome = budget.Refused
 	case v.Status >= 500:
 		v.Outcome = budget.Failed

@@ -14,6 +14,14 @@ func Atlas(edit func(*Policy)) Policy {
 	return p
 }
 
+// Nearby returns a server, 20 ms away, with one limit.
+func Nearby(algorithm Algorithm, capacity float64, window time.Duration, dialect Dialect) Policy {
+	return Policy{
+		Limit:   Limit{Algorithm: algorithm, Capacity: capacity, Refill: capacity / window.Seconds()},
+		Dialect: dialect, Latency: 10 * time.Millisecond,
+	}
+}
+
 // Weights are the costs of the paths that Mixed gives.
 var Weights = map[string]float64{"features": 5, "downloads": 50}
 
@@ -44,6 +52,10 @@ var Cases = []Case{
 	{Name: "Four transports, one address", Policy: Atlas(nil), Calls: 3000, Transports: 4, Ratio: 1.045, Refusals: 12},
 	{Name: "Undisclosed costs: 1, 5, 50", Policy: Atlas(func(p *Policy) { p.Costs = Weights }), Calls: 1500, Path: Mixed, Ratio: 1.025, Refusals: 3},
 	{Name: "Two workers, separate buckets", Policy: Atlas(func(p *Policy) { p.Workers = 2 }), Calls: 3000, Ratio: 0.45, Refusals: 6},
+	{
+		Name: "Two workers, stated mixed costs", Calls: 1500, Path: Mixed, Stated: true, Ratio: 0.5, Refusals: 5,
+		Policy: Atlas(func(p *Policy) { p.Workers, p.Costs = 2, Weights }),
+	},
 	{Name: "16 slots, busy 503s", Policy: slots(16), Calls: 3000, Callers: 200, Ratio: 1.15},
 	{Name: "6 slots, busy 503s", Policy: slots(6), Calls: 3000, Callers: 200, Ratio: 1.19, Refusals: 25},
 	{Name: "Fixed window, 600 per 60 s", Policy: Atlas(func(p *Policy) { p.Algorithm = FixedWindow }), Calls: 2700, Ratio: 1.01},

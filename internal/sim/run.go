@@ -17,6 +17,7 @@ type Case struct {
 	Policy     Policy
 	Calls      int
 	Callers    int              // 0 means 64
+	Stated     bool             // the client is told each call's cost
 	Transports int              // that the callers are spread over; 0 means 1
 	Path       func(int) string // of each call; nil means /items/N
 
@@ -27,13 +28,15 @@ type Case struct {
 
 // Result is how a client did.
 type Result struct {
-	Ratio    float64 // of its time to the floor
+	Took     time.Duration
+	Ratio    float64 // of that to the floor
 	Refusals int
 	Failures int
 	Events   []Event
 }
 
-func (c Case) path(i int) string {
+// PathOf returns the path of a call.
+func (c Case) PathOf(i int) string {
 	if c.Path == nil {
 		return "/items/" + strconv.Itoa(i)
 	}
@@ -46,7 +49,7 @@ func (c Case) Floor() time.Duration {
 	p := c.Policy
 	short := p.Spent - p.Capacity
 	for i := range c.Calls {
-		short += p.Cost(c.path(i))
+		short += p.Cost(c.PathOf(i))
 	}
 	floor := seconds(short / (p.Refill - p.Neighbour))
 	if p.Algorithm == FixedWindow {
@@ -70,7 +73,7 @@ func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.Roun
 	for caller := range cmp.Or(c.Callers, 64) {
 		callers.Go(func() {
 			for i := int(next.Add(1)); i <= c.Calls; i = int(next.Add(1)) {
-				url := &url.URL{Scheme: "http", Host: "api.invalid", Path: c.path(i - 1)}
+				url := &url.URL{Scheme: "http", Host: "api.invalid", Path: c.PathOf(i - 1)}
 				resp, err := transports[caller%len(transports)].RoundTrip(&http.Request{Method: http.MethodGet, URL: url, Header: http.Header{}})
 				if err == nil {
 					resp.Body.Close()
@@ -82,13 +85,15 @@ func (c Case) Run(s *Server, newTransport func(base http.RoundTripper) http.Roun
 		})
 	}
 	callers.Wait()
-	r := Result{Ratio: time.Since(start).Seconds() / c.Floor().Seconds(), Failures: int(failures.Load()), Events: s.Events()[earlier:]}
-	for _, e := range r.Events {
-		if e.Refused {
-			r.Refusals++
-		}
+	return c.Result(time.Since(start), int(failures.Load()), s.Events()[earlier:])
+}
+
+// Result sums up a run of the job.
+func (c Case) Result(took time.Duration, failures int, events []Event) Result {
+	return Result{
+		Took: took, Ratio: took.Seconds() / c.Floor().Seconds(),
+		Refusals: refusals(events), Failures: failures, Events: events,
 	}
-	return r
 }
 
 // Worst returns the worst of each figure, with the events of the first run.
@@ -98,4 +103,12 @@ func Worst(results []Result) Result {
 		worst.Ratio, worst.Refusals, worst.Failures = max(worst.Ratio, r.Ratio), max(worst.Refusals, r.Refusals), max(worst.Failures, r.Failures)
 	}
 	return worst
+}
+
+// LongestGap returns the longest time between two requests of the job.
+func (r Result) LongestGap() (longest time.Duration) {
+	for i := 1; i < len(r.Events); i++ {
+		longest = max(longest, r.Events[i].At-r.Events[i-1].At)
+	}
+	return longest
 }

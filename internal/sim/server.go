@@ -1,6 +1,6 @@
-// Package sim runs a client against a model of a rate-limited server, in the
-// virtual time of testing/synctest. The pacing tests and the pacing benchmark
-// share it. It imports nothing of the client's.
+// Package sim is a model of a rate-limited server, with jobs to run against it
+// in virtual time. The pacing tests and the pacing benchmark share it. It
+// imports nothing of the client's.
 package sim
 
 import (
@@ -34,6 +34,8 @@ type Policy struct {
 
 func (p Policy) limits() []Limit { return append([]Limit{p.Limit}, p.Others...) }
 
+func (p Policy) roundTrip() time.Duration { return 2 * (p.Latency + p.Jitter) }
+
 // Cost returns what a path costs.
 func (p Policy) Cost(path string) float64 {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
@@ -48,19 +50,23 @@ type Event struct {
 
 // Server is an http.RoundTripper that answers as its Policy says.
 type Server struct {
+	now       func() time.Time
 	mu        sync.Mutex
 	policy    Policy
 	random    *rand.Rand
 	start     time.Time
 	workers   [][]limiter
-	busy      int
-	neighbour time.Time // of its next request
+	busy      []time.Time // when each slot that is taken comes free
+	neighbour time.Time   // of its next request
 	events    []Event
 }
 
 // NewServer returns a server whose chances follow from the seed.
-func NewServer(p Policy, seed uint64) *Server {
-	s := &Server{random: rand.New(rand.NewPCG(seed, 0)), start: time.Now()}
+func NewServer(p Policy, seed uint64) *Server { return NewServerOn(time.Now, p, seed) }
+
+// NewServerOn is [NewServer] with a clock of the caller's.
+func NewServerOn(now func() time.Time, p Policy, seed uint64) *Server {
+	s := &Server{now: now, random: rand.New(rand.NewPCG(seed, 0)), start: now()}
 	s.Restart(p)
 	return s
 }
@@ -69,7 +75,7 @@ func NewServer(p Policy, seed uint64) *Server {
 func (s *Server) Restart(p Policy) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := time.Now()
+	now := s.now()
 	s.policy, s.neighbour = p, now
 	s.workers = make([][]limiter, max(p.Workers, 1))
 	for i := range s.workers {
@@ -84,7 +90,7 @@ func (s *Server) Restart(p Policy) {
 func (s *Server) Change(edit func(*Policy)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := time.Now()
+	now := s.now()
 	s.serveNeighbour(now)
 	edit(&s.policy)
 	s.neighbour = now
@@ -104,19 +110,27 @@ func (s *Server) Events() []Event {
 	return slices.Clip(s.events)
 }
 
+// Refusals counts the requests so far that were not served.
+func (s *Server) Refusals() int { return refusals(s.Events()) }
+
+func refusals(events []Event) (n int) {
+	for _, e := range events {
+		if e.Refused {
+			n++
+		}
+	}
+	return n
+}
+
 // RoundTrip implements http.RoundTripper.
 func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !sleep(req, s.delay()) {
+	if !sleep(req, s.Delay()) {
 		return nil, req.Context().Err()
 	}
-	resp, work := s.serve(req)
-	if work > 0 {
-		time.Sleep(work)
-		s.mu.Lock()
-		s.busy--
-		s.mu.Unlock()
-	}
-	if !sleep(req, s.delay()) {
+	resp, work := s.Serve(req.URL.Path)
+	resp.Request = req
+	time.Sleep(work)
+	if !sleep(req, s.Delay()) {
 		return nil, req.Context().Err()
 	}
 	return resp, nil
@@ -135,31 +149,34 @@ func sleep(req *http.Request, d time.Duration) bool {
 	}
 }
 
-func (s *Server) delay() time.Duration {
+// Delay draws the time of one way over the network.
+func (s *Server) Delay() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.policy.Latency + time.Duration(s.random.ExpFloat64()*float64(s.policy.Jitter))
 }
 
-func (s *Server) serve(req *http.Request) (resp *http.Response, work time.Duration) {
+// Serve answers a request that has just arrived. The answer leaves after work.
+func (s *Server) Serve(path string) (resp *http.Response, work time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now, p := time.Now(), &s.policy
-	resp = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody, Request: req}
+	now, p := s.now(), &s.policy
+	resp = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}
 	defer func() { s.events = append(s.events, Event{now.Sub(s.start), resp.StatusCode != http.StatusOK}) }()
 
+	s.busy = slices.DeleteFunc(s.busy, func(free time.Time) bool { return !free.After(now) })
 	switch {
 	case p.Down:
 		resp.StatusCode = http.StatusBadGateway
 		return resp, 0
-	case p.Slots > 0 && s.busy >= p.Slots:
+	case p.Slots > 0 && len(s.busy) >= p.Slots:
 		resp.StatusCode = http.StatusServiceUnavailable
 		resp.Header.Set("Retry-After", "1")
 		return resp, 0
 	}
 	s.serveNeighbour(now)
-	limiters := covering(s.workers[s.random.IntN(len(s.workers))], req.URL.Path)
-	wait := charge(limiters, now, p.Cost(req.URL.Path))
+	limiters := covering(s.workers[s.random.IntN(len(s.workers))], path)
+	wait := charge(limiters, now, p.Cost(path))
 	readings := make([]reading, len(limiters))
 	for i, l := range limiters {
 		readings[i] = reading{l.Limit, max(l.left(now), 0), l.reset(now)}
@@ -171,7 +188,7 @@ func (s *Server) serve(req *http.Request) (resp *http.Response, work time.Durati
 		p.Strays--
 		readings[0].left, readings[0].reset = 0, 60000*time.Second
 	case p.Work > 0:
-		s.busy++
+		s.busy = append(s.busy, now.Add(p.Work))
 		work = p.Work
 	}
 	p.Dialect.write(resp.Header, now, readings, wait)
