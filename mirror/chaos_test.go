@@ -29,7 +29,11 @@ import (
 // TestNothingIsLost puts many mirrors through syncs that meet faults,
 // new releases, interruptions and kills, and then through one that meets none.
 func TestNothingIsLost(t *testing.T) {
-	for seed := range uint64(chaosSeeds) {
+	seeds := uint64(25)
+	if os.Getenv("ATLAS_LONG_TESTS") != "" {
+		seeds = 200
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
@@ -58,7 +62,11 @@ type scenario struct {
 }
 
 func newScenario(t *testing.T, seed uint64) *scenario {
-	s := &scenario{fixture: newFixture(t, mockserver.WithSeed(seed)), random: rand.New(rand.NewPCG(seed, 0)), versions: map[string][]string{}}
+	s := &scenario{
+		fixture:  newFixture(t, mockserver.WithSeed(seed)),
+		random:   rand.New(rand.NewPCG(seed, 0)),
+		versions: map[string][]string{},
+	}
 	s.opts = mirror.Options{Jobs: 1 + s.random.IntN(3), Formats: []atlas.Format{atlas.JSON, atlas.Parquet}}
 	s.serve("exports/twin.json", export("jobs", 1))
 	s.serve("exports/people.parquet", lookup(200))

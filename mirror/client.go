@@ -86,8 +86,8 @@ func (t *folderTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: body, ContentLength: -1, Request: req}, nil
 }
 
-// open returns what a link leads to, and its name in the folder if it has one.
-func (t *folderTransport) open(ctx context.Context, dir folder, link string) (name string, body io.ReadCloser, err error) {
+// open returns the name of what a link leads to, in the folder if it has one there, and its content.
+func (t *folderTransport) open(ctx context.Context, dir folder, link string) (string, io.ReadCloser, error) {
 	if f, listed := t.files[link]; listed {
 		if f.ContentHash == "" {
 			return f.Path, nil, ErrMissing

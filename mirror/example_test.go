@@ -27,7 +27,12 @@ func ExampleSync() {
 	defer os.RemoveAll(dir)
 
 	for range 2 {
-		report, err := mirror.Sync(context.Background(), c, dir, mirror.Options{Only: []string{"total-jobs-*", "areas-ward-*"}})
+		report, err := mirror.Sync(
+			context.Background(),
+			c,
+			dir,
+			mirror.Options{Only: []string{"total-jobs-*", "areas-ward-*"}},
+		)
 		fmt.Println(report.Downloaded, "downloaded,", report.Unchanged, "unchanged, error:", err)
 	}
 	// Output:

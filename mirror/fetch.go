@@ -25,7 +25,8 @@ func groupByContent(p Plan) []*group {
 		g := byContent[f.content()]
 		if g == nil {
 			g = new(group)
-			all, byContent[f.content()] = append(all, g), g
+			all = append(all, g)
+			byContent[f.content()] = g
 		}
 		g.missing = append(g.missing, f)
 	}
@@ -112,7 +113,9 @@ func (r *run) record(f File, copied bool, err error) {
 		r.report.Downloaded++
 		r.report.Bytes += f.Bytes
 	}
-	r.records[f.Path], r.verified[f.Path], r.written[f.Path] = f, f.content(), true
+	r.records[f.Path] = f
+	r.verified[f.Path] = f.content()
+	r.written[f.Path] = true
 }
 
 // failsAll reports whether every other file would meet the same error.

@@ -111,7 +111,8 @@ func (d folder) sweep(due func(path string) bool) {
 	for _, kind := range []Kind{Export, Lookup} {
 		entries, _ := fs.ReadDir(d.FS(), kind.folder()) // there may be no such folder
 		for _, entry := range entries {
-			if part := stagingName.FindStringSubmatch(entry.Name()); part != nil && entry.IsDir() && !due(kind.folder()+"/"+part[1]) {
+			part := stagingName.FindStringSubmatch(entry.Name())
+			if part != nil && entry.IsDir() && !due(kind.folder()+"/"+part[1]) {
 				_ = d.RemoveAll(kind.folder() + "/" + entry.Name()) // what is left does no harm
 			}
 		}

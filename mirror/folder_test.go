@@ -134,7 +134,10 @@ func TestNoSymlinkLeadsOutside(t *testing.T) {
 		t.Run(link, func(t *testing.T) {
 			f, outside := newFixture(t), t.TempDir()
 			f.write(filepath.Join(outside, "precious"), "precious")
-			if err := errors.Join(os.MkdirAll(filepath.Dir(f.path(link)), 0o777), os.Symlink(filepath.Join(outside, target), f.path(link))); err != nil {
+			if err := errors.Join(
+				os.MkdirAll(filepath.Dir(f.path(link)), 0o777),
+				os.Symlink(filepath.Join(outside, target), f.path(link)),
+			); err != nil {
 				t.Skip("no symlinks here:", err)
 			}
 			if _, err := f.sync(mirror.Options{Prune: true}); err == nil {

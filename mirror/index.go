@@ -11,7 +11,8 @@ import (
 // maxReleases is how many releases a sync follows before it gives up.
 const maxReleases = 5
 
-var errTooManyReleases = fmt.Errorf("%w %d times during the sync; try again later", atlas.ErrReleaseChanged, maxReleases)
+var errTooManyReleases = fmt.Errorf("%w %d times during the sync; try again later",
+	atlas.ErrReleaseChanged, maxReleases)
 
 // An index is what one release offers.
 type index struct {
@@ -53,9 +54,14 @@ func (r *run) readIndex(ctx context.Context) (index, error) {
 }
 
 func newIndex(release string, exports []atlas.Export, lookups []atlas.Lookup, formats []atlas.Format) index {
-	x := index{release: release, listed: make(map[string]File), kinds: map[Kind]bool{Export: len(exports) > 0, Lookup: len(lookups) > 0}}
+	x := index{
+		release: release,
+		listed:  make(map[string]File),
+		kinds:   map[Kind]bool{Export: len(exports) > 0, Lookup: len(lookups) > 0},
+	}
 	for _, e := range exports {
-		x.add(File{Kind: Export, ID: e.ID, Format: atlas.JSON, Measure: e.MeasureID, Attribution: e.Attribution}, e.Files, formats)
+		item := File{Kind: Export, ID: e.ID, Format: atlas.JSON, Measure: e.MeasureID, Attribution: e.Attribution}
+		x.add(item, e.Files, formats)
 	}
 	for _, l := range lookups {
 		x.add(File{Kind: Lookup, ID: l.ID, Format: atlas.CSV, Title: l.Title}, l.Files, formats)
@@ -78,7 +84,11 @@ func (x *index) add(item File, offered []atlas.File, formats []atlas.Format) {
 	for _, source := range offered {
 		f := item
 		f.Path = fmt.Sprintf("%s/%s.%s", f.Kind.folder(), f.ID, source.Format)
-		f.Format, f.Bytes, f.ContentHash, f.Release, f.href = source.Format, source.Bytes, source.ContentHash, x.release, source.Href
+		f.Format = source.Format
+		f.Bytes = source.Bytes
+		f.ContentHash = source.ContentHash
+		f.Release = x.release
+		f.href = source.Href
 		if _, taken := x.listed[f.Path]; !taken {
 			x.listed[f.Path] = f
 		}

@@ -74,7 +74,7 @@ type content struct {
 func (f File) content() content { return content{f.Format, f.Bytes, f.ContentHash} }
 
 // ReadManifest returns the manifest of the mirror in dir. A folder that holds
-// no mirror gives [fs.ErrNotExist].
+// no mirror gives [fs.ErrNotExist], and a damaged manifest [atlas.ErrCorrupt].
 func ReadManifest(dir string) (Manifest, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -99,8 +99,9 @@ func (d folder) readManifest() (Manifest, error) {
 		err = m.validate()
 	}
 	if err != nil {
-		return Manifest{}, fmt.Errorf("%w: the %s in %s is damaged (%w); delete it, and the next sync will adopt the files",
-			ErrForeign, manifestName, d.Name(), err)
+		return Manifest{}, fmt.Errorf(
+			"%w: the %s in %s is damaged (%w: %w); delete it, and the next sync will adopt the files",
+			ErrForeign, manifestName, d.Name(), atlas.ErrCorrupt, err)
 	}
 	return m, nil
 }
@@ -132,7 +133,8 @@ func (d folder) manifestFor(c *atlas.Client) (Manifest, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return Manifest{Version: manifestVersion, Origin: origin}, nil
 	case err == nil && m.Origin != origin:
-		return Manifest{}, fmt.Errorf("%w: %s mirrors %q, not %q; choose another folder", ErrForeign, d.Name(), m.Origin, origin)
+		return Manifest{}, fmt.Errorf("%w: %s mirrors %q, not %q; choose another folder",
+			ErrForeign, d.Name(), m.Origin, origin)
 	}
 	return m, err
 }

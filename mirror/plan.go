@@ -125,7 +125,8 @@ func (r *run) choose(x index) (wanted []File, refused []Failure) {
 		} else if first, ok := taken[folded]; ok {
 			refused = append(refused, Failure{f.Path, fmt.Errorf("the name is taken by %s, letter case aside", first)})
 		} else {
-			taken[folded], wanted = f.Path, append(wanted, f)
+			taken[folded] = f.Path
+			wanted = append(wanted, f)
 		}
 	}
 	return wanted, refused
@@ -169,7 +170,8 @@ func (r *run) partition(ctx context.Context, files []File) (held, missing []File
 			missing = append(missing, f)
 			continue
 		}
-		held, r.verified[f.Path] = append(held, f), f.content()
+		held = append(held, f)
+		r.verified[f.Path] = f.content()
 	}
 	return held, missing
 }

@@ -140,9 +140,13 @@ func (r *run) begin(ctx context.Context, p Plan) error {
 		r.opts.OnPlan(p)
 	}
 	r.reconcile(ctx, p)
-	r.begun, r.manifest.Release, r.manifest.Complete = r.begun || !p.mistyped(), p.Release, false
+	r.begun = r.begun || !p.mistyped()
+	r.manifest.Release = p.Release
+	r.manifest.Complete = false
 	r.manifest.Synthetic = p.index.answers[lookupsDocument].Header.Get("Atlas-Mock-Data") == "synthetic"
-	r.report.Release, r.report.Unchanged, r.report.Failed = p.Release, 0, slices.Clone(p.Refused)
+	r.report.Release = p.Release
+	r.report.Unchanged = 0
+	r.report.Failed = slices.Clone(p.Refused)
 	for _, f := range p.Keep {
 		if !r.written[f.Path] {
 			r.report.Unchanged++

@@ -41,7 +41,11 @@ func TestSyncFetchesOnlyWhatChanged(t *testing.T) {
 	f.serve("lookups/wards.csv", lookup(4))
 	report := sync()
 	assert.Equal(t, mirror.Report{
-		Release: f.Release(), Downloaded: 1, Unchanged: 2, Bytes: int64(len(lookup(4))), Changed: []string{"lookups/wards.csv"},
+		Release:    f.Release(),
+		Downloaded: 1,
+		Unchanged:  2,
+		Bytes:      int64(len(lookup(4))),
+		Changed:    []string{"lookups/wards.csv"},
 	}, report)
 	assert.Len(t, f.Requests(), 4, "the three documents and the file")
 }
@@ -56,8 +60,16 @@ func TestTheReportNamesEachChange(t *testing.T) {
 	f.write(f.path("exports/people.json"), "damaged")
 	f.withdraw("lookups/wards.csv")
 	r := f.mustSync(mirror.Options{Prune: true})
-	assert.Equal(t, [][]string{{"exports/homes.json", "lookups/towns.csv"}, {"exports/jobs.json"}, {"exports/people.json"}, {"lookups/wards.csv"}},
-		[][]string{r.Added, r.Changed, r.Repaired, r.Removed})
+	assert.Equal(
+		t,
+		[][]string{
+			{"exports/homes.json", "lookups/towns.csv"},
+			{"exports/jobs.json"},
+			{"exports/people.json"},
+			{"lookups/wards.csv"},
+		},
+		[][]string{r.Added, r.Changed, r.Repaired, r.Removed},
+	)
 }
 
 func TestManifestFormat(t *testing.T) {
@@ -245,7 +257,11 @@ func TestPruneRemovesOnlyWhatTheMirrorWrote(t *testing.T) {
 	assert.Equal(t, 1, f.mustSync(mirror.Options{Prune: true, Exclude: []string{"excluded", "jobs"}}).Pruned)
 	delete(before, "lookups/gone.csv")
 	assert.Equal(t, before, f.mirrored())
-	assert.Equal(t, []string{"exports/jobs.json", "exports/people.json", "lookups/excluded.csv", "lookups/wards.csv"}, paths(f.manifest().Files))
+	assert.Equal(
+		t,
+		[]string{"exports/jobs.json", "exports/people.json", "lookups/excluded.csv", "lookups/wards.csv"},
+		paths(f.manifest().Files),
+	)
 }
 
 func TestPruneDistrustsAnEmptyIndex(t *testing.T) {

@@ -33,7 +33,8 @@ func ObserveBudgets(t *atlas.Transport, opts ...Option) (metric.Registration, er
 			}
 		}
 		for s, remaining := range least {
-			o.ObserveInt64(gauge, int64(remaining), metric.WithAttributes(append(serverAttrs(s.origin), policyKey.String(s.policy))...))
+			attrs := append(serverAttrs(s.origin), policyKey.String(s.policy))
+			o.ObserveInt64(gauge, int64(remaining), metric.WithAttributes(attrs...))
 		}
 		return nil
 	}, gauge)

@@ -39,7 +39,8 @@ func NewObserver(opts ...Option) (atlas.Observer, error) {
 	conventional := []float64{0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10}
 	withWaits := slices.Concat(conventional, []float64{30, 60, 120, 300})
 
-	tokens, err := meter.Int64Counter("atlas.client.tokens.spent", metric.WithDescription("Tokens spent."), metric.WithUnit("{token}"))
+	tokens, err := meter.Int64Counter("atlas.client.tokens.spent",
+		metric.WithDescription("Tokens spent."), metric.WithUnit("{token}"))
 	o := &observer{
 		tracer:   cfg.tracers.Tracer(ScopeName, trace.WithSchemaURL(semconv.SchemaURL)),
 		calls:    histogram("atlas.client.call.duration", "Duration of calls, with their waits and retries.", withWaits),

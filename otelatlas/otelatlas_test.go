@@ -43,7 +43,11 @@ func newRig(t *testing.T) rig {
 	require.NoError(t, err)
 	r.srv, err = mockserver.New(mockserver.WithBucket(20, 1))
 	require.NoError(t, err)
-	r.client, err = atlas.NewClient(atlas.WithBaseURL(r.srv.URL), atlas.WithBaseTransport(r.srv.Transport()), atlas.WithObserver(observer))
+	r.client, err = atlas.NewClient(
+		atlas.WithBaseURL(r.srv.URL),
+		atlas.WithBaseTransport(r.srv.Transport()),
+		atlas.WithObserver(observer),
+	)
 	require.NoError(t, err)
 	_, err = otelatlas.ObserveBudgets(r.client.Transport(), opts...)
 	require.NoError(t, err)
@@ -100,9 +104,14 @@ func TestSpansAccountForTheWholeCall(t *testing.T) {
 		assert.Equal(t, "atlas GET /postcodes/{postcode}", call.Name)
 		assert.Equal(t, codes.Unset, call.Status.Code)
 		assert.Equal(t, map[string]string{
-			"http.request.method": "GET", "url.template": "/postcodes/{postcode}", "server.address": "mock.invalid", "server.port": "80",
-			"http.response.status_code": "200", "atlas.cache.status": "miss", "atlas.attempts": "2",
-			"atlas.tokens": "6", // a request that failed may have been charged
+			"http.request.method":       "GET",
+			"url.template":              "/postcodes/{postcode}",
+			"server.address":            "mock.invalid",
+			"server.port":               "80",
+			"http.response.status_code": "200",
+			"atlas.cache.status":        "miss",
+			"atlas.attempts":            "2",
+			"atlas.tokens":              "6", // a request that failed may have been charged
 		}, asText(call.Attributes))
 
 		var covered time.Duration

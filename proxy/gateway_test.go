@@ -186,7 +186,9 @@ func TestItIsAGatewayOverSockets(t *testing.T) {
 		_, _ = io.WriteString(w, strings.Join(r.Header["Via"], ", "))
 	}))
 	defer api.Close()
-	front := httptest.NewServer(newProxy(t, proxy.Options{AllowOrigins: []string{origin}}, atlas.WithBaseURL(api.URL+"/v1")))
+	front := httptest.NewServer(
+		newProxy(t, proxy.Options{AllowOrigins: []string{origin}}, atlas.WithBaseURL(api.URL+"/v1")),
+	)
 	defer front.Close()
 
 	for range 2 { // a miss and a hit

@@ -219,6 +219,8 @@ func (c *claim) end() {
 	}
 	c.upload.free()
 	c.buffer.free()
-	c.upload, c.buffer, c.bodies = room{}, room{}, nil
+	c.upload = room{}
+	c.buffer = room{}
+	c.bodies = nil
 	c.ended = true
 }

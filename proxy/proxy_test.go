@@ -48,7 +48,13 @@ func overHandler(t *testing.T, opts proxy.Options, api http.HandlerFunc) http.Ha
 		api(w, req)
 		return w.Result(), nil
 	})
-	return newProxy(t, opts, atlas.WithBaseURL("http://api.invalid/atlas/v1"), atlas.WithBaseTransport(base), atlas.WithAPIKey("the-key"))
+	return newProxy(
+		t,
+		opts,
+		atlas.WithBaseURL("http://api.invalid/atlas/v1"),
+		atlas.WithBaseTransport(base),
+		atlas.WithAPIKey("the-key"),
+	)
 }
 
 // send makes a request with the given header names and values.
@@ -77,7 +83,14 @@ func TestCallersWithMixedCostsAreNeverRefused(t *testing.T) {
 		for range 8 {
 			callers.Go(func() {
 				for range 10 {
-					w := send(h, http.MethodPost, "/v1/postcodes:batch", strings.NewReader(`{"postcodes":["M1 1AE"]}`), "Content-Type", "application/json")
+					w := send(
+						h,
+						http.MethodPost,
+						"/v1/postcodes:batch",
+						strings.NewReader(`{"postcodes":["M1 1AE"]}`),
+						"Content-Type",
+						"application/json",
+					)
 					assert.Equal(t, http.StatusOK, w.Code)
 					assert.Equal(t, http.StatusOK, get(h, "/v1/atlas-release", "Cache-Control", "no-store").Code)
 				}
@@ -123,7 +136,9 @@ func TestADownloadStreams(t *testing.T) {
 		header := http.Header{"Cache-Control": {"public, max-age=300"}}
 		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: content, ContentLength: -1}, nil
 	})
-	front := httptest.NewServer(newProxy(t, proxy.Options{}, atlas.WithBaseURL("http://api.invalid/v1"), atlas.WithBaseTransport(base)))
+	front := httptest.NewServer(
+		newProxy(t, proxy.Options{}, atlas.WithBaseURL("http://api.invalid/v1"), atlas.WithBaseTransport(base)),
+	)
 	defer front.Close()
 	go func() { _, _ = feed.Write([]byte("start")) }()
 
@@ -193,7 +208,11 @@ func TestAWaitThatCannotBeMetIsA429(t *testing.T) {
 
 func TestTheLongestWaitDoesNotCutASlowAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h, _ := overMock(t, proxy.Options{MaxWait: time.Second}, mockserver.WithFaults(mockserver.Fault{Latency: 20 * time.Second}))
+		h, _ := overMock(
+			t,
+			proxy.Options{MaxWait: time.Second},
+			mockserver.WithFaults(mockserver.Fault{Latency: 20 * time.Second}),
+		)
 		assert.Equal(t, http.StatusOK, get(h, "/v1/measures").Code)
 	})
 }
@@ -233,7 +252,11 @@ func TestRequestsGoBelowTheBaseURLWithTheKey(t *testing.T) {
 	})
 	w := get(h, "/v1/a%2Fb?q=x%26y", "Cookie", "c=d", "Atlas-Priority", "foreground")
 	assert.Equal(t, "http://api.invalid/atlas/v1/a%2Fb?q=x%26y", sent[0].URL.String())
-	assert.Equal(t, http.Header{"X-Api-Key": {"the-key"}, "User-Agent": {"atlas-go"}, "Via": {"1.1 atlas"}}, sent[0].Header)
+	assert.Equal(
+		t,
+		http.Header{"X-Api-Key": {"the-key"}, "User-Agent": {"atlas-go"}, "Via": {"1.1 atlas"}},
+		sent[0].Header,
+	)
 	assert.Empty(t, w.Header().Get("Set-Cookie"))
 
 	for location, want := range map[string]string{

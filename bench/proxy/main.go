@@ -91,8 +91,9 @@ func runScripts(base string) (int64, error) {
 	for i := range scripts {
 		first, end := i*calls/scripts, (i+1)*calls/scripts
 		args := [][]string{{"python3", "-c", python}, {"sh", "-c", shell, "script.sh"}}[i%2]
+		args = append(args, base, strconv.Itoa(first), strconv.Itoa(end-first))
 		group.Go(func() error {
-			out, err := exec.CommandContext(ctx, args[0], append(args[1:], base, strconv.Itoa(first), strconv.Itoa(end-first))...).Output()
+			out, err := exec.CommandContext(ctx, args[0], args[1:]...).Output()
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}

@@ -73,7 +73,8 @@ func (t *trial) serve(dir string) error {
 	}
 	for i := range t.files {
 		table := "code,name\n" + strings.Repeat(fmt.Sprintf("E%08d,Place\n", i), 256)
-		if err := os.WriteFile(filepath.Join(dir, "lookups", fmt.Sprintf("areas-%d.csv", i)), []byte(table), 0o666); err != nil {
+		name := filepath.Join(dir, "lookups", fmt.Sprintf("areas-%d.csv", i))
+		if err := os.WriteFile(name, []byte(table), 0o666); err != nil {
 			return err
 		}
 	}

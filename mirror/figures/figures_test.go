@@ -55,8 +55,10 @@ func record(area string, value float64) string {
 }
 
 func sharedTable(rows string, series ...string) string {
-	return hashed(fmt.Sprintf(`"kind":"measure-table","id":"t","datasetId":"census",%s,"period":"2021","measures":[%s],"records":[%s]`,
-		wards, strings.Join(series, ","), rows))
+	return hashed(
+		fmt.Sprintf(`"kind":"measure-table","id":"t","datasetId":"census",%s,"period":"2021","measures":[%s],"records":[%s]`,
+			wards, strings.Join(series, ","), rows),
+	)
 }
 
 // files are the content of exports by their ids.

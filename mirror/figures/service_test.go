@@ -21,7 +21,12 @@ func TestFlattenHasTheRowsOfATable(t *testing.T) {
 	srv, err := mockserver.New(mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(0, 0))
 	require.NoError(t, err)
 	c, dir := clientOf(t, srv), t.TempDir()
-	_, err = mirror.Sync(t.Context(), c, dir, mirror.Options{Only: []string{"*life-expectancy*", "areas-localAuthority-*"}})
+	_, err = mirror.Sync(
+		t.Context(),
+		c,
+		dir,
+		mirror.Options{Only: []string{"*life-expectancy*", "areas-localAuthority-*"}},
+	)
 	require.NoError(t, err)
 	spell := func(measure, sex, name, unit string, o atlas.Observation) string {
 		interval := *cmp.Or(o.Interval, &atlas.Interval{})

@@ -20,6 +20,8 @@ import (
 	"github.com/atlasgo/atlas-go/mirror"
 )
 
+const manifestPath = "atlas-mirror.json"
+
 var (
 	errUnfinished = errors.New("the last sync did not finish")
 	errOutdated   = errors.New("it is of an earlier release than the rest")
@@ -59,10 +61,12 @@ func compareGeographies(a, b atlas.SourceGeography) int {
 
 func openSnapshot(ctx context.Context, dir string) (*snapshot, error) {
 	manifest, err := mirror.ReadManifest(dir)
-	if err != nil {
+	m := &snapshot{dir: dir, manifest: manifest, byHash: make(map[string][]mirror.File)}
+	if errors.Is(err, atlas.ErrCorrupt) {
+		return nil, m.incomplete(mirror.Failure{Path: manifestPath, Err: err})
+	} else if err != nil {
 		return nil, err
 	}
-	m := &snapshot{dir: dir, manifest: manifest, byHash: make(map[string][]mirror.File)}
 	err = m.readIndexes(ctx)
 	if failure, ok := errors.AsType[mirror.Failure](err); ok && ctx.Err() == nil {
 		return nil, m.incomplete(failure)
@@ -94,7 +98,7 @@ func (m *snapshot) readIndexes(ctx context.Context) error {
 // inspect returns what is wrong with the mirror that shows without reading a file.
 func (m *snapshot) inspect() (failures []mirror.Failure) {
 	if !m.manifest.Complete {
-		failures = append(failures, mirror.Failure{Path: "atlas-mirror.json", Err: errUnfinished})
+		failures = append(failures, mirror.Failure{Path: manifestPath, Err: errUnfinished})
 	}
 	for _, f := range m.manifest.Files {
 		info, err := os.Lstat(filepath.Join(m.dir, f.Path))
