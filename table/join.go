@@ -106,7 +106,7 @@ func planJoin(ctx context.Context, c *atlas.Client, q JoinQuery) (plans []*Plan,
 			return nil, err
 		}
 		if q.Geography != "" && cmp.Or(geography, q.Geography) != q.Geography {
-			return nil, fmt.Errorf("%w: the rows are of %s, so %.100q cannot be added", atlas.ErrInvalidInput, q.Geography, text)
+			return nil, wrongGeography(q.Geography, geography)
 		}
 		members := maps.Clone(q.Dimensions)
 		maps.DeleteFunc(members, func(id string, _ []string) bool { return !slices.Contains(dimensionsOf(m), id) })
@@ -129,6 +129,10 @@ func planJoin(ctx context.Context, c *atlas.Client, q JoinQuery) (plans []*Plan,
 		}
 	}
 	return plans, nil
+}
+
+func wrongGeography(ofRows, ofFigures string) error {
+	return fmt.Errorf("%w: rows of %s cannot take figures by %.100q", atlas.ErrInvalidInput, ofRows, ofFigures)
 }
 
 // smallestGeography returns the one with the most areas, of those that have the members if any does.

@@ -40,7 +40,12 @@ func TestJoinOnTheService(t *testing.T) {
 		assert.Equal(t, 5+3*5, srv.Spent(), "the LSOAs are looked up once, and the wards for two years")
 		recoded := 0
 		for _, row := range rows {
-			q := atlas.ValueQuery{Measure: "population", Geography: "ward", Place: "postcode/" + strings.ReplaceAll(row.Input, " ", ""), Period: "2022"}
+			q := atlas.ValueQuery{
+				Measure:   "population",
+				Geography: "ward",
+				Place:     "postcode/" + strings.ReplaceAll(row.Input, " ", ""),
+				Period:    "2022",
+			}
 			want, _, err := c.Value(t.Context(), q)
 			require.NoError(t, err)
 			assert.Equal(t, want.Value, row.Figures[1].Value, row.Input)
@@ -61,7 +66,12 @@ func TestJoinOnTheService(t *testing.T) {
 			require.NoError(t, err)
 			return area.Name
 		}
-		rows := []atlas.AreaRow{{Area: name("", "E08000038")}, {Area: "E08000038"}, {Area: "E08000016"}, {Area: "Atlantis"}}
+		rows := []atlas.AreaRow{
+			{Area: name("", "E08000038")},
+			{Area: "E08000038"},
+			{Area: "E08000016"},
+			{Area: "Atlantis"},
+		}
 		matches, err := table.MatchAreas(t.Context(), c, atlas.ValidateQuery{Geography: "localAuthority", Rows: rows})
 		require.NoError(t, err)
 		srv.ResetLog()

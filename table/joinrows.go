@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -99,7 +98,7 @@ func (j *Join) Areas(ctx context.Context, m Matches) ([][]Figure, error) {
 	}
 	for _, year := range j.years {
 		if m.Geography != "" && year.Type != m.Geography {
-			return nil, fmt.Errorf("%w: the rows are of %s, and the figures of %s", atlas.ErrInvalidInput, m.Geography, year.Type)
+			return nil, wrongGeography(m.Geography, year.Type)
 		}
 		var due []*AreaMatch
 		for i, row := range m.Rows {

@@ -67,7 +67,9 @@ func matchNames(ctx context.Context, c *atlas.Client, q atlas.ValidateQuery) (Ma
 	}
 	m := Matches{BoundaryReleaseID: v.BoundaryReleaseID, TiedWith: v.TiedWith, Rows: make([]AreaMatch, len(rows))}
 	for i, row := range rows {
-		resultOf := func(name string) atlas.AreaResult { return *results[atlas.AreaRow{Area: name, Parent: row.Parent}] }
+		resultOf := func(name string) atlas.AreaResult {
+			return *results[atlas.AreaRow{Area: name, Parent: row.Parent}]
+		}
 		m.Rows[i] = firstKnown(readings(row.Area, cmp.Or(q.Geography, v.Geography)), resultOf)
 		m.Rows[i].Input = row
 	}
@@ -170,7 +172,8 @@ func (m *AreaMatch) checkParent(parents parentColumn) {
 	case unknown > 0:
 		m.ParentNote = "its parent could not be checked"
 	case len(inside) == 0:
-		m.ParentNote = plain.Text(fmt.Sprintf("it lies in %s, not in %.100s", strings.Join(elsewhere, " or "), m.Input.Parent))
+		where := strings.Join(elsewhere, " or ")
+		m.ParentNote = plain.Text(fmt.Sprintf("it lies in %s, not in %.100s", where, m.Input.Parent))
 		err := fmt.Errorf("%w: %s", atlas.ErrNotFound, m.ParentNote)
 		m.AreaResult = atlas.AreaResult{Input: m.Input, Status: "unmatched", Candidates: all, Err: err}
 	case len(inside) > 1:

@@ -9,7 +9,8 @@ import (
 )
 
 // footnotes are marks such as "[note 1]", "(B)", "*" or "²" after a name.
-var footnotes = regexp.MustCompile(`(\s*(\[[^]]*]|\((\p{Lu}{1,3}|(?i:\pL|(see )?note[^)]*)|[\d, ]+)\)|[*†‡#¹²³⁴-⁹]))+$`)
+var footnotes = regexp.MustCompile(
+	`(\s*(\[[^]]*]|\((\p{Lu}{1,3}|(?i:\pL|(see )?note[^)]*)|[\d, ]+)\)|[*†‡#¹²³⁴-⁹]))+$`)
 
 // footnoteNumber is one that has lost its superscript, as in "Cornwall UA4".
 var footnoteNumber = regexp.MustCompile(`(\pL\pL)\d{1,2}(,\d{1,2})*$`)
@@ -20,7 +21,8 @@ var statusWords = map[string][]*regexp.Regexp{
 	authorities: {
 		regexp.MustCompile(`(?i) (city )?\((met district|district|unitary( authority)?|borough)\)$`),
 		regexp.MustCompile(`(?i) (council|unitary authority|UA|MD|LB|M?BC|CBC|CC|DC)$`),
-		regexp.MustCompile(`(?i)^((london|royal|metropolitan) )?borough of |( (london|county|metropolitan))? (borough|district)$`),
+		regexp.MustCompile(`(?i)( (london|county|metropolitan))? (borough|district)$`),
+		regexp.MustCompile(`(?i)^((london|royal|metropolitan) )?borough of `),
 	},
 	"ward":         {regexp.MustCompile(`(?i) (ward|ED)$`)},
 	"constituency": {regexp.MustCompile(`(?i) (constituency|BC|CC)$`)},

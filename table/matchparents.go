@@ -43,7 +43,13 @@ func (r *router) readParents(ctx context.Context, geography string, own areas, c
 		if c == nil {
 			continue
 		}
-		if column := newParentColumn(c.links, c.last().targets, to, cells); best.links == nil || len(column.codes) > len(best.codes) {
+		if column := newParentColumn(
+			c.links,
+			c.last().targets,
+			to,
+			cells,
+		); best.links == nil ||
+			len(column.codes) > len(best.codes) {
 			best = column
 		}
 	}

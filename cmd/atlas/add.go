@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
+	"github.com/atlasgo/atlas-go/internal/credit"
 	"github.com/atlasgo/atlas-go/table"
 )
 
@@ -47,7 +48,7 @@ func (a *app) sayCoverage(s *annotatedSheet) {
 	for i, column := range s.join.Columns {
 		covered := fmt.Sprintf("%s has a figure for %s of %s",
 			column.Name, console.Number(s.coverage[i]), console.Count(s.Count, "row"))
-		summary := strings.Join(append([]string{covered}, describeCredits(column.Attribution)...), ". ")
+		summary := strings.Join(append([]string{covered}, credit.Lines(column.Attribution)...), ". ")
 		if s.coverage[i] == 0 {
 			a.Error(errors.New(summary))
 		} else {

@@ -63,11 +63,12 @@ func plainCSV(file []byte) ([]byte, error) {
 			return nil, err
 		}
 		if s.DoubtfulLine > 0 {
-			return nil, fmt.Errorf("line %d: a quoted cell runs over lines that could each be a row; remove its line breaks or its quotes", s.DoubtfulLine)
+			return nil, fmt.Errorf("line %d: a quoted cell runs over lines that could each be a row; "+
+				"remove its line breaks or its quotes", s.DoubtfulLine)
 		}
 		var text bytes.Buffer
 		w := sheet.NewWriter(&text, sheet.Style{KeepFormulas: true})
-		_ = w.Write(mapped(s.Header, func(heading string) string { return strings.ToLower(strings.TrimSpace(heading)) }))
+		_ = w.Write(mapped(mapped(s.Header, strings.TrimSpace), strings.ToLower))
 		for row, err := range s.Rows() {
 			if err != nil {
 				return nil, err

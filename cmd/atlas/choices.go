@@ -40,7 +40,8 @@ func explainChoice(e *atlas.ChoiceError) error {
 	case len(e.Choices) == 0:
 		hint = "It has none."
 	case hint == "": // they are many, and none is near
-		hint = fmt.Sprintf("Choose from %s, such as %s", console.Number(len(e.Choices)), strings.Join(e.Choices[:min(len(e.Choices), 3)], ", "))
+		examples := strings.Join(e.Choices[:min(len(e.Choices), 3)], ", ")
+		hint = fmt.Sprintf("Choose from %s, such as %s", console.Number(len(e.Choices)), examples)
 	}
 	return usageError(problem, hint)
 }
@@ -57,7 +58,8 @@ func suggest(typed string, ids []string) []string {
 // release caused it, an error that lists the valid ones.
 func explainAreas(ctx context.Context, c *atlas.Client, failure error, release string, geographies ...string) error {
 	problem, ok := errors.AsType[*atlas.Error](failure)
-	if !ok || problem.Code != "unsupported_geography" && problem.Code != "ambiguous_release" && !errors.Is(problem, atlas.ErrNotFound) {
+	codes := []string{"unsupported_geography", "ambiguous_release"}
+	if !ok || !slices.Contains(codes, problem.Code) && !errors.Is(problem, atlas.ErrNotFound) {
 		return failure
 	}
 	all, _, err := c.BoundaryReleases(ctx)
@@ -72,7 +74,8 @@ func explainAreas(ctx context.Context, c *atlas.Client, failure error, release s
 		switch {
 		case g == "":
 		case releases[g] == nil:
-			return &atlas.ChoiceError{Subject: "the server", Field: "geography", Given: g, Choices: slices.Sorted(maps.Keys(releases))}
+			known := slices.Sorted(maps.Keys(releases))
+			return &atlas.ChoiceError{Subject: "the server", Field: "geography", Given: g, Choices: known}
 		case release != "" && !slices.Contains(releases[g], release), errors.Is(problem, atlas.ErrAmbiguous):
 			return &atlas.ChoiceError{Subject: g, Field: "release", Given: release, Choices: releases[g]}
 		}

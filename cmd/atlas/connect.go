@@ -106,7 +106,8 @@ func (a *app) connect() (*atlas.Client, error) {
 
 const (
 	syntheticWarning = "warning: these answers come from a mock, and are synthetic"
-	staleWarning     = "warning: the server is not answering in time, so cached answers that may be out of date are used"
+	staleWarning     = "warning: the server is not answering in time, so cached answers are used, " +
+		"which may be out of date"
 )
 
 // warnOnce returns an observer that points out the first synthetic answer, and the first stale one.

@@ -36,7 +36,11 @@ func TestAStaleAnswerIsUsedOnRequestWithAWarning(t *testing.T) {
 	defer srv.Close()
 	get := func(flags ...string) (code int, stdout, stderr string) {
 		var out, messages strings.Builder
-		code = run(t.Context(), append(flags, "--base-url", srv.URL+"/v1", "get", "/measures"), console.New(nil, &out, &messages))
+		code = run(
+			t.Context(),
+			append(flags, "--base-url", srv.URL+"/v1", "get", "/measures"),
+			console.New(nil, &out, &messages),
+		)
 		return code, out.String(), messages.String()
 	}
 	get()

@@ -29,9 +29,9 @@ var inputs = map[string]string{
 	"batch.json":    `{"postcodes": ["M1 1AE"]}`,
 }
 
-// TestDocumentedCommands runs every command of the help texts and of the
-// manual's code blocks, against the service's catalogue.
-func TestDocumentedCommands(t *testing.T) {
+// documentedCommands returns those of the help texts and of the manual's code blocks.
+func documentedCommands(t *testing.T) [][]string {
+	t.Helper()
 	root := (&app{Console: new(console.Console)}).rootCommand()
 	text := root.Example
 	for _, cmd := range root.Commands() {
@@ -48,7 +48,28 @@ func TestDocumentedCommands(t *testing.T) {
 	}
 	commands := commandsIn(text)
 	require.Greater(t, len(commands), 30)
+	return commands
+}
 
+func TestDocumentedCommandsParse(t *testing.T) {
+	for _, args := range documentedCommands(t) {
+		cmd, rest, err := (&app{Console: new(console.Console)}).rootCommand().Find(args)
+		require.NoError(t, err, args)
+		require.NoError(t, cmd.ParseFlags(rest), args)
+		assert.NoError(t, cmd.ValidateArgs(cmd.Flags().Args()), args)
+	}
+}
+
+// isQuick reports whether a command needs none of the catalogue's files, which are slow to make.
+func isQuick(args []string) bool {
+	return slices.Contains([]string{"postcodes", "match", "get", "budget", "cache"}, args[0]) &&
+		!slices.Contains(args, "--add") && !slices.Contains(args, "--parent")
+}
+
+// TestDocumentedCommands runs them against the service's catalogue: the quick
+// ones, or with ATLAS_LONG_TESTS all.
+func TestDocumentedCommands(t *testing.T) {
+	commands := documentedCommands(t)
 	srv := mockserver.Start(t, mockserver.WithCatalogue(mockserver.Service), mockserver.WithBucket(0, 0))
 	t.Chdir(t.TempDir())
 	useTempCache(t)
@@ -56,7 +77,8 @@ func TestDocumentedCommands(t *testing.T) {
 		require.NoError(t, os.WriteFile(name, []byte(content), 0o666))
 	}
 	for _, args := range commands {
-		if args[0] == "proxy" { // which serves until it is signalled
+		serves := args[0] == "proxy" // until it is signalled
+		if serves || !isQuick(args) && os.Getenv("ATLAS_LONG_TESTS") == "" {
 			continue
 		}
 		if args[0] == "sync" && !slices.Contains(args, "--only") { // all of it is 300 MB
@@ -65,7 +87,9 @@ func TestDocumentedCommands(t *testing.T) {
 		var stdout, stderr bytes.Buffer
 		code := run(t.Context(), append(args, "--base-url", srv.URL), console.New(nil, &stdout, &stderr))
 		about := fmt.Sprintf("atlas %s\n%s", strings.Join(args, " "), &stderr)
-		if assert.Zero(t, code, about) && slices.Contains([]string{"data", "table", "list"}, args[0]) && !slices.Contains(args, "--dry-run") {
+		printsRows := slices.Contains([]string{"data", "table", "list"}, args[0]) &&
+			!slices.Contains(args, "--dry-run") && !slices.Contains(args, "-o")
+		if assert.Zero(t, code, about) && printsRows {
 			assert.Greater(t, strings.Count(stdout.String(), "\n"), 1, "no rows: %s", about)
 		}
 	}
@@ -73,17 +97,23 @@ func TestDocumentedCommands(t *testing.T) {
 
 var (
 	shellBlock = regexp.MustCompile("(?s)```(?:sh|console|bash)\n(.*?)```")
-	command    = regexp.MustCompile(`(?m)(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[|&;(] ?|go run \./cmd/)atlas ((?:'[^']*'|"[^"]*"|[^'"|&;)>#\n])+)`)
+	command    = regexp.MustCompile(
+		`(?m)(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[|&;(] ?|go run \./cmd/)atlas ((?:'[^']*'|"[^"]*"|[^'"|&;)>#\n])+)`,
+	)
 	word       = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^'"\s])+`)
-	serverFlag = regexp.MustCompile(`--mock(=\w+)?|--(base-url|redis)[ =]\S+`)
+	serverFlag = regexp.MustCompile(`--mock(=\w+| service\b)?|--(base-url|redis)[ =]\S+`)
 )
 
 // commandsIn returns the arguments of each distinct atlas command in some lines
 // of shell, without the flags that choose a server.
 func commandsIn(text string) (commands [][]string) {
 	for _, match := range command.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
-		args := mapped(word.FindAllString(serverFlag.ReplaceAllString(match[1], ""), -1), strings.NewReplacer(`'`, "", `"`, "").Replace)
-		if len(args) > 0 && !slices.ContainsFunc(commands, func(other []string) bool { return slices.Equal(other, args) }) {
+		args := mapped(
+			word.FindAllString(serverFlag.ReplaceAllString(match[1], ""), -1),
+			strings.NewReplacer(`'`, "", `"`, "").Replace,
+		)
+		if len(args) > 0 &&
+			!slices.ContainsFunc(commands, func(other []string) bool { return slices.Equal(other, args) }) {
 			commands = append(commands, args)
 		}
 	}

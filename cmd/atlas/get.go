@@ -66,7 +66,9 @@ one to a line, and CSV pages make one table. With --body it is a POST.`,
 }
 
 // request makes a GET or, given the name of a file, a POST.
-func (a *app) request(ctx context.Context, c *atlas.Client, path string, query url.Values, bodyFile string) (*atlas.Response, error) {
+func (a *app) request(
+	ctx context.Context, c *atlas.Client, path string, query url.Values, bodyFile string,
+) (*atlas.Response, error) {
 	if bodyFile == "" {
 		return c.Get(ctx, path, query, nil)
 	}

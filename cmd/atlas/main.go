@@ -5,7 +5,7 @@
 //	atlas data MEASURE --geography G --period P
 //
 // Run "atlas help" for the rest. Whatever it does, a Go program can do through
-// packages atlas and mirror.
+// packages atlas, table and mirror.
 package main
 
 import (
@@ -31,7 +31,7 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], console.New(os.Stdin, os.Stdout, os.Stderr)))
 }
 
-// drains reports whether a command finishes its work after a signal, however long that takes.
+// drains reports whether a command finishes its work after a signal, within a bound of its own.
 func drains(args []string) bool {
 	cmd, _, err := (&app{Console: new(console.Console)}).rootCommand().Find(joinMockValue(args))
 	return err == nil && cmd.Annotations["drains"] != ""

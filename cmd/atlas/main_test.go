@@ -34,7 +34,12 @@ func TestScripts(t *testing.T) {
 			}
 			return srv.AddMeasure(measures()...)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fault": fault, "requests": requests, "fixtures": fixtures},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":    exits,
+			"fault":    fault,
+			"requests": requests,
+			"fixtures": fixtures,
+		},
 	})
 }
 
@@ -58,9 +63,16 @@ func measures() []mockserver.Measure {
 	return []mockserver.Measure{
 		{ID: "population", Sources: []mockserver.Source{
 			source("lsoa", []string{"2022"}, lsoas...),
-			source("ward", []string{"2021", "2022"},
-				mockserver.Record{AreaCode: "E05000001", Value: -1.5, Interval: &mockserver.Interval{Lower: -2, Upper: 1e-7}},
-				mockserver.Record{AreaCode: "E05000002", Value: 0}),
+			source(
+				"ward",
+				[]string{"2021", "2022"},
+				mockserver.Record{
+					AreaCode: "E05000001",
+					Value:    -1.5,
+					Interval: &mockserver.Interval{Lower: -2, Upper: 1e-7},
+				},
+				mockserver.Record{AreaCode: "E05000002", Value: 0},
+			),
 		}},
 		{ID: "party", Label: "Party\x1b[2J", Sources: []mockserver.Source{
 			source("ward", []string{"2024"}, mockserver.Record{AreaCode: "E05000001", Category: "=1+1"}),

@@ -51,7 +51,8 @@ names are sent.`,
 			return job.add.validate(cmd)
 		},
 		RunE: a.accepted(func(ctx context.Context, args []string) error {
-			return a.withSheet(args[0], sheet.AreaNames(job.Geography), job.file.read, func(s *sheet.Sheet) (err error) {
+			names := sheet.AreaNames(job.Geography)
+			return a.withSheet(args[0], names, job.file.read, func(s *sheet.Sheet) (err error) {
 				job.parentColumn = s.Width // which is empty
 				if job.parent != "" {
 					job.parentColumn, err = s.Find(job.parent)
@@ -66,9 +67,9 @@ names are sent.`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&job.Geography, "geography", "g", "", "the `KIND` of area (default the one that fits the most rows)")
+	flags.StringVarP(&job.Geography, "geography", "g", "", "the `KIND` of area (default the one that fits best)")
 	flags.StringVar(&job.BoundaryRelease, "release", "", "the `ID` of its boundary release (default the latest)")
-	flags.StringVar(&job.parent, "parent", "", "the `HEADING` or number of a column of larger areas that the names lie in")
+	flags.StringVar(&job.parent, "parent", "", "the `HEADING` or number of a column of areas that the names lie in")
 	job.add.register(cmd, "add the latest figures of these `MEASURES`")
 	job.file.register(cmd, "names")
 	a.outputFlag(cmd)
@@ -123,7 +124,7 @@ func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, job ma
 		a.sayCodes(matches.BoundaryReleaseID)
 	}
 	if len(matches.TiedWith) > 0 {
-		a.Say("these fit as well, and --geography with --release chooses one: %s", describeReleases(matches.TiedWith...))
+		a.Say("these fit as well, and -g with --release chooses one: %s", describeReleases(matches.TiedWith...))
 	}
 	a.sayFound(out, "matched", "match_status")
 	return nil
@@ -132,8 +133,8 @@ func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, job ma
 // keyIn returns the function that gives what is looked up for a row.
 func (job matchJob) keyIn(s *sheet.Sheet) func(row []string) (atlas.AreaRow, bool) {
 	return func(row []string) (atlas.AreaRow, bool) {
-		key := atlas.AreaRow{Area: tidyName(sheet.Cell(row, s.Column)), Parent: tidyName(sheet.Cell(row, job.parentColumn))}
-		return key, key.Area != ""
+		name := tidyName(sheet.Cell(row, s.Column))
+		return atlas.AreaRow{Area: name, Parent: tidyName(sheet.Cell(row, job.parentColumn))}, name != ""
 	}
 }
 

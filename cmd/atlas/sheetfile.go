@@ -24,7 +24,8 @@ func (f *sheetFlags) register(cmd *cobra.Command, noun string) {
 		"the `HEADING` or number of the column of "+noun+" (default found from the file)")
 	flags.StringVar(&f.read.Encoding, "encoding", "",
 		"the file's `ENCODING`, such as windows-1252 (default UTF-8, or as its byte order mark says)")
-	flags.StringVar(&f.read.Separator, "separator", "", "the `CHARACTER` between cells, or tab (default found from the file)")
+	flags.StringVar(&f.read.Separator, "separator", "",
+		"the `CHARACTER` between cells, or tab (default found from the file)")
 	flags.BoolVar(&f.read.NoQuotes, "no-quotes", false, "take every quote in the file as text")
 	flags.BoolVar(&f.read.NoHeader, "no-header", false, "take the first row as data")
 	styleFlags(cmd, &f.style)
@@ -46,7 +47,9 @@ func (a *app) open(name string) (source io.Reader, done func(), err error) {
 }
 
 // withSheet reads a file, and passes it to use. A pipe is copied to disk first.
-func (a *app) withSheet(name string, content sheet.Content, opts sheet.ReadOptions, use func(*sheet.Sheet) error) error {
+func (a *app) withSheet(
+	name string, content sheet.Content, opts sheet.ReadOptions, use func(*sheet.Sheet) error,
+) error {
 	source, done, err := a.open(name)
 	if err != nil {
 		return err

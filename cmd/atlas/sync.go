@@ -57,9 +57,11 @@ A pattern is tried on the id and on the path, such as exports/ID.json.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.Only, "only", nil, "mirror only what matches this `GLOB`; may be repeated")
 	flags.StringSliceVar(&opts.Exclude, "exclude", nil, "leave alone what matches this `GLOB`; may be repeated")
-	flags.StringSliceVar(&formats, "format", nil, "`FORMATS` to keep: json, csv or parquet for exports (default json), csv or ndjson for lookups (default csv)")
+	flags.StringSliceVar(&formats, "format", nil,
+		"`FORMATS` to keep: json, csv or parquet for exports (default json), csv or ndjson for lookups (default csv)")
 	flags.IntVarP(&opts.Jobs, "jobs", "j", defaultJobs, "files to fetch at once")
-	flags.BoolVar(&opts.Prune, "prune", false, "after a complete run, remove mirrored files that the server no longer lists")
+	flags.BoolVar(&opts.Prune, "prune", false,
+		"after a complete run, remove mirrored files that the server no longer lists")
 	flags.BoolVarP(&dryRun, "dry-run", "n", false, "say what it would do and cost, and change nothing")
 	flags.BoolVar(&opts.NoLock, "no-lock", false, "go on without locking the folder, on a file system that cannot")
 	flags.BoolVar(&asJSON, "json", false, "write what was added, changed, repaired, pruned or failed, as JSON")
@@ -157,7 +159,8 @@ func planRows(p mirror.Plan) [][]string {
 	if p.Wait > 0 {
 		wait = "at least " + console.Duration(p.Wait) + " at this budget"
 	}
-	return append(rows, []string{fmt.Sprintf("would download %s (%s) for %s, with %s; %d to copy, %d unchanged, %d to prune",
+	const summary = "would download %s (%s) for %s, with %s; %d to copy, %d unchanged, %d to prune"
+	return append(rows, []string{fmt.Sprintf(summary,
 		console.Count(len(p.Download), "file"), console.Bytes(p.Bytes), console.Count(p.Tokens, "token"), wait,
 		len(p.Copy), len(p.Keep), len(p.Prune))})
 }

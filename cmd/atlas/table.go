@@ -216,8 +216,6 @@ func (a *app) sayWritten(count string, credits []string) {
 	}
 }
 
-var describeCredits = credit.Lines
-
 // showSteps is the answer to --dry-run.
 func (a *app) showSteps(c *atlas.Client, steps []table.Step) error {
 	var rows [][]string

@@ -27,7 +27,11 @@ finished. Nothing is sent, and nothing is changed.`,
 			report, err := mirror.Verify(ctx, args[0])
 			err = a.showVerified(args[0], report, err)
 			if asJSON {
-				return cmp.Or(err, a.JSON(verifyReport{newOutcome(report.Release, err), failures(report.Failed), report.Unchanged}))
+				return cmp.Or(err, a.JSON(verifyReport{
+					outcome:  newOutcome(report.Release, err),
+					Damaged:  failures(report.Failed),
+					Verified: report.Unchanged,
+				}))
 			}
 			return err
 		}),

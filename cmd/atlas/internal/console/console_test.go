@@ -115,6 +115,15 @@ func TestBar(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	assert.Equal(t, []string{"1 file", "1,002,003 files", "1023 B", "1.5 KiB", "5.0 GiB", "0.3s", "1m2s"}, []string{
-		Count(1, "file"), Count(1002003, "file"), Bytes(1023), Bytes(1536), Bytes(5 << 30), Duration(310 * time.Millisecond), Duration(61700 * time.Millisecond),
+		Count(
+			1,
+			"file",
+		),
+		Count(1002003, "file"),
+		Bytes(1023),
+		Bytes(1536),
+		Bytes(5 << 30),
+		Duration(310 * time.Millisecond),
+		Duration(61700 * time.Millisecond),
 	})
 }

@@ -41,7 +41,7 @@ func Postcodes() Content {
 // AreaNames is a column of the names of areas of a geography, such as "ward", or with "" of any.
 func AreaNames(geography string) Content {
 	synonyms := map[string]string{
-		"localAuthority": `localauthority|localauthorities|(localauthority)?district|authority|council|borough|lad?`,
+		"localAuthority": `(local)?authorit(y|ies)|(localauthority)?district(unitary)?|council|borough|lad?`,
 		"ward":           `(electoral)?ward|wd`,
 		"constituency":   `(parliamentary)?constituency|constituencies|seat|pcon`,
 	}

@@ -15,9 +15,10 @@ type table struct {
 
 func newTable(s *sample, content Content) table {
 	t := table{sample: s, content: content}
-	rows := slices.DeleteFunc(slices.Clone(s.rows), func(row []string) bool { return filled(row) < 2 || t.isProse(row) })
+	isText := func(row []string) bool { return filled(row) < 2 || t.isProse(row) }
+	rows := slices.DeleteFunc(slices.Clone(s.rows), isText)
 	if len(rows) > 0 {
-		t.typical = rows[len(rows)/2]
+		t.typical = rows[len(rows)*3/4] // well below any facts above the header
 	}
 	return t
 }

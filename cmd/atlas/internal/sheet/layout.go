@@ -41,16 +41,25 @@ func findLayout(samples []*sample, content Content, opts ReadOptions) (layout, e
 	}
 	slices.SortStableFunc(layouts, byFit)
 	switch {
-	case len(layouts) == 0 && opts.Column != "":
-		return layout{}, &ColumnError{Problem: fmt.Sprintf("it has no column %q", opts.Column), Headings: headings}
 	case len(layouts) == 0:
-		return layout{}, &ColumnError{Problem: "no column looks like " + content.noun, Headings: headings}
+		return layout{}, noColumn(content, opts.Column, headings)
 	case len(layouts) > 1 && byFit(layouts[0], layouts[1]) == 0 && !layouts[0].spaced:
-		return layout{}, fmt.Errorf("%w: %q or %q", ErrSeparator, layouts[0].dialect.separator, layouts[1].dialect.separator)
+		first, second := layouts[0].dialect.separator, layouts[1].dialect.separator
+		return layout{}, fmt.Errorf("%w: %q or %q", ErrSeparator, first, second)
 	case len(layouts[0].columns) > 1:
 		return layout{}, ambiguous(content.noun, layouts[0].header, layouts[0].columns)
 	}
 	return layouts[0], nil
+}
+
+func noColumn(content Content, named string, headings []string) error {
+	problem := "no column looks like " + content.noun
+	if named != "" {
+		problem = fmt.Sprintf("it has no column %q", named)
+	} else if c := slices.IndexFunc(headings, content.loose); c >= 0 {
+		problem = fmt.Sprintf("the column %.100q has no %s", headings[c], content.noun)
+	}
+	return &ColumnError{Problem: problem, Headings: headings}
 }
 
 func ambiguous(noun string, header []string, columns []int) error {

@@ -32,8 +32,9 @@ func newSample(head window, separator rune, noQuotes bool) *sample {
 		r, _ := s.dialect.next(&head) // which accepts any row until the width is known
 		s.rows = append(s.rows, r.cells)
 		s.lines = append(s.lines, head.line)
+		isItem := separator == noSeparator && !Blank(r.cells) && !strings.ContainsAny(r.cells[0], usualSeparators)
 		switch {
-		case isProse(r.cells), separator == noSeparator && !Blank(r.cells) && !strings.ContainsAny(r.cells[0], usualSeparators):
+		case isItem, isProse(r.cells):
 			prose += head.line - r.line
 		case len(r.cells) > 1:
 			plain += head.line - r.line

@@ -50,7 +50,12 @@ func TestReadAsSpreadsheetsSave(t *testing.T) {
 		require.NoError(t, err)
 		return text
 	}
-	want := table{Above: [][]string{}, Header: []string{"name", "postcode"}, Rows: [][]string{{"Zoë, £", "M1 1AE"}}, Column: 1}
+	want := table{
+		Above:  [][]string{},
+		Header: []string{"name", "postcode"},
+		Rows:   [][]string{{"Zoë, £", "M1 1AE"}},
+		Column: 1,
+	}
 	for name, file := range map[string]struct{ text, encoding string }{
 		"plain":            {text: plain},
 		"no final newline": {text: strings.TrimSpace(plain)},
@@ -73,7 +78,10 @@ func TestReadAsSpreadsheetsSave(t *testing.T) {
 
 func TestReadKeepsALineBreakInACellWhateverEndsTheRows(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n", "\r"} {
-		got, err := read(strings.Join([]string{"a,postcode", "\"1 High St\nLeeds\",M1 1AE", "b,M2 1AE", ""}, end), sheet.ReadOptions{})
+		got, err := read(
+			strings.Join([]string{"a,postcode", "\"1 High St\nLeeds\",M1 1AE", "b,M2 1AE", ""}, end),
+			sheet.ReadOptions{},
+		)
 		require.NoError(t, err)
 		assert.Equal(t, [][]string{{"1 High St\nLeeds", "M1 1AE"}, {"b", "M2 1AE"}}, got.Rows, "%q", end)
 	}
@@ -138,9 +146,16 @@ func TestReadFindsTheHeaderAndTheColumn(t *testing.T) {
 }
 
 func TestReadKeepsOddRows(t *testing.T) {
-	s, err := read("item,postcode\n\n5\" nail,M1 1AE,more\n\"two\nlines\"\n,\n1, \"Baker, Tom\", B33 8TH\n", sheet.ReadOptions{})
+	s, err := read(
+		"item,postcode\n\n5\" nail,M1 1AE,more\n\"two\nlines\"\n,\n1, \"Baker, Tom\", B33 8TH\n",
+		sheet.ReadOptions{},
+	)
 	require.NoError(t, err)
-	assert.Equal(t, [][]string{nil, {`5" nail`, "M1 1AE", "more"}, {"two\nlines"}, {"", ""}, {"1", "Baker, Tom", " B33 8TH"}}, s.Rows)
+	assert.Equal(
+		t,
+		[][]string{nil, {`5" nail`, "M1 1AE", "more"}, {"two\nlines"}, {"", ""}, {"1", "Baker, Tom", " B33 8TH"}},
+		s.Rows,
+	)
 }
 
 func TestReadTakesStrayQuotesAsText(t *testing.T) {
@@ -221,6 +236,10 @@ func TestReadFindsAColumnOfNames(t *testing.T) {
 			text: "n,Where [note 1]\n1,York\n", opts: sheet.ReadOptions{Column: "where"},
 			header: []string{"n", "Where [note 1]"}, first: []string{"1", "York"}, column: 1,
 		},
+		"facts above the header": {
+			text:   "Date,2021\nType,districts\n\nlocal authority: district / unitary,n,%\nYork,1,2\nHull,1,2\n",
+			header: []string{"local authority: district / unitary", "n", "%"}, first: []string{"York", "1", "2"},
+		},
 		"said to have none": {text: "Leeds,a\nYork,b\n", opts: sheet.ReadOptions{Column: "1", NoHeader: true}, first: []string{"Leeds", "a"}},
 	} {
 		got, err := readContent(test.text, sheet.AreaNames("localAuthority"), test.opts)
@@ -229,13 +248,21 @@ func TestReadFindsAColumnOfNames(t *testing.T) {
 	}
 	_, err := readContent("Where,Kind\nLeeds,Council\n", sheet.AreaNames("localAuthority"), sheet.ReadOptions{})
 	assert.EqualError(t, err, "no column looks like area names")
+	_, err = readContent("Area,Where\n12,Leeds\n", sheet.AreaNames("localAuthority"), sheet.ReadOptions{})
+	assert.EqualError(t, err, `the column "Area" has no area names`)
 }
 
 func TestReadCrossesItsBuffers(t *testing.T) {
 	cell := strings.Repeat("x", 40_000) + "\r\n" + strings.Repeat("y", 20_001)
-	got, err := read("note,postcode\r\n"+strings.Repeat(`"`+cell+`",M1 1AE`+"\r\n", 40), sheet.ReadOptions{Separator: ",", Column: "postcode"})
+	got, err := read(
+		"note,postcode\r\n"+strings.Repeat(`"`+cell+`",M1 1AE`+"\r\n", 40),
+		sheet.ReadOptions{Separator: ",", Column: "postcode"},
+	)
 	require.NoError(t, err)
-	assert.True(t, assert.ObjectsAreEqual(slices.Repeat([][]string{{strings.ReplaceAll(cell, "\r", ""), "M1 1AE"}}, 40), got.Rows))
+	assert.True(
+		t,
+		assert.ObjectsAreEqual(slices.Repeat([][]string{{strings.ReplaceAll(cell, "\r", ""), "M1 1AE"}}, 40), got.Rows),
+	)
 }
 
 func TestReadNamesWhatIsWrong(t *testing.T) {
@@ -270,7 +297,11 @@ func TestReadLosesNoCell(t *testing.T) {
 		for _, note := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aé ,;\t|\"\n="))), 1, 5).Draw(t, "notes") {
 			rows = append(rows, []string{note, "M1 1AE"})
 		}
-		if w.Comma == '\t' && slices.ContainsFunc(rows, func(row []string) bool { return strings.Contains(row[0], "\t") && strings.Contains(row[0], "\n") }) {
+		if w.Comma == '\t' &&
+			slices.ContainsFunc(
+				rows,
+				func(row []string) bool { return strings.Contains(row[0], "\t") && strings.Contains(row[0], "\n") },
+			) {
 			t.Skip("that may read as unquoted rows")
 		}
 		require.NoError(t, w.WriteAll(rows))

@@ -51,7 +51,8 @@ func (w *Writer) Flush() error {
 }
 
 // signedNumber also matches a lone dash, which stands for no number.
-var signedNumber = regexp.MustCompile(`^(-|[-+][£$€]?[.,]?\d([.,'\p{Zs}]\d{3}|\d)*([.,]\d*)?([eE][-+]?\d+)?\p{Zs}?[%£$€]?)$`)
+var signedNumber = regexp.MustCompile(
+	`^(-|[-+][£$€]?[.,]?\d([.,'\p{Zs}]\d{3}|\d)*([.,]\d*)?([eE][-+]?\d+)?\p{Zs}?[%£$€]?)$`)
 
 // isFormula reports whether a spreadsheet might run a cell, rather than show it.
 func isFormula(cell string) bool {
