@@ -1,7 +1,9 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 )
@@ -139,6 +141,7 @@ func (c *Client) CrosswalkPaths(ctx context.Context, q PathQuery) (CrosswalkPath
 	r := route("/relationships").with("purpose", string(q.Purpose)).with("operation", q.Operation).
 		with("measure", q.Measure).withSeries("", 0, q.Dimensions).with("datasetId", q.Dataset)
 	data, resp, err := fetch[struct {
+		From, To            BoundaryReleaseID
 		Status, Reason      string
 		Paths, Alternatives []rated
 		SelectedPath        *rated
@@ -160,6 +163,8 @@ func (c *Client) CrosswalkPaths(ctx context.Context, q PathQuery) (CrosswalkPath
 	}
 	for _, listed := range data.Paths {
 		path := listed.CrosswalkPath
+		path.From = cmp.Or(path.From, data.From)
+		path.To = cmp.Or(path.To, data.To)
 		path.Trust = listed.Trust.Level
 		path.Operations = listed.Operations.Permitted
 		found.Paths = append(found.Paths, path)
@@ -397,7 +402,7 @@ type ConvertedValue struct {
 // kept. [Client.CrosswalkPaths] finds the ways between two releases. It costs 1
 // token for 500 areas. The server does not say which sums are partial, so
 // finding those costs 2 more for a Crosswalk, and up to 4 more and 1 for each
-// step for a Path.
+// step for a Path. A crosswalk with no [Lookup] is read in pages instead.
 func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[ConvertedValue, error] {
 	source := sourceQuery{measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear}
 	r := route("/data/{measure}/convert", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
@@ -475,14 +480,30 @@ func (c *Client) partialSums(ctx context.Context, q ConvertQuery, head convertHe
 // sourcesByTarget returns the codes that a crosswalk maps to each area.
 func (c *Client) sourcesByTarget(ctx context.Context, crosswalk string, reverse bool) (map[string][]string, error) {
 	sources := make(map[string][]string)
-	for link, err := range LookupRows[struct{ SourceCode, TargetCode string }](ctx, c, "crosswalk-"+crosswalk) {
-		switch {
-		case err != nil:
+	link := func(source, target string) {
+		if reverse {
+			source, target = target, source
+		}
+		sources[target] = append(sources[target], source)
+	}
+	for row, err := range LookupRows[CrosswalkRow](ctx, c, "crosswalk-"+crosswalk) {
+		if errors.Is(err, ErrNotFound) { // not every crosswalk has a lookup
+			break
+		}
+		if err != nil {
 			return nil, err
-		case reverse:
-			sources[link.SourceCode] = append(sources[link.SourceCode], link.TargetCode)
-		default:
-			sources[link.TargetCode] = append(sources[link.TargetCode], link.SourceCode)
+		}
+		link(row.SourceCode, row.TargetCode)
+	}
+	if len(sources) > 0 {
+		return sources, nil
+	}
+	for record, err := range c.CrosswalkRecords(ctx, CrosswalkQuery{Crosswalk: crosswalk}) {
+		if err != nil {
+			return nil, err
+		}
+		for _, target := range record.Targets {
+			link(record.Source.Code, target.Code)
 		}
 	}
 	return sources, nil

@@ -57,7 +57,7 @@ func checkDwellings(t *testing.T, c *atlas.Client, via atlas.Via) {
 	for obs, err := range c.Observations(t.Context(), query) {
 		require.NoError(t, err)
 		rows++
-		total = total + obs.Value
+		total += obs.Value
 	}
 	assert.Equal(t, 340, rows)
 	assert.Equal(t, 56_577_272.0, total)

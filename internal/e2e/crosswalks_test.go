@@ -43,3 +43,15 @@ func TestClientCrosswalks(t *testing.T) {
 			Crosswalk: x.ID, Source: records[9].Source.Code,
 		})))
 }
+
+func TestAPathWithNoEndsHasThoseOfItsAnswer(t *testing.T) {
+	c := clientReturning(t, `{"from":{"geography":"ward","boundaryRelease":"a"},
+		"to":{"geography":"region","boundaryRelease":"b"},"paths":[{"id":"p"}]}`)
+	q := atlas.PathQuery{
+		From: atlas.BoundaryReleaseID{Geography: "ward", BoundaryRelease: "a"},
+		To:   atlas.BoundaryReleaseID{Geography: "region", BoundaryRelease: "b"},
+	}
+	found, _, err := c.CrosswalkPaths(t.Context(), q)
+	require.NoError(t, err)
+	assert.Equal(t, []atlas.CrosswalkPath{{ID: "p", From: q.From, To: q.To}}, found.Paths)
+}

@@ -457,7 +457,9 @@ func checkArea(
 // With any figures removed, a converted sum differs from the whole one only if it is marked.
 func TestAPartialSumIsMarked(t *testing.T) {
 	t.Parallel()
-	srv, ctx, random := serviceMock(t), t.Context(), rand.New(rand.NewPCG(1, 1))
+	srv := serviceMock(t)
+	ctx := t.Context()
+	random := rand.New(rand.NewPCG(1, 1))
 	direct := atlas.ConvertQuery{
 		Measure:   "population",
 		Geography: "ward",
@@ -489,9 +491,12 @@ func TestAPartialSumIsMarked(t *testing.T) {
 	}
 	require.NoError(t, srv.LoadFixtures(mockserver.Fixtures{Observations: []mockserver.ObservationFixture{gaps}}))
 
+	withoutLookups := rewritingAnswers(srv, "/v1/lookups", strings.NewReplacer(`"crosswalk-`, `"other-`).Replace)
 	for i, q := range queries {
 		marked := 0
-		for j, v := range allRows(t, clientOf(t, srv).Convert(ctx, q)) {
+		after := allRows(t, clientOf(t, srv).Convert(ctx, q))
+		assert.Equal(t, after, allRows(t, clientOf(t, srv, withoutLookups).Convert(ctx, q)))
+		for j, v := range after {
 			whole := before[i][j]
 			require.Equal(t, whole.AreaCode, v.AreaCode)
 			assert.Equal(t, whole.Partial || v.Value != whole.Value, v.Partial, v.AreaCode)
