@@ -120,6 +120,6 @@ func (a *app) explainMirror(err error) error {
 	return exitError{
 		error: fmt.Errorf("%s cannot be read because of %s", incomplete.Dir, console.Count(len(incomplete.Files), "file")),
 		code:  exitIncomplete,
-		hints: []string{"'atlas sync " + incomplete.Dir + "' fetches whatever is missing or damaged."},
+		hints: []string{"'atlas sync " + incomplete.Dir + "' repairs it, and brings it up to date."},
 	}
 }

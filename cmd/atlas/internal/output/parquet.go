@@ -19,7 +19,7 @@ const (
 // A parquetWriter gathers rows by column. While it fills one batch, other
 // goroutines encode the one before.
 type parquetWriter struct {
-	file           *parquet.Writer
+	file           *parquet.GenericWriter[any]
 	filling, spare []columnBatch
 	encoding       errgroup.Group
 	cells          int // in the row group, with those of the batch
@@ -48,7 +48,7 @@ func NewParquet(w io.Writer, columns []Column, attribution string) Writer {
 		group[column.Name] = parquet.Optional(node)
 	}
 	return &parquetWriter{
-		file: parquet.NewWriter(w,
+		file: parquet.NewGenericWriter[any](w,
 			parquet.NewSchema("table", newOrderedGroup(group, columns)), parquet.Compression(&parquet.Snappy),
 			parquet.PageBufferSize(bufferSize), parquet.KeyValueMetadata("attribution", attribution),
 		),
