@@ -33,7 +33,7 @@ func newWindow(r reading) *window {
 		// A sliding window looks the same, but at its reset has nothing to give.
 		// By waiting for its first token we tell them apart without a refusal.
 		const fewestTokens = 10 // or the wait would be too much of the window
-		w.grace = max(w.period, r.Window) / time.Duration(max(r.Limit, fewestTokens))
+		w.grace = min(max(w.period, r.Window)/time.Duration(max(r.Limit, fewestTokens)), longestGuess)
 	}
 	return w
 }

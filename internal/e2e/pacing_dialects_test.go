@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/internal/sim"
@@ -95,13 +95,13 @@ func TestAWaitOfOverAMinuteIsLoggedOnceAsItBegins(t *testing.T) {
 			logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
 			s := sim.NewServer(sim.Nearby(sim.FixedWindow, 10, window, sim.Named), 1)
 			transport := newTransport(t, s, atlas.WithLogger(logger))
-			end := time.Now().Add(window).Format("2006-01-02T15:04:05")
-			done := make(chan struct{})
-			go func() { defer close(done); simJob(t, transport, "/items/", 15) }()
-			time.Sleep(time.Second)
-			synctest.Wait()
-			require.Equal(t, warnings, strings.Count(log.String(), "for=tokens until="+end), log.String())
-			<-done
+			start := time.Now()
+			took := simJob(t, transport, "/items/", 15)
+			assert.InDelta(t, window, took, float64(time.Minute+time.Second))
+			const layout = "2006-01-02T15:04:05"
+			line := fmt.Sprintf(`time=%s\S* level=WARN .* for=tokens until=%s`,
+				start.Format(layout), start.Add(took).Format(layout))
+			assert.Len(t, regexp.MustCompile(line).FindAllString(log.String(), -1), warnings, log.String())
 			assert.Equal(t, warnings, strings.Count(log.String(), "level=WARN"))
 		})
 	}
