@@ -45,7 +45,9 @@ func TestAnyServerAfterAnyHistory(t *testing.T) {
 		scenario := sim.Draw(seed)
 		r := scenario.Play(pacertest.New())
 		assert.Zero(t, r.Failures, "seed %d: %v", seed, scenario)
-		assert.Less(t, r.LongestGap(), longestStall, "seed %d: %v", seed, scenario)
+		if r.Ratio > 1 { // or else the limiter itself allows nothing sooner
+			assert.Less(t, r.LongestGap(), longestStall, "seed %d: %v", seed, scenario)
+		}
 		if r.Ratio > target {
 			misses++
 		}
