@@ -263,7 +263,27 @@ type analysisAnswer struct {
 		CodeYear             int
 		Periods              []string
 	}
-	Conversion struct{ ID, Method string }
+	Conversion conversionAnswer
+}
+
+// conversionAnswer is how the server names a crosswalk, or a path with its steps.
+type conversionAnswer struct {
+	ID, Method string
+	Steps      []conversionStep
+}
+
+type conversionStep struct {
+	Direction string
+	Crosswalk struct{ ID string }
+}
+
+func (c conversionAnswer) steps() []conversionStep {
+	if len(c.Steps) > 0 {
+		return c.Steps
+	}
+	var only conversionStep
+	only.Crosswalk.ID = c.ID
+	return []conversionStep{only}
 }
 
 func (a analysisAnswer) analysis(dimensions map[string]string, to BoundaryReleaseID) Analysis {
@@ -409,12 +429,21 @@ func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[Converte
 		withPeriod(q.Period, source, q.Dimensions).with("crosswalk", q.Crosswalk).with("path", q.Path)
 	return sequence(func(yield func(ConvertedValue) bool) error {
 		var head convertHead
-		var isPartial func(ConvertedValue) bool
+		var isPartial sumTest
 		ctx, p, err := begin(ctx, func(ctx context.Context) (*pager, error) {
 			p, err := c.startPaging(ctx, r, q.ListOptions, &head)
-			if err == nil {
-				isPartial, err = c.partialSums(ctx, q, head)
+			if err != nil {
+				return nil, err
 			}
+			figures := ObservationQuery{
+				Measure:    q.Measure,
+				Geography:  q.Geography,
+				CodeYear:   q.CodeYear,
+				Period:     head.Period,
+				Dimensions: q.Dimensions,
+			}
+			conversion := conversionAnswer{ID: q.Crosswalk, Steps: head.Conversion.Path.Steps}
+			isPartial, err = newSumChecker(c).check(ctx, figures, conversion.steps())
 			return p, err
 		})
 		if err != nil {
@@ -425,7 +454,7 @@ func (c *Client) Convert(ctx context.Context, q ConvertQuery) iter.Seq2[Converte
 			v.BoundaryRelease = head.TargetGeography.BoundaryRelease
 			v.Period = head.Period
 			v.Method = head.Conversion.Method
-			v.Partial = isPartial(v)
+			v.Partial = isPartial(v.AreaCode, v.InputAreaCount)
 			return yield(v)
 		})
 	})
@@ -437,44 +466,56 @@ type convertHead struct {
 	TargetGeography struct{ Type, BoundaryRelease string }
 	Conversion      struct {
 		Method string
-		Path   struct {
-			Steps []struct {
-				Direction string
-				Crosswalk struct{ ID string }
-			}
-		}
+		Path   struct{ Steps []conversionStep }
 	}
 }
 
-// partialSums returns a test of whether a sum lacks some of its source areas.
-func (c *Client) partialSums(ctx context.Context, q ConvertQuery, head convertHead) (func(ConvertedValue) bool, error) {
-	if q.Path == "" {
-		sources, err := c.sourcesByTarget(ctx, q.Crosswalk, false)
-		return func(v ConvertedValue) bool { return v.InputAreaCount < len(sources[v.AreaCode]) }, err
+// A sumTest reports whether the sum of so many areas for a target lacks others.
+type sumTest func(target string, inputAreaCount int) (partial bool)
+
+// A sumChecker finds the partial sums of conversions. It reads each crosswalk once.
+type sumChecker struct {
+	c       *Client
+	sources map[conversionStep]map[string][]string // by target
+}
+
+func newSumChecker(c *Client) sumChecker {
+	return sumChecker{c: c, sources: make(map[conversionStep]map[string][]string)}
+}
+
+// check returns the test for some figures that were moved through some steps.
+func (s sumChecker) check(ctx context.Context, figures ObservationQuery, steps []conversionStep) (sumTest, error) {
+	for _, step := range steps {
+		if s.sources[step] != nil {
+			continue
+		}
+		sources, err := s.c.sourcesByTarget(ctx, step.Crosswalk.ID, step.Direction == "reverse")
+		if err != nil {
+			return nil, err
+		}
+		s.sources[step] = sources
 	}
+	if len(steps) == 1 {
+		sources := s.sources[steps[0]]
+		return func(target string, inputs int) bool { return inputs < len(sources[target]) }, nil
+	}
+
 	// The count is only of the last step, so the gaps are followed from the first.
 	whole := make(map[string]bool)
-	figures := ObservationQuery{
-		Measure: q.Measure, Geography: q.Geography, CodeYear: q.CodeYear, Period: head.Period, Dimensions: q.Dimensions,
-	}
-	for o, err := range c.Observations(ctx, figures) {
+	for o, err := range s.c.Observations(ctx, figures) {
 		if err != nil {
 			return nil, err
 		}
 		whole[o.AreaCode] = true
 	}
-	for _, step := range head.Conversion.Path.Steps {
-		sources, err := c.sourcesByTarget(ctx, step.Crosswalk.ID, step.Direction == "reverse")
-		if err != nil {
-			return nil, err
-		}
-		next := make(map[string]bool, len(sources))
-		for target, codes := range sources {
+	for _, step := range steps {
+		next := make(map[string]bool)
+		for target, codes := range s.sources[step] {
 			next[target] = !slices.ContainsFunc(codes, func(code string) bool { return !whole[code] })
 		}
 		whole = next
 	}
-	return func(v ConvertedValue) bool { return !whole[v.AreaCode] }, nil
+	return func(target string, _ int) bool { return !whole[target] }, nil
 }
 
 // sourcesByTarget returns the codes that a crosswalk maps to each area.

@@ -199,7 +199,10 @@ type SeriesQuery struct {
 // Series returns an area's observations through time, oldest first. It costs 1
 // token for each source that has periods of its own. Where two have the same
 // period, the figure is that of the newer codes. A query that matches several
-// series gives [ErrAmbiguous].
+// series gives [ErrAmbiguous], and an area with no figure [ErrNotCovered].
+//
+// With q.To, a sum that lacks some of its areas has the Status "partial".
+// Finding those costs what it does for [Client.Convert].
 func (c *Client) Series(ctx context.Context, q SeriesQuery) ([]Observation, *Response, error) {
 	return single(c.SeriesBreakdown(ctx, q))
 }
@@ -208,13 +211,16 @@ func (c *Client) Series(ctx context.Context, q SeriesQuery) ([]Observation, *Res
 // q.Dimensions may be "*", or a list such as "burglary,robbery".
 func (c *Client) SeriesBreakdown(ctx context.Context, q SeriesQuery) ([]Breakdown[[]Observation], *Response, error) {
 	return inOneRelease(ctx, func(ctx context.Context) ([]Breakdown[[]Observation], *Response, error) {
-		parts, resp, err := fetchBreakdown[seriesAnswer](ctx, c, q.request())
+		parts, resp, err := c.fetchSeries(ctx, q)
 		if q.CodeYear == 0 && q.On == (BoundaryReleaseID{}) && (err == nil || hasNoSeries(err)) {
 			var olderErr error
 			parts, resp, olderErr = c.addOlderSeries(ctx, q, parts, resp)
 			if olderErr != nil || resp != nil {
 				err = olderErr
 			}
+		}
+		if err != nil && !q.converts() {
+			err = c.explainMissing(ctx, err, q.sources(), q.Place)
 		}
 		series, seriesErr := mapBreakdown(parts, seriesAnswer.observations)
 		return series, resp, cmp.Or(err, seriesErr)
@@ -250,6 +256,38 @@ func hasNoSeries(err error) bool {
 
 type seriesParts = []Breakdown[seriesAnswer]
 
+// fetchSeries reads one source, and marks the partial sums of a conversion.
+func (c *Client) fetchSeries(ctx context.Context, q SeriesQuery) (seriesParts, *Response, error) {
+	parts, resp, err := fetchBreakdown[seriesAnswer](ctx, c, q.request())
+	if err != nil || q.To == (BoundaryReleaseID{}) {
+		return parts, resp, err
+	}
+	checker := newSumChecker(c)
+	for _, part := range parts {
+		a := part.Result
+		figures := ObservationQuery{
+			Measure:    q.Measure,
+			Geography:  a.Source.Geography.Type,
+			CodeYear:   a.Source.Geography.CodeYear,
+			Dimensions: make(map[string]string),
+		}
+		for dimension, member := range part.Members {
+			figures.Dimensions[dimension] = member.Code
+		}
+		for i, sum := range a.Series {
+			figures.Period = sum.Period
+			isPartial, err := checker.check(ctx, figures, a.Conversion.steps())
+			if err != nil {
+				return nil, nil, err
+			}
+			if isPartial(a.AreaCode, sum.InputAreaCount) {
+				a.Series[i].Status = "partial"
+			}
+		}
+	}
+	return parts, resp, nil
+}
+
 // addOlderSeries adds the periods of the sources that the server passed over.
 // The response is the first that had any figures, or nil.
 func (c *Client) addOlderSeries(
@@ -259,15 +297,19 @@ func (c *Client) addOlderSeries(
 	if err != nil {
 		return nil, nil, err
 	}
+	passedOver := q.sources().passedOver(sources)
+	for _, part := range parts { // on older codes, a name may mean other areas too
+		q.Place = cmp.Or(part.Result.AreaCode, q.Place)
+	}
 	asked := make(map[SourceGeography]bool)
-	for _, source := range q.sources().passedOver(sources) {
+	for _, source := range passedOver {
 		if asked[source.Geography] || !mayAddTo(parts, source) {
 			continue
 		}
 		asked[source.Geography] = true
 		q.Geography = source.Geography.Type
 		q.CodeYear = source.Geography.CodeYear
-		older, resp, err := fetchBreakdown[seriesAnswer](ctx, c, q.request())
+		older, resp, err := c.fetchSeries(ctx, q)
 		if err != nil && !hasNoSeries(err) {
 			return nil, nil, err
 		}
@@ -285,7 +327,7 @@ func (c *Client) sourcesOfParts(ctx context.Context, measure string, parts serie
 	refused := len(parts) == 0
 	for _, part := range parts {
 		sources = append(sources, part.Result.Measure.Sources...)
-		refused = refused || part.Err != nil
+		refused = refused || part.Err != nil || part.Result.Status == notComparable
 	}
 	if !refused {
 		return sources, nil
@@ -324,38 +366,50 @@ func mergeSeries(parts seriesParts, older Breakdown[seriesAnswer]) seriesParts {
 		parts[i].Err = nil
 	default:
 		have := &parts[i].Result
-		for _, o := range older.Result.Series {
-			if have.lacks(o.Period) {
-				have.Series = append(have.Series, older.Result.complete(o))
+		for _, figure := range older.Result.Series {
+			if have.lacks(figure.Period) {
+				figure.Observation = older.Result.complete(figure.Observation)
+				have.Series = append(have.Series, figure)
 			}
 		}
-		slices.SortFunc(have.Series, func(a, b Observation) int { return cmp.Compare(a.Period, b.Period) })
+		slices.SortFunc(have.Series, func(a, b seriesFigure) int { return cmp.Compare(a.Period, b.Period) })
 	}
 	return parts
 }
 
 type seriesAnswer struct {
 	figuresHead
-	Series                   []Observation
+	Series                   []seriesFigure
 	AreaCode, Status, Reason string
+	Conversion               conversionAnswer
+}
+
+// notComparable is the status of a series that no reviewed conversion gives.
+const notComparable = "not-comparable"
+
+type seriesFigure struct {
+	Observation
+	InputAreaCount int // of a converted sum
 }
 
 func (a seriesAnswer) lacks(period string) bool {
-	return !slices.ContainsFunc(a.Series, func(o Observation) bool { return o.Period == period })
+	return !slices.ContainsFunc(a.Series, func(f seriesFigure) bool { return f.Period == period })
 }
 
 func (a seriesAnswer) observations() ([]Observation, error) {
-	if a.Status == "not-comparable" {
+	if a.Status == notComparable {
 		return nil, errorf(ErrNotFound, "atlas: the series is not comparable: %s", plain.Text(a.Reason))
 	}
-	for i, o := range a.Series {
+	series := make([]Observation, len(a.Series))
+	for i, figure := range a.Series {
+		o := a.complete(figure.Observation)
 		o.AreaCode = cmp.Or(o.AreaCode, a.AreaCode) // a restated series names its area only once
-		a.Series[i] = a.complete(o)
-		if a.Status != "" { // it was converted from the source's areas
-			a.Series[i].CodeYear = 0
+		if a.Status != "" {                         // it was converted from the source's areas
+			o.CodeYear = 0
 		}
+		series[i] = o
 	}
-	return a.Series, nil
+	return series, nil
 }
 
 // Breakdown is the result for one of the series that a query matches.
@@ -471,8 +525,7 @@ type Comparison struct {
 func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Response, error) {
 	sources := sourceQuery{
 		measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.Period},
-	}.
-		at(q.Baseline).at(q.Place)
+	}.at(q.Baseline).at(q.Place)
 	return inOneRelease(ctx, func(ctx context.Context) (Comparison, *Response, error) {
 		var answer compareAnswer
 		resp, err := askEachSource(ctx, c, sources, func(source SourceGeography) (*Response, error) {
@@ -482,7 +535,7 @@ func (c *Client) Compare(ctx context.Context, q CompareQuery) (Comparison, *Resp
 				withArea("comparisonPlace", placeQuery{sourceQuery: sources, text: q.Place})
 			return c.call(ctx, r, &answer)
 		})
-		return answer.comparison(), resp, err
+		return answer.comparison(), resp, c.explainMissing(ctx, err, sources, q.Baseline, q.Place)
 	})
 }
 

@@ -177,8 +177,8 @@ func (c *Client) JoinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTabl
 
 func (c *Client) joinTable(ctx context.Context, id MapID, q JoinQuery) (JoinTable, *Response, error) {
 	send := func(q JoinQuery) (JoinTable, *Response, error) {
-		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).with("period",
-			q.Period)
+		r := id.route("/join/{measure}", q.Measure).withSeries(q.Geography, q.CodeYear, q.Dimensions).
+			with("period", q.Period)
 		table, resp, err := fetch[JoinTable](ctx, c, r)
 		if err == nil && len(table.Values) == 0 { // the server leaves categories out
 			return JoinTable{}, resp, errorf(ErrNotCovered, "atlas: %q has no numbers for this map; "+
@@ -231,7 +231,7 @@ func (q JoinQuery) settle(m Measure, id MapID) (JoinQuery, error) {
 		source = sources[i]
 	}
 	q.CodeYear = source.Geography.CodeYear
-	q.Period = cmp.Or(orServerDefault(q.Period), source.Periods[len(source.Periods)-1])
+	q.Period = cmp.Or(orServerDefault(q.Period), source.lastPeriod())
 	return q, nil
 }
 

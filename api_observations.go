@@ -7,6 +7,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
 // Observation is the figure for one area and period. An area without a figure
@@ -20,7 +22,7 @@ type Observation struct {
 	Value          float64   `json:"value"`              // 0 and meaningless if Category is set
 	Category       string    `json:"category,omitempty"` // in place of Value, for a categorical measure
 	Unit           string    `json:"unit,omitempty"`     // of Value
-	Status         string    `json:"status"`             // "observed" or "derived"
+	Status         string    `json:"status"`             // "observed", "derived", or "partial" for a sum with gaps
 	Interval       *Interval `json:"confidenceInterval,omitempty"`
 }
 
@@ -87,7 +89,8 @@ type ObservationQuery struct {
 // series or periods at once, see package table.
 //
 // Where the nations have sources of their own, it reads one after another, and
-// [Latest] is the newest period of each.
+// [Latest] is the newest period of each. A Place with no figure gives no rows,
+// and one that is not an area of the table's geography gives [ErrNotFound].
 func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2[Observation, error] {
 	return sequence(func(yield func(Observation) bool) error {
 		if !slices.Contains([]Via{ViaCheapest, ViaPages, ViaExport}, q.Via) {
@@ -113,8 +116,22 @@ func (c *Client) Observations(ctx context.Context, q ObservationQuery) iter.Seq2
 				err = t.read(ctx)
 			}
 		}
+		if err == nil && q.Place != "" && t.paged.Rows == 0 {
+			return c.checkArea(ctx, head.Source.Geography.Type, q.Place)
+		}
 		return err
 	})
+}
+
+// checkArea is for an empty table, which the server also gives for a misspelt code.
+func (c *Client) checkArea(ctx context.Context, geography, place string) error {
+	switch exists, err := c.exists(ctx, geography, place); {
+	case exists, isUnanswerable(err): // a server need not list a geography's areas
+		return nil
+	case err != nil:
+		return err
+	}
+	return errorf(ErrNotFound, "atlas: there is no %s %.100q", plain.Text(geography), hidePostcodes(place, ""))
 }
 
 func (q ObservationQuery) sources() sourceQuery {
@@ -226,10 +243,15 @@ type Change struct {
 }
 
 // Changes lists the areas that have a figure in both periods, by how it
-// changed. Both are of one source. It costs 1 token for 500 areas.
+// changed. Both are of one source, so there is no change to a period that is
+// alone on its area codes. It costs 1 token for 500 areas.
 func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, error] {
 	sources := sourceQuery{
-		measure: q.Measure, geography: q.Geography, codeYear: q.CodeYear, periods: []string{q.StartPeriod, q.EndPeriod},
+		measure:   q.Measure,
+		geography: q.Geography,
+		codeYear:  q.CodeYear,
+		periods:   []string{q.StartPeriod, q.EndPeriod},
+		upToDate:  orServerDefault(q.EndPeriod) == "",
 	}.at(q.Place)
 	return sequence(func(yield func(Change) bool) error {
 		if q.StartPeriod == Latest {
@@ -249,7 +271,7 @@ func (c *Client) Changes(ctx context.Context, q ChangeQuery) iter.Seq2[Change, e
 			err = head.checkWhole(sources)
 		}
 		if err != nil {
-			return err
+			return c.explainMissing(ctx, err, sources, q.Place)
 		}
 		return yieldRecords(ctx, p, func(row Change) bool {
 			row.Start = head.complete(row.Start)

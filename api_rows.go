@@ -399,10 +399,9 @@ func (c *Client) ConvertCounts(ctx context.Context, q CountQuery) (ConvertedCoun
 
 func rejectCounts(rows []RejectedRow) (ConvertedCounts, error) {
 	first := rows[0]
-	return ConvertedCounts{
-			Rejected: rows,
-		}, invalidf("atlas: nothing was converted: row %d, %.100q, is rejected as %q", first.Row, first.Area,
-			first.Reason)
+	err := invalidf("atlas: nothing was converted: row %d, %.100q, is rejected as %q",
+		first.Row, first.Area, first.Reason)
+	return ConvertedCounts{Rejected: rows}, err
 }
 
 func notCounts(rows []AreaRow) (rejected []RejectedRow) {

@@ -3,8 +3,10 @@ package atlas
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -201,9 +203,8 @@ func publishedAreas(areas []Place, sources []Source) []Place {
 		}
 		areas = keep(areas, func(p Place) bool { return p.Geography == best.Geography })
 		for _, s := range published {
-			if current := keep(areas, func(p Place) bool {
-				return p.existedIn(s.Geography.CodeYear)
-			}); len(current) > 0 {
+			current := keep(areas, func(p Place) bool { return p.existedIn(s.Geography.CodeYear) })
+			if len(current) > 0 {
 				return current
 			}
 		}
@@ -259,6 +260,43 @@ func (r request) withArea(name string, q placeQuery) request {
 		}
 		return r.with(name, id.code).with("geography", id.geography), nil
 	})
+}
+
+// exists reports whether the server knows a place, in a geography if one is given.
+func (c *Client) exists(ctx context.Context, geography, place string) (bool, error) {
+	id, err := c.identify(ctx, placeQuery{sourceQuery: sourceQuery{geography: geography}, text: place})
+	if err != nil {
+		return false, err
+	}
+	found, _, err := c.FindPlaces(ctx, PlaceQuery{Text: id.code, Geography: cmp.Or(id.geography, geography)})
+	return slices.ContainsFunc(found, func(p Place) bool { return p.Match != "prefix" }), err
+}
+
+// explainMissing makes a 404 match [ErrNotCovered] if the sources and the places
+// all exist. The server says the same of an area with no figure as of a misspelt code.
+func (c *Client) explainMissing(ctx context.Context, failure error, q sourceQuery, places ...string) error {
+	refusal, ok := errors.AsType[*Error](failure)
+	if !ok || refusal.Status != http.StatusNotFound || refusal.Code != "" || slices.Contains(places, "") {
+		return failure
+	}
+	sources, err := c.sources(ctx, q)
+	exist := len(sources) > 0
+	for _, place := range places {
+		if exist && err == nil {
+			exist, err = c.exists(ctx, q.geography, place)
+		}
+	}
+	if err != nil && !isUnanswerable(err) {
+		return err
+	}
+	explained := *refusal
+	explained.uncovered = exist && err == nil
+	return &explained
+}
+
+// isUnanswerable reports whether a query failed for what it asked, and not on the way.
+func isUnanswerable(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrInvalidInput) || errors.Is(err, ErrAmbiguous)
 }
 
 // Postcode is a postcode with the areas that it lies in.

@@ -156,6 +156,7 @@ type sourceQuery struct {
 	codeYear  int
 	dataset   string
 	periods   []string // a source must have them all
+	upToDate  bool     // no other source may have a later period for its countries
 }
 
 // at narrows the query to the geography of a place, if that is a reference.
@@ -194,10 +195,26 @@ func (q sourceQuery) passedOver(sources []Source) []Source {
 		return nil
 	}
 	return keep(q.filter(sources), func(s Source) bool {
-		return slices.ContainsFunc(sources, func(other Source) bool {
-			return other.Geography.Type == s.Geography.Type && other.Geography.CodeYear > s.Geography.CodeYear
-		})
+		rivals := keep(sources, func(other Source) bool { return other.Geography.Type == s.Geography.Type })
+		hasNewerCodes := func(other Source) bool { return other.Geography.CodeYear > s.Geography.CodeYear }
+		outlasts := func(other Source) bool {
+			return other.lastPeriod() > s.lastPeriod() && !other.Coverage.isApartFrom(s.Coverage)
+		}
+		return slices.ContainsFunc(rivals, hasNewerCodes) && !(q.upToDate && slices.ContainsFunc(rivals, outlasts))
 	})
+}
+
+func (s Source) lastPeriod() string {
+	if len(s.Periods) == 0 {
+		return ""
+	}
+	return s.Periods[len(s.Periods)-1]
+}
+
+// isApartFrom reports whether the two are known to have no country in common.
+func (c Coverage) isApartFrom(other Coverage) bool {
+	isShared := func(country string) bool { return slices.Contains(other.Countries, country) }
+	return len(c.Countries) > 0 && len(other.Countries) > 0 && !slices.ContainsFunc(c.Countries, isShared)
 }
 
 // askEachSource puts a question to the source that the server picks and, if it
@@ -214,7 +231,12 @@ func askEachSource[T any](
 	if err != nil && !isRefusal(err) {
 		return first, err
 	}
+	asked := make(map[SourceGeography]bool) // each series of the measure lists its own
 	for _, s := range q.passedOver(m.Sources) {
+		if asked[s.Geography] {
+			continue
+		}
+		asked[s.Geography] = true
 		if answer, err := ask(s.Geography); !isRefusal(err) {
 			return answer, err
 		}
@@ -225,13 +247,11 @@ func askEachSource[T any](
 // elsewhere returns the sources of the same geography that cover only other
 // nations than one source does, and than each other.
 func elsewhere(source Source, sources []Source) (others []Source) {
-	covered := source.Coverage.Countries
+	covered := source.Coverage
 	for _, s := range sources {
-		overlaps := slices.ContainsFunc(s.Coverage.Countries,
-			func(c string) bool { return slices.Contains(covered, c) })
-		if s.Geography.Type == source.Geography.Type && len(covered) > 0 && len(s.Coverage.Countries) > 0 && !overlaps {
+		if s.Geography.Type == source.Geography.Type && s.Coverage.isApartFrom(covered) {
 			others = append(others, s)
-			covered = slices.Concat(covered, s.Coverage.Countries)
+			covered.Countries = slices.Concat(covered.Countries, s.Coverage.Countries)
 		}
 	}
 	return others

@@ -64,7 +64,8 @@ var (
 	ErrAmbiguous = errors.New("ambiguous query")
 	// ErrNotCovered means that a place exists but the data has nothing for it:
 	// a measure has no figure there, or a postcode is not served or lies in none
-	// of the areas. From the server it is a 422 or a 451.
+	// of the areas. Where the server says so with a 404, the error also matches
+	// [ErrNotFound].
 	ErrNotCovered = errors.New("not covered")
 )
 
@@ -86,8 +87,9 @@ type Error struct {
 	RequestID  string
 	Release    string
 
-	limited bool
-	cause   error
+	limited   bool
+	uncovered bool // it is a 404 for an area that exists
+	cause     error
 }
 
 func (e *Error) Error() string {
@@ -120,6 +122,8 @@ func (e *Error) Is(target error) bool {
 			e.Status == http.StatusRequestURITooLong
 	case ErrAmbiguous: // some of these problems have a title and no code
 		return strings.HasPrefix(e.Code, "ambiguous_") || strings.HasPrefix(e.Title, "Ambiguous ")
+	case ErrNotCovered:
+		return e.uncovered || e.kind() == ErrNotCovered
 	}
 	return target != nil && target == e.kind()
 }

@@ -110,9 +110,6 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 		}
 	}
 	if codeYears == nil {
-		if err := checkPlace(ctx, c, q); err != nil {
-			return err
-		}
 		a.Say("no figure is published for this query")
 	} else {
 		a.Say("the %s codes are those of %s", q.Geography, strings.Join(codeYears, " and "))
@@ -124,6 +121,9 @@ func (a *app) data(ctx context.Context, c *atlas.Client, q atlas.ObservationQuer
 func explainQuery(ctx context.Context, c *atlas.Client, q atlas.ObservationQuery, failure error) error {
 	mistakes := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}
 	problem, ok := errors.AsType[*atlas.Error](failure)
+	if !ok && q.Place != "" && errors.Is(failure, atlas.ErrNotFound) { // the client found no such area
+		return cmp.Or(checkPlace(ctx, c, q), usageError(failure))
+	}
 	if !ok || errors.Is(failure, atlas.ErrReleaseChanged) || !slices.Contains(mistakes, problem.Status) {
 		return failure
 	}

@@ -564,3 +564,101 @@ func TestASeriesThatSharesItsFileIsDownloadedAlone(t *testing.T) {
 	last := want[len(want)-1]
 	assert.Subset(t, rows[len(want)], []string{"ethnicity-indian", last.AreaCode, fmt.Sprint(last.Value)})
 }
+
+func TestTheLatestChangeIsNeverAnOlderOne(t *testing.T) {
+	t.Parallel()
+	srv := serviceMock(t)
+	// The election of 2024 is alone on its codes, so no change ends there.
+	for _, q := range []atlas.ChangeQuery{
+		{Measure: "valid-votes"},
+		{Measure: "valid-votes", StartPeriod: "2015", EndPeriod: atlas.Latest},
+		{Measure: "turnout", Geography: "ward"},
+	} {
+		before := srv.Spent()
+		_, err := collect(clientOf(t, srv).Changes(t.Context(), q))
+		assert.Error(t, err, q)
+		assert.Equal(t, 2, srv.Spent()-before, q)
+	}
+	for end, q := range map[string]atlas.ChangeQuery{
+		"2019": {Measure: "valid-votes", EndPeriod: "2019"},
+		"2021": {Measure: "unemployment-rate", StartPeriod: "2010"}, // the older codes have the latest period too
+	} {
+		assert.Equal(t, end, allRows(t, clientOf(t, srv).Changes(t.Context(), q))[0].End.Period)
+	}
+}
+
+func TestASourceIsAskedOnceHoweverManySeriesItHas(t *testing.T) {
+	t.Parallel()
+	srv := serviceMock(t)
+	_, _, err := clientOf(t, srv).Compare(t.Context(), atlas.CompareQuery{
+		Measure: "party-vote-share", Dimensions: map[string]string{"party": "lab"},
+		Baseline: cambridge, Place: "E14999999", Geography: "constituency",
+	})
+	require.ErrorIs(t, err, atlas.ErrNotFound)
+	years := slices.DeleteFunc(loggedParameter(srv, "codeYear"), func(year string) bool { return year == "" })
+	assert.Equal(t, []string{"2019"}, years)
+}
+
+func TestAnAreaWithNoFigureIsToldFromOneThatDoesNotExist(t *testing.T) {
+	t.Parallel()
+	const measure, belfast, nowhere = "unemployment-rate", "N09000003", "E06999999"
+	c, ctx := clientOf(t, serviceMock(t)), t.Context()
+	for name, call := range map[string]func(measure, place string) error{
+		"Series": func(measure, place string) error {
+			return errorOf(c.Series(ctx, atlas.SeriesQuery{Measure: measure, Place: place}))
+		},
+		"Changes": func(measure, place string) error {
+			return lastError(collect(c.Changes(ctx, atlas.ChangeQuery{Measure: measure, Place: place})))
+		},
+		"Compare": func(measure, place string) error {
+			return errorOf(c.Compare(ctx, atlas.CompareQuery{Measure: measure, Baseline: york, Place: place}))
+		},
+	} {
+		assert.ErrorIs(t, call(measure, belfast), atlas.ErrNotCovered, name)
+		assert.ErrorIs(t, call(measure, "localAuthority/"+belfast), atlas.ErrNotCovered, name)
+		for _, err := range []error{call(measure, nowhere), call("no-such-measure", belfast)} {
+			assert.ErrorIs(t, err, atlas.ErrNotFound, name)
+			assert.NotErrorIs(t, err, atlas.ErrNotCovered, name)
+		}
+	}
+
+	assert.Empty(t, allRows(t, c.Observations(ctx, atlas.ObservationQuery{Measure: measure, Place: belfast})))
+	for _, q := range []atlas.ObservationQuery{
+		{Measure: measure, Place: nowhere},
+		{Measure: "population", Geography: "ward", Place: manchester},
+	} {
+		assert.ErrorIs(t, lastError(collect(c.Observations(ctx, q))), atlas.ErrNotFound, q)
+	}
+}
+
+func TestOlderSourcesAreAskedForTheAreaThatANameMeant(t *testing.T) {
+	t.Parallel()
+	srv := serviceMock(t)
+	_, _, err := clientOf(t, srv).Series(t.Context(), atlas.SeriesQuery{Measure: "unemployment-rate", Place: "York"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"York", york}, loggedParameter(srv, "place"))
+}
+
+func TestAConvertedSeriesMarksItsPartialSums(t *testing.T) {
+	t.Parallel()
+	srv, ctx := serviceMock(t), t.Context()
+	statuses := func(place string) (all []string) {
+		parts, _, err := clientOf(t, srv).SeriesBreakdown(ctx, atlas.SeriesQuery{
+			Measure: "usual-residents", Geography: "lsoa", Place: place,
+			Dimensions: map[string]string{"residence-type": "total,household"},
+			To:         atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
+		})
+		require.NoError(t, err)
+		for _, part := range parts {
+			all = append(all, part.Members["residence-type"].Code+" "+part.Result[0].Status)
+		}
+		return all
+	}
+	require.NoError(t, srv.LoadFixtures(mockserver.Fixtures{Observations: []mockserver.ObservationFixture{{
+		Measure: "usual-residents", Dimensions: map[string]string{"residence-type": "household"},
+		Geography: "lsoa", Period: "2021", Missing: []string{"E01000001"},
+	}}}))
+	assert.ElementsMatch(t, []string{"total derived", "household partial"}, statuses("E06000001"))
+	assert.Equal(t, 3, srv.Spent(), "the crosswalk is read once")
+	assert.ElementsMatch(t, []string{"total derived", "household derived"}, statuses(york))
+}

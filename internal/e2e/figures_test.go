@@ -176,3 +176,30 @@ func TestASeriesOnAnotherRelease(t *testing.T) {
 	require.ErrorIs(t, err, atlas.ErrNotFound)
 	assert.ErrorContains(t, err, "No reviewed conversion")
 }
+
+func TestAConvertedSeriesComesFromTheSourceThatWasReviewed(t *testing.T) {
+	const sources = `"sources":[
+		{"sourceGeography":{"type":"ward","codeYear":2024},"periods":["2024"]},
+		{"sourceGeography":{"type":"ward","codeYear":2019},"periods":["2019"]}]`
+	c := stubClient(t, func(w http.ResponseWriter, req *http.Request) {
+		switch {
+		case req.URL.Path == "/v1/measures/votes":
+			writePage(w, `{`+sources+`}`, "")
+		case req.URL.Path == "/v1/lookups":
+			writePage(w, `{"lookups":[]}`, "")
+		case req.URL.Path == "/v1/crosswalks/wards/records":
+			writePage(w, `[{"source":{"code":"E05000001"},"targets":[{"code":"E06000001"}]}]`, "")
+		case req.URL.Query().Get("codeYear") == "2019":
+			writePage(w, `{"status":"available","areaCode":"E06000001","conversion":{"id":"wards"},
+				"series":[{"period":"2019","value":7,"inputAreaCount":1}]}`, "")
+		default:
+			writePage(w, `{"status":"not-comparable","areaCode":"E06000001"}`, "")
+		}
+	})
+	series, _, err := c.Series(t.Context(), atlas.SeriesQuery{
+		Measure: "votes", Place: "E06000001",
+		To: atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []atlas.Observation{{AreaCode: "E06000001", Period: "2019", Value: 7}}, series)
+}

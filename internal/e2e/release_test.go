@@ -65,6 +65,12 @@ var callsOfSeveralRequests = map[string]func(context.Context, *atlas.Client) err
 	"Series": func(ctx context.Context, c *atlas.Client) error {
 		return errorOf(c.Series(ctx, atlas.SeriesQuery{Measure: "unemployment-rate", Place: "E07000004"}))
 	},
+	"Series of sums": func(ctx context.Context, c *atlas.Client) error {
+		return errorOf(c.Series(ctx, atlas.SeriesQuery{
+			Measure: "usual-residents", Geography: "lsoa", Place: york,
+			To: atlas.BoundaryReleaseID{Geography: "localAuthority", BoundaryRelease: "2023-05-uk-bgc-v2"},
+		}))
+	},
 	"Compare": func(ctx context.Context, c *atlas.Client) error {
 		return errorOf(c.Compare(ctx, atlas.CompareQuery{
 			Measure: "unemployment-rate", Baseline: "E07000004", Place: york,
