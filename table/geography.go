@@ -128,20 +128,3 @@ func (p *Plan) countriesOf(year int) (all countries) {
 	}
 	return all
 }
-
-const estimatesNote = "The areas do not nest, so the sums are estimates."
-
-func (p *Plan) noteConversion(c *conversion, from origin) {
-	var steps []string
-	for _, x := range c.chain {
-		steps = append(steps, strings.Join(x.loaded, " and "))
-	}
-	p.notef("The figures are added up by the crosswalk %s.", strings.Join(steps, ", then "))
-	if c.estimates() {
-		p.notef(estimatesNote)
-	}
-	if c.lost > 0 {
-		p.notef("No crosswalk carries %d of the %s codes of %d. A figure for any of them cannot be converted.",
-			c.lost, from.geography, from.year)
-	}
-}

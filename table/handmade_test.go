@@ -40,6 +40,12 @@ var handmadeLookups = map[string]string{
 // it is worth fetching. A first page has one row.
 func handmade(t *testing.T, young, old [4]int, tables map[string]string) *atlas.Client {
 	t.Helper()
+	return handmadeWith(t, young, old, tables, make(map[string]string))
+}
+
+// handmadeWith is handmade with further answers, by path.
+func handmadeWith(t *testing.T, young, old [4]int, tables, answers map[string]string) *atlas.Client {
+	t.Helper()
 	values, columns := map[string][4]int{"young": young, "old": old}, `["residents-old","residents-young"]`
 	var records, series, exports, lookups []string
 	for i := range young {
@@ -47,7 +53,7 @@ func handmade(t *testing.T, young, old [4]int, tables map[string]string) *atlas.
 	}
 	body := `{"period":"2021","measures":` + columns + `,"records":[` + strings.Join(records, ",") + `]`
 	hash := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(body+"}")))
-	answers := map[string]string{"/v1/exports/e": body + `,"contentHash":"` + hash + "\"}\n"}
+	answers["/v1/exports/e"] = body + `,"contentHash":"` + hash + "\"}\n"
 
 	const source = `"datasetId":"census","sourceGeography":{"type":"ward","codeYear":2023},"periods":["2021"]`
 	for _, age := range []string{"young", "old"} {
@@ -197,4 +203,17 @@ func TestPlaces(t *testing.T) {
 	plan, rows := read(t, c, q)
 	assert.Equal(t, "W1 Leeds 4; W3 Castle 300", figures(rows))
 	assert.Contains(t, plan.Notes[0], "localAuthority/Leeds")
+}
+
+func TestAnAreaLiesInALocationByAllOfItsMembers(t *testing.T) {
+	c := handmade(t, youngByWard, [4]int{}, map[string]string{
+		"areas-ward-2023-05-uk": "code,name,aliases\nW1,Split,\nW2,Edge,\n",
+		"named-location-members": "locationId,label,memberGeography,memberCode\n" +
+			"pair,Pair,localAuthority,L1\npair,Pair,localAuthority,L2\n",
+		"crosswalk-ward-2023-05-uk-to-local-authority-2023-05-uk-area-overlap": crosswalkHeader +
+			"W1,L1,,0.3\nW1,L2,,0.3\nW1,L3,,0.4\nW2,L1,,0.2\nW2,L2,,0.2\nW2,L3,,0.6\n",
+	})
+	codes, err := table.FindPlaces(t.Context(), c, "ward", 2023, []string{"location/pair"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"W1"}, codes)
 }

@@ -178,7 +178,7 @@ func (f *finder) inParents(
 	for code, links := range c.links {
 		if c.reasons[code] != "" {
 			mayLackSome = mayLackSome || slices.ContainsFunc(links, isPicked)
-		} else if isPicked(slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(a.weight, b.weight) })) {
+		} else if liesMostlyIn(picked, links) {
 			codes = append(codes, code)
 		}
 	}
@@ -187,6 +187,19 @@ func (f *finder) inParents(
 			geography, c.lost, own.release)
 	}
 	return codes, err
+}
+
+// liesMostlyIn reports whether some parents together hold more of an area than any other does.
+func liesMostlyIn(parents []string, links []link) bool {
+	var shares []link
+	for _, l := range links {
+		if slices.Contains(parents, l.target) {
+			l.target = parents[0]
+		}
+		shares = addLink(shares, l.target, l.weight)
+	}
+	largest := slices.MaxFunc(shares, func(a, b link) int { return cmp.Compare(a.weight, b.weight) })
+	return slices.Contains(parents, largest.target)
 }
 
 // inLocation returns the areas in the named location with an id or label.

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	atlas "github.com/atlasgo/atlas-go"
-	"github.com/atlasgo/atlas-go/internal/plain"
 )
 
 // A Plan says what a table holds and what reading it will cost. It can be read
@@ -81,6 +80,7 @@ func NewPlan(ctx context.Context, c *atlas.Client, q Query) (*Plan, error) {
 		if err := p.findPlaces(ctx, r, q.Places); err != nil {
 			return nil, err
 		}
+		p.notePlaces()
 	}
 	for _, year := range slices.Sorted(maps.Keys(p.areas)) {
 		if a := p.areas[year]; a.isPending() {
@@ -98,10 +98,6 @@ func (p *Plan) addFile(ctx context.Context, f atlas.File, purpose string) {
 }
 
 func (p *Plan) keeps(code string) bool { return p.places == nil || p.places[code] }
-
-func (p *Plan) notef(format string, args ...any) {
-	p.Notes = appendNew(p.Notes, plain.Text(fmt.Sprintf(format, args...)))
-}
 
 func appendNew[T comparable](list []T, values ...T) []T {
 	for _, value := range values {

@@ -16,6 +16,7 @@ type seriesSource struct {
 	id      datafile.Series
 	source  atlas.Source
 	periods []string
+	yielded []string // wanted periods that it has too, but that come from newer codes
 
 	method readMethod
 	export atlas.Export // the likeliest, unless the method is byPages
@@ -24,6 +25,11 @@ type seriesSource struct {
 func (src *seriesSource) codeYear() int { return src.source.Geography.CodeYear }
 
 func (src *seriesSource) countries() countries { return src.source.Coverage.Countries }
+
+// replaces reports whether it has a period for the same ground as another source.
+func (src *seriesSource) replaces(other *seriesSource, period string) bool {
+	return slices.Contains(src.periods, period) && src.countries().mayOverlap(other.countries())
+}
 
 // selectSeries sets the plan's geography, series and sources, and returns the measures.
 func (p *Plan) selectSeries(catalogue []atlas.Measure) (measures []atlas.Measure, err error) {
@@ -110,11 +116,13 @@ func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted periodCh
 	newestFirst := func(a, b atlas.Source) int { return b.Geography.CodeYear - a.Geography.CodeYear }
 	for _, source := range slices.SortedStableFunc(slices.Values(s.Sources), newestFirst) {
 		src := &seriesSource{series: series, id: id, source: source}
-		src.periods = slices.DeleteFunc(wanted.of(source), func(period string) bool {
-			return slices.ContainsFunc(taken, func(other *seriesSource) bool {
-				return slices.Contains(other.periods, period) && other.countries().mayOverlap(src.countries())
-			})
-		})
+		for _, period := range wanted.of(source) {
+			if slices.ContainsFunc(taken, func(newer *seriesSource) bool { return newer.replaces(src, period) }) {
+				src.yielded = append(src.yielded, period)
+			} else {
+				src.periods = append(src.periods, period)
+			}
+		}
 		if len(src.periods) > 0 {
 			taken = append(taken, src)
 			series.Periods = appendNew(series.Periods, src.periods...)
@@ -128,52 +136,6 @@ func (p *Plan) addSeries(m atlas.Measure, s atlas.MeasureSeries, wanted periodCh
 	p.Series = append(p.Series, series)
 	p.sources = append(p.sources, taken...)
 	p.noteCountries(m, s.Sources, taken)
-}
-
-// noteCountries names those that a series has, but not in the table's periods or codes.
-func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*seriesSource) {
-	var missing countries
-	for _, source := range sources {
-		missing = appendNew(missing, source.Coverage.Countries...)
-	}
-	for _, src := range taken {
-		missing = missing.without(src.countries())
-	}
-	for _, country := range missing {
-		p.notef("%s is not in the table, though %s has it in other periods or code years.",
-			cmp.Or(countryNames[country], country), m.ID)
-	}
-}
-
-// noteMembers says where the selected members are not simply those asked for.
-func (p *Plan) noteMembers(m atlas.Measure, selected []atlas.MeasureSeries, members map[string][]string) {
-	var alternatives []string
-	for _, d := range m.Dimensions {
-		isSelected := func(member string) bool {
-			return slices.ContainsFunc(selected, func(s atlas.MeasureSeries) bool {
-				return s.Dimensions[d.ID] == member
-			})
-		}
-		if members[d.ID] != nil && isSelected("") {
-			alternatives = append(alternatives, d.ID)
-		}
-		var totals []string
-		for _, member := range d.Members {
-			isTotal := member.Code == d.Total ||
-				slices.ContainsFunc(d.Members, func(child atlas.Member) bool { return child.Parent == member.Code })
-			if isTotal && !isSelected(member.Code) {
-				totals = append(totals, member.Code)
-			}
-		}
-		if totals != nil && slices.Contains(members[d.ID], atlas.AllMembers) {
-			p.notef("%s=* leaves out totals, so that a sum counts nothing twice. Name any that you want: %s.",
-				d.ID, strings.Join(totals, ", "))
-		}
-	}
-	if alternatives != nil {
-		p.notef("%s is published by each of %s separately. Sum the rows of only one of them.",
-			m.ID, strings.Join(alternatives, " and "))
-	}
 }
 
 // nameSeries names each series by its members, and by their dimensions too if

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -175,4 +176,33 @@ func TestPlacesOfTheService(t *testing.T) {
 		assert.Len(t, codes, 296)
 		assert.Contains(t, codes, sheffield)
 	}
+}
+
+func notesOf(t *testing.T, q table.Query) string {
+	t.Helper()
+	plan, err := table.NewPlan(t.Context(), serviceClient(t), q)
+	require.NoError(t, err)
+	return strings.Join(plan.Notes, "\n")
+}
+
+func TestANoteSaysWhatThePlacesLack(t *testing.T) {
+	q := table.Query{Measures: []string{"band-d-council-tax"}, Places: []string{"York", "N09000003"}}
+	assert.Contains(t, notesOf(t, q), "band-d-council-tax has no figures for Northern Ireland")
+	q.Places = q.Places[:1]
+	assert.Empty(t, notesOf(t, q))
+
+	// This council was abolished in 2020, but the older source has it until 2021.
+	q = table.Query{Measures: []string{"unemployment-rate"}, Periods: []string{"all"}, Places: []string{"E07000004"}}
+	assert.Contains(t, notesOf(t, q), "2020, 2021 on newer codes, which lack E07000004. The code year 2019 has")
+	q.Places = []string{"York"}
+	assert.NotContains(t, notesOf(t, q), "which lack")
+}
+
+func TestWithNoOneToTellANoteSaysWhatAConversionLeavesOut(t *testing.T) {
+	q := converting("population", "localAuthority", "region")
+	notes := notesOf(t, q)
+	assert.Contains(t, notes, "is left out")
+	assert.Contains(t, notes, "65 of the localAuthority areas lie in no region")
+	q.OnOmit = func(table.Omission) {}
+	assert.NotContains(t, notesOf(t, q), "left out")
 }

@@ -53,13 +53,17 @@ func (p *Plan) WriteSVG(ctx context.Context, w io.Writer, opts MapOptions) (MapR
 	}
 
 	picture := p.emptyMap()
-	undrawn, err := outlines.Each(ctx, slices.Collect(maps.Keys(figures)), func(o outline.Outline) error {
+	undrawn := maps.Clone(figures)
+	_, err = outlines.Each(ctx, slices.Collect(maps.Keys(figures)), func(o outline.Outline) error {
 		if !p.keeps(o.Code) {
 			return nil
 		}
 		shape, err := svgmap.ParseShape(o.Geometry)
-		area := svgmap.Area{Name: cmp.Or(o.Name, o.Code), Shape: shape, Figure: figures[o.Code]}
-		picture.Areas = append(picture.Areas, area)
+		if len(shape) > 0 { // an area can be too small for the detail
+			area := svgmap.Area{Name: cmp.Or(o.Name, o.Code), Shape: shape, Figure: figures[o.Code]}
+			picture.Areas = append(picture.Areas, area)
+			delete(undrawn, o.Code)
+		}
 		return err
 	})
 	if err != nil {
@@ -75,7 +79,8 @@ func (p *Plan) WriteSVG(ctx context.Context, w io.Writer, opts MapOptions) (MapR
 	}
 	credits := slices.Concat(credit.Lines(p.Attribution), outlines.Credits)
 	picture.Notes = append(picture.Notes, credits...)
-	return MapReport{Areas: len(picture.Areas), Undrawn: undrawn, Credits: credits}, picture.Write(w)
+	report := MapReport{Areas: len(picture.Areas), Undrawn: slices.Sorted(maps.Keys(undrawn)), Credits: credits}
+	return report, picture.Write(w)
 }
 
 func (p *Plan) checkMappable() error {

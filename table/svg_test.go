@@ -3,6 +3,9 @@
 package table_test
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -49,4 +52,21 @@ func TestAMapOfPlacesShowsOnlyThem(t *testing.T) {
 	q := table.Query{Measures: []string{"population-density"}, Places: []string{"Greater Manchester"}}
 	_, report := drawMap(t, q, table.MapOptions{})
 	assert.Equal(t, 10, report.Areas)
+}
+
+func TestAFigureWhoseOutlineIsEmptyIsNotCountedAsDrawn(t *testing.T) {
+	const outlines = `{"features":[{"properties":{"code":"W1"},"geometry":null},{"properties":{"code":"W2"},
+		"geometry":{"type":"Polygon","coordinates":[[[-3,52],[-1,52],[-1,53],[-3,52]]]}}]}`
+	c := handmadeWith(t, youngByWard, [4]int{}, handmadeLookups, map[string]string{
+		"/v1/outlines": outlines,
+		"/v1/map-resources/ward/2023-05-uk": fmt.Sprintf(`{"features":[{"tier":"medium","format":"geojson",
+			"href":"/v1/outlines","bytes":%d,"contentHash":"sha256:%x"}]}`,
+			len(outlines), sha256.Sum256([]byte(outlines))),
+	})
+	plan, err := table.NewPlan(t.Context(), c, youngPeople())
+	require.NoError(t, err)
+	report, err := plan.WriteSVG(t.Context(), io.Discard, table.MapOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, 1, report.Areas)
+	assert.Equal(t, []string{"W1", "W3", "W4"}, report.Undrawn)
 }

@@ -40,7 +40,8 @@ type Query struct {
 	// KeepPartial keeps the sums that lack some areas, with the status [Partial].
 	KeepPartial bool
 	// OnOmit, if set, is told of each figure that a conversion leaves out, as
-	// the table is read. Pass that on to whoever reads the table.
+	// the table is read. Pass that on to whoever reads the table. Without it,
+	// [Plan.Notes] says only what kinds are left out.
 	OnOmit func(Omission)
 
 	// FilesOnly rules out the data route, which a mirror does not have.

@@ -13,23 +13,9 @@ type Shape [][]point
 // A point is in radii of the Earth, east and south of the middle of the UK.
 type point struct{ x, y float32 }
 
-// ParseShape projects a GeoJSON geometry. Only polygons have a shape.
+// ParseShape projects a GeoJSON geometry. Only polygons have a shape, alone or in a collection.
 func ParseShape(geometry json.RawMessage) (shape Shape, err error) {
-	if len(geometry) == 0 {
-		return nil, nil
-	}
-	var g struct {
-		Type        string
-		Coordinates json.RawMessage
-	}
-	polygons := make([][][][2]float64, 1)
-	err = json.Unmarshal(geometry, &g)
-	switch g.Type {
-	case "Polygon":
-		err = json.Unmarshal(g.Coordinates, &polygons[0])
-	case "MultiPolygon":
-		err = json.Unmarshal(g.Coordinates, &polygons)
-	}
+	polygons, err := polygonsOf(geometry)
 	if err != nil {
 		return nil, fmt.Errorf("reading an outline: %w", err)
 	}
@@ -43,6 +29,37 @@ func ParseShape(geometry json.RawMessage) (shape Shape, err error) {
 		}
 	}
 	return shape, nil
+}
+
+// A polygon is rings of longitudes and latitudes.
+type polygon [][][2]float64
+
+func polygonsOf(geometry json.RawMessage) (polygons []polygon, err error) {
+	if len(geometry) == 0 {
+		return nil, nil
+	}
+	var g struct {
+		Type        string
+		Coordinates json.RawMessage
+		Geometries  []json.RawMessage
+	}
+	err = json.Unmarshal(geometry, &g)
+	switch g.Type {
+	case "Polygon":
+		polygons = make([]polygon, 1)
+		err = json.Unmarshal(g.Coordinates, &polygons[0])
+	case "MultiPolygon":
+		err = json.Unmarshal(g.Coordinates, &polygons)
+	case "GeometryCollection":
+		for _, part := range g.Geometries {
+			more, err := polygonsOf(part)
+			if err != nil {
+				return nil, err
+			}
+			polygons = append(polygons, more...)
+		}
+	}
+	return polygons, err
 }
 
 // project is the transverse Mercator about 2° west, as on the National Grid, for a sphere.

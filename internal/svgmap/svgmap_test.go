@@ -104,6 +104,11 @@ func TestEveryRingIsDrawn(t *testing.T) {
 	outline := draw(t, Map{Areas: []Area{{Shape: shape}}}).Groups[0].Classes[0].Paths[0].Outline
 	assert.Regexp(t, `^(M\d+ \d+l-?\d+( -?\d+){3}z){3}$`, outline)
 
+	const triangle = `{"type":"Polygon","coordinates":[[[-3,52],[-1,52],[-1,53],[-3,52]]]}`
+	shape, err = ParseShape([]byte(`{"type":"GeometryCollection","geometries":[` + triangle + `,` + triangle + `]}`))
+	require.NoError(t, err)
+	assert.Len(t, shape, 2)
+
 	_, err = ParseShape([]byte(`{"type":"Polygon","coordinates":"none"}`))
 	require.Error(t, err)
 	assert.Error(t, Map{Areas: []Area{{Name: "No shape"}}}.Write(new(strings.Builder)))
