@@ -4,6 +4,7 @@ package table_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	atlas "github.com/atlasgo/atlas-go"
+	"github.com/atlasgo/atlas-go/mockserver"
 	"github.com/atlasgo/atlas-go/table"
 )
 
@@ -103,4 +105,38 @@ func TestJoinOnTheService(t *testing.T) {
 		_, err := join.Postcodes(t.Context(), []string{"M1 1AE"}, atlas.Scope{})
 		assert.ErrorIs(t, err, atlas.ErrReleaseChanged)
 	})
+}
+
+func TestARecodedWardTakesTheFigureOfItsOwnAuthority(t *testing.T) {
+	if os.Getenv("ATLAS_LONG_TESTS") == "" {
+		t.Skip("with fixtures the mock makes every file again; set ATLAS_LONG_TESTS=1")
+	}
+	f, err := mockserver.ParseFixtures([]byte(`{"version": 1, "areas": [
+		{"geography": "localAuthority", "code": "E08999001", "name": "Testchester"},
+		{"geography": "localAuthority", "code": "E08999002", "name": "Mockford"},
+		{"geography": "ward", "release": "2024-12-uk-bgc", "code": "E05999001", "name": "Priory",
+			"parents": {"localAuthority": "E08999002"}},
+		{"geography": "ward", "release": "2024-12-uk-bgc", "code": "E05999002", "name": "Quay",
+			"parents": {"localAuthority": "E08999001"}},
+		{"geography": "ward", "release": "2024-12-uk-bgc", "code": "E05999003", "name": "Quay",
+			"parents": {"localAuthority": "E08999002"}},
+		{"geography": "ward", "release": "2026-05-uk-bgc", "code": "E05999011", "name": "Priory",
+			"parents": {"localAuthority": "E08999001"}},
+		{"geography": "ward", "release": "2026-05-uk-bgc", "code": "E05999012", "name": "Quay",
+			"parents": {"localAuthority": "E08999001"}}],
+	"observations": [{"measure": "trees", "unit": "count", "geography": "ward", "codeYear": 2024, "period": "2024",
+		"values": {"E05999001": 1, "E05999002": 2, "E05999003": 3}}]}`))
+	require.NoError(t, err)
+	srv := service(t)
+	require.NoError(t, srv.LoadFixtures(f))
+	c := newClient(t, srv)
+	join, err := table.NewJoin(t.Context(), c, table.JoinQuery{Measures: []string{"trees"}})
+	require.NoError(t, err)
+	rows := []atlas.AreaRow{{Area: "E05999011"}, {Area: "E05999012"}}
+	matches, err := table.MatchAreas(t.Context(), c, atlas.ValidateQuery{Geography: "ward", Rows: rows})
+	require.NoError(t, err)
+
+	figures, err := join.Areas(t.Context(), matches)
+	require.NoError(t, err)
+	assert.Equal(t, [][]table.Figure{{{}}, {{AreaCode: "E05999002", Value: 2}}}, figures)
 }

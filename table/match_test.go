@@ -14,6 +14,7 @@ func TestReadingsDropOnlyDecoration(t *testing.T) {
 	}{
 		{authorities, "Leeds", nil},
 		{authorities, "Cornwall UA4", []string{"Cornwall UA", "Cornwall"}},
+		{authorities, "Cornwall UA 4, 5", []string{"Cornwall UA", "Cornwall"}},
 		{authorities, "Boston District (B) [note 2]", []string{"Boston District", "Boston"}},
 		{authorities, "Glasgow City Council", []string{"Glasgow City", "Glasgow"}},
 		{authorities, "London Borough of Camden*", []string{"London Borough of Camden", "Camden"}},

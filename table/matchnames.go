@@ -8,12 +8,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+const wards = "ward"
+
 // footnotes are marks such as "[note 1]", "(B)", "*" or "²" after a name.
 var footnotes = regexp.MustCompile(
 	`(\s*(\[[^]]*]|\((\p{Lu}{1,3}|(?i:\pL|(see )?note[^)]*)|[\d, ]+)\)|[*†‡#¹²³⁴-⁹]))+$`)
 
-// footnoteNumber is one that has lost its superscript, as in "Cornwall UA4".
-var footnoteNumber = regexp.MustCompile(`(\pL\pL)\d{1,2}(,\d{1,2})*$`)
+// footnoteNumber is one that has lost its superscript, as in "Cornwall UA4" or "Cornwall UA 4".
+var footnoteNumber = regexp.MustCompile(`(\pL\pL| UA )\d{1,2}(, ?\d{1,2})*$`)
 
 // statusWords are what publishers add to the names of each geography. They are
 // removed in turn, so "Glasgow City Council" is "Glasgow City" before it is "Glasgow".
@@ -24,7 +26,7 @@ var statusWords = map[string][]*regexp.Regexp{
 		regexp.MustCompile(`(?i)( (london|county|metropolitan))? (borough|district)$`),
 		regexp.MustCompile(`(?i)^((london|royal|metropolitan) )?borough of `),
 	},
-	"ward":         {regexp.MustCompile(`(?i) (ward|ED)$`)},
+	wards:          {regexp.MustCompile(`(?i) (ward|ED)$`)},
 	"constituency": {regexp.MustCompile(`(?i) (constituency|BC|CC)$`)},
 }
 
@@ -35,9 +37,9 @@ var councilKind = regexp.MustCompile(`(?i) (city|county) council$`)
 // the most literal first. Each way is one name, or the two of "Cardiff / Caerdydd".
 func readings(name, geography string) [][]string {
 	bare := footnotes.ReplaceAllString(name, "")
-	forms := appendNew([]string{name}, bare, footnoteNumber.ReplaceAllString(bare, "$1"))
+	forms := appendNew([]string{name}, bare, strings.TrimSpace(footnoteNumber.ReplaceAllString(bare, "$1")))
 	bare = forms[len(forms)-1]
-	for _, kind := range []string{authorities, "ward", "constituency"} {
+	for _, kind := range []string{authorities, wards, "constituency"} {
 		if geography != "" && geography != kind {
 			continue
 		}

@@ -36,24 +36,26 @@ func (r *router) readParents(ctx context.Context, geography string, own areas, c
 		if to == geography || 2*len(best.codes) > len(cells) {
 			continue
 		}
-		c, err := r.parents(ctx, geography, own, to)
+		column, err := r.readParentsIn(ctx, geography, own, to, cells)
 		if err != nil {
 			return best, err
 		}
-		if c == nil {
-			continue
-		}
-		if column := newParentColumn(
-			c.links,
-			c.last().targets,
-			to,
-			cells,
-		); best.links == nil ||
-			len(column.codes) > len(best.codes) {
+		if best.links == nil || len(column.codes) > len(best.codes) {
 			best = column
 		}
 	}
 	return best, nil
+}
+
+// readParentsIn reads the parents as areas of one geography. If no crosswalk leads there, it knows no area.
+func (r *router) readParentsIn(
+	ctx context.Context, geography string, own areas, to string, cells []string,
+) (parentColumn, error) {
+	c, err := r.parents(ctx, geography, own, to)
+	if c == nil {
+		return parentColumn{}, err
+	}
+	return newParentColumn(c.links, c.last().targets, to, cells), nil
 }
 
 // askParents is for a server with no lookups of crosswalks. It costs a token for each area.
