@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"strings"
 
 	atlas "github.com/atlasgo/atlas-go"
@@ -67,12 +66,12 @@ func (t *folderTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		req.Body.Close()
 	}
-	root, err := os.OpenRoot(t.dir)
+	d, err := openFolder(t.dir)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	name, body, err := t.open(req.Context(), folder{root}, req.URL.RequestURI())
+	defer d.Close()
+	name, body, err := t.open(req.Context(), d, req.URL.RequestURI())
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrMissing
 	}

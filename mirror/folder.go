@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -25,6 +26,14 @@ var stagingName = regexp.MustCompile(`^\.(.+\.(json|csv|parquet|ndjson))\.part$`
 
 // A folder is a mirror on disk. No name or symlink reaches outside it.
 type folder struct{ *os.Root }
+
+func openFolder(dir string) (folder, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() { // for which OpenRoot's error matches nothing
+		return folder{}, &fs.PathError{Op: "open", Path: dir, Err: syscall.ENOTDIR}
+	}
+	root, err := os.OpenRoot(dir)
+	return folder{root}, err
+}
 
 // lock keeps other syncs out until it is closed, or the process ends.
 func (d folder) lock() (io.Closer, error) {

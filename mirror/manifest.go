@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -76,12 +75,12 @@ func (f File) content() content { return content{f.Format, f.Bytes, f.ContentHas
 // ReadManifest returns the manifest of the mirror in dir. A folder that holds
 // no mirror gives [fs.ErrNotExist], and a damaged manifest [atlas.ErrCorrupt].
 func ReadManifest(dir string) (Manifest, error) {
-	root, err := os.OpenRoot(dir)
+	d, err := openFolder(dir)
 	if err != nil {
 		return Manifest{}, err
 	}
-	defer root.Close()
-	return folder{root}.readManifest()
+	defer d.Close()
+	return d.readManifest()
 }
 
 func (d folder) readManifest() (Manifest, error) {

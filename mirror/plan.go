@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -43,14 +42,14 @@ func DryRun(ctx context.Context, c *atlas.Client, dir string, opts Options) (Pla
 	if err := opts.Validate(); err != nil {
 		return Plan{}, err
 	}
-	root, err := os.OpenRoot(dir)
+	d, err := openFolder(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return (&run{c: c, opts: opts}).plan(ctx)
 	} else if err != nil {
 		return Plan{}, err
 	}
-	defer root.Close()
-	r, err := newRun(c, folder{root}, opts)
+	defer d.Close()
+	r, err := newRun(c, d, opts)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -49,20 +49,20 @@ func Sync(ctx context.Context, c *atlas.Client, dir string, opts Options) (Repor
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Report{}, err
 	}
-	root, err := os.OpenRoot(dir)
+	d, err := openFolder(dir)
 	if err != nil {
 		return Report{}, err
 	}
-	defer root.Close()
+	defer d.Close()
 	if !opts.NoLock {
-		lock, err := folder{root}.lock()
+		lock, err := d.lock()
 		if err != nil {
 			return Report{}, err
 		}
 		defer lock.Close()
 	}
 
-	r, err := newRun(c, folder{root}, opts)
+	r, err := newRun(c, d, opts)
 	if err != nil {
 		return Report{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,12 +14,11 @@ import (
 // manifest, and sends nothing. It returns [ErrIncomplete] if one is missing or
 // damaged, or if the last sync did not finish. The next [Sync] repairs all three.
 func Verify(ctx context.Context, dir string) (Report, error) {
-	root, err := os.OpenRoot(dir)
+	d, err := openFolder(dir)
 	if err != nil {
 		return Report{}, err
 	}
-	defer root.Close()
-	d := folder{root}
+	defer d.Close()
 	m, err := d.readManifest()
 	if err != nil {
 		return Report{}, err
@@ -52,12 +50,12 @@ func Verify(ctx context.Context, dir string) (Report, error) {
 // OpenFile returns the content of a file in the mirror's manifest, once all of
 // it is verified. A later sync does not change what it reads.
 func OpenFile(ctx context.Context, dir string, f File) (io.ReadSeekCloser, error) {
-	root, err := os.OpenRoot(dir)
+	d, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	file, err := folder{root}.openPlain(f.Path)
+	defer d.Close()
+	file, err := d.openPlain(f.Path)
 	if err != nil {
 		return nil, err
 	}
