@@ -47,6 +47,8 @@ func (f *serverFlags) register(root *cobra.Command) {
 	root.MarkFlagsMutuallyExclusive("no-cache", "stale-if-error")
 }
 
+func (f *serverFlags) isSample() bool { return f.mock == mockFlag(mockserver.Sample) }
+
 // A mockFlag is the mock's catalogue, or "" for no mock.
 type mockFlag mockserver.Catalogue
 

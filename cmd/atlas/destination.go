@@ -2,7 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +28,33 @@ func (p *outputPath) Set(text string) error {
 	return nil
 }
 
-// outputFlag lets the user send what a command writes to a.Out to a file.
+// promisedFormats are the extensions by which other programs would take a file for something other than CSV.
+var promisedFormats = []string{"geojson", "json", "ndjson", "ods", "parquet", "svg", "xls", "xlsx"}
+
+// outputFlag lets the user send a command's table to a file. Unless --format is
+// given, it refuses a name that promises a format which the command lacks.
 func (a *app) outputFlag(cmd *cobra.Command) {
+	a.anyOutputFlag(cmd)
+	if cmd.Args == nil {
+		cmd.Args = cobra.ArbitraryArgs
+	}
+	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
+		formats := []string{"csv"}
+		if flag := cmd.Flags().Lookup("format"); flag != nil {
+			if flag.Changed {
+				return nil
+			}
+			formats = strings.Split(flag.Value.Type(), "|")
+		}
+		if promised := a.output.format(promisedFormats); promised != "" && !slices.Contains(formats, promised) {
+			return fmt.Errorf("%s cannot write .%s; it writes .%s", cmd.Name(), promised, strings.Join(formats, ", ."))
+		}
+		return nil
+	})
+}
+
+// anyOutputFlag lets the user send what a command writes to a.Out to a file of any name.
+func (a *app) anyOutputFlag(cmd *cobra.Command) {
 	cmd.Flags().VarP(&a.output, "output", "o", "write to this `FILE`, which appears only when it is whole")
 	onlyOnce(cmd, "", "output")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 )
 
 func (a *app) flattenCommand() *cobra.Command {
-	format := "parquet"
+	formats := []string{"parquet", "csv", "ndjson"}
+	format := formats[0]
 	var style sheet.Style
 	cmd := &cobra.Command{
 		Use:   "flatten DIR",
@@ -28,7 +30,10 @@ Nothing is sent. The attribution goes to standard error, and into a Parquet file
 		Example:           "  atlas flatten ./atlas-data -o atlas.parquet",
 		Args:              exactly("DIR"),
 		ValidArgsFunction: completeFolder,
-		PreRunE: func(*cobra.Command, []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("format") {
+				format = cmp.Or(a.output.format(formats), format)
+			}
 			if format == "parquet" && a.toTerminal() {
 				return errors.New("the table is Parquet, which is not text; give -o FILE, or --format csv")
 			}
@@ -38,7 +43,7 @@ Nothing is sent. The attribution goes to standard error, and into a Parquet file
 			return a.explainMirror(a.flatten(ctx, args[0], format, style))
 		}),
 	}
-	choiceFlag(cmd, &format, "format", "how to write the table", "parquet", "csv", "ndjson")
+	choiceFlag(cmd, &format, "format", "how to write the table", formats...)
 	onlyOnce(cmd, "", "format")
 	styleFlags(cmd, &style)
 	a.outputFlag(cmd)
@@ -59,7 +64,8 @@ func (a *app) flatten(ctx context.Context, dir, format string, style sheet.Style
 	w := output.New(format, a.Out, columns, style, strings.Join(credits, "\n"))
 	rows, err := writeListing(ctx, a, listing, w, func(cells []output.Cell, f *figures.Figure) []output.Cell {
 		value, lower, upper := numbersOf(f.Observation)
-		return append(appendSeries(cells, f.Series), output.Text(f.AreaCode), output.Text(f.AreaName), output.Text(f.Period),
+		cells = appendSeries(cells, f.Series)
+		return append(cells, output.Text(f.AreaCode), output.Text(f.AreaName), output.Text(f.Period),
 			value, output.Text(f.Category), output.Text(f.Unit), output.Text(f.Status), lower, upper)
 	})
 	if err == nil {
@@ -117,8 +123,9 @@ func (a *app) explainMirror(err error) error {
 	for _, f := range incomplete.Files[:min(len(incomplete.Files), mostFiles)] {
 		a.Error(f)
 	}
+	files := console.Count(len(incomplete.Files), "file")
 	return exitError{
-		error: fmt.Errorf("%s cannot be read because of %s", incomplete.Dir, console.Count(len(incomplete.Files), "file")),
+		error: fmt.Errorf("%s cannot be read because of %s", incomplete.Dir, files),
 		code:  exitIncomplete,
 		hints: []string{"'atlas sync " + incomplete.Dir + "' repairs it, and brings it up to date."},
 	}

@@ -61,7 +61,7 @@ one to a line, and CSV pages make one table. With --body it is a POST.`,
 	cmd.Flags().StringVar(&body, "body", "", "POST this JSON or CSV `FILE`, or - for standard input")
 	cmd.MarkFlagsMutuallyExclusive("all", "body")
 	onlyOnce(cmd, "", "body")
-	a.outputFlag(cmd)
+	a.anyOutputFlag(cmd)
 	return cmd
 }
 

@@ -141,6 +141,9 @@ func show[T any](a *app, l listing[T], items []T, err error, asJSON bool) error 
 		return a.JSON(nonNil(items))
 	case len(items) == 0:
 		a.Say("nothing matches")
+		if a.server.isSample() {
+			a.Say(sampleHint)
+		}
 		return nil
 	}
 	rows := [][]string{l.header}

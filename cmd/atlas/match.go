@@ -60,6 +60,9 @@ names are sent.`,
 				if err != nil {
 					return sheetError(args[0], "--parent", err)
 				}
+				if job.parentColumn == s.Column {
+					return usagef("--parent is the column of names itself, %s", describeColumn(s))
+				}
 				return a.withClient(ctx, func(ctx context.Context, c *atlas.Client) error {
 					return a.match(onerelease.Pin(ctx), c, s, job)
 				})
@@ -80,7 +83,7 @@ names are sent.`,
 func (a *app) match(ctx context.Context, c *atlas.Client, s *sheet.Sheet, job matchJob) error {
 	join, err := table.NewJoin(ctx, c, job.add.JoinQuery)
 	if err != nil {
-		return err
+		return suggestMeasures(ctx, c, err)
 	}
 	var matches table.Matches
 	n := annotator[atlas.AreaRow]{ // in one batch, so that all are read in one boundary release

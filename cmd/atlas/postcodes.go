@@ -67,7 +67,8 @@ Only the postcodes are sent, 100 to a request.`,
 func (a *app) postcodes(ctx context.Context, c *atlas.Client, s *sheet.Sheet, job postcodesJob) error {
 	join, err := table.NewJoin(ctx, c, job.add.JoinQuery)
 	if choice, ok := errors.AsType[*atlas.ChoiceError](err); ok && choice.Field == "geography" {
-		return usageError(fmt.Errorf("%s is not published by %.100s", choice.Subject, choice.Given), choice.Hint())
+		problem := fmt.Errorf("%s is not published by %.100s", choice.Subject, choice.Given) // --geography is not at fault
+		return usageError(problem, hintsFor(suggestMeasures(ctx, c, usageError(err, choice.Hint())))...)
 	}
 	if err != nil {
 		return err

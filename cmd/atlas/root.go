@@ -11,7 +11,6 @@ import (
 
 	atlas "github.com/atlasgo/atlas-go"
 	"github.com/atlasgo/atlas-go/cmd/atlas/internal/console"
-	"github.com/atlasgo/atlas-go/mockserver"
 )
 
 // An app is one run of the command.
@@ -46,7 +45,7 @@ func run(ctx context.Context, args []string, con *console.Console) int {
 		err = explainChoice(choice)
 	}
 	isUnknown := isChoice && choice.Given != "" || errors.Is(err, atlas.ErrNotFound)
-	if isUnknown && a.server.mock == mockFlag(mockserver.Sample) {
+	if isUnknown && a.server.isSample() {
 		err = withHints(err, sampleHint)
 	}
 	a.Error(err, hintsFor(err)...)

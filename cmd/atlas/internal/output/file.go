@@ -3,6 +3,7 @@ package output
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,7 +29,7 @@ func WriteFile(name string, write func(io.Writer) error) error {
 	staged := filepath.Join(filepath.Dir(name), ".atlas-"+rand.Text()+".part")
 	f, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
+		return fmt.Errorf("writing %s: %w", name, errors.Unwrap(err)) // without the staged name
 	}
 	defer os.Remove(staged)
 	defer f.Close()

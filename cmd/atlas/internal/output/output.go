@@ -53,26 +53,34 @@ func New(format string, w io.Writer, columns []Column, style sheet.Style, attrib
 
 type csvWriter struct {
 	w     *sheet.Writer
+	last  []Cell // most columns repeat, and need not be spelt again
 	cells []string
 }
 
 // NewCSV returns a writer of CSV with a header.
 func NewCSV(w io.Writer, columns []Column, style sheet.Style) Writer {
-	c := &csvWriter{sheet.NewWriter(w, style), make([]string, len(columns))}
+	c := &csvWriter{
+		w:     sheet.NewWriter(w, style),
+		last:  make([]Cell, len(columns)),
+		cells: make([]string, len(columns)),
+	}
 	for i, column := range columns {
 		c.cells[i] = plain.Text(column.Name)
 	}
 	_ = c.w.Write(c.cells) // Close reports it
+	clear(c.cells)
 	return c
 }
 
 func (c *csvWriter) Write(row []Cell) error {
 	for i, cell := range row {
-		c.cells[i] = plain.Text(cell.text)
 		if cell.isNumber {
 			c.cells[i] = strconv.FormatFloat(cell.number, 'f', -1, 64)
+		} else if cell != c.last[i] {
+			c.cells[i] = plain.Text(cell.text)
 		}
 	}
+	copy(c.last, row)
 	return c.w.Write(c.cells)
 }
 

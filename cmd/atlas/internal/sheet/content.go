@@ -38,7 +38,7 @@ func Postcodes() Content {
 	}}
 }
 
-// AreaNames is a column of the names of areas of a geography, such as "ward", or with "" of any.
+// AreaNames is a column of the names, or else the codes, of areas of a geography such as "ward", or with "" of any.
 func AreaNames(geography string) Content {
 	synonyms := map[string]string{
 		"localAuthority": `(local)?authorit(y|ies)|(localauthority)?district(unitary)?|council|borough|lad?`,
@@ -48,9 +48,12 @@ func AreaNames(geography string) Content {
 	own := cmp.Or(synonyms[geography], squash(geography), strings.Join(slices.Sorted(maps.Values(synonyms)), "|"))
 	const before, after = `^(nameof)?(`, `)\d*(s|names?|nm)?\d*$` // as in the ONS's LAD23NM
 	exact, loose := headed(before+own+`|area`+after), headed(before+own+`|area|place|geography|name`+after)
-	return Content{noun: "area names", exact: exact, loose: loose, clues: []clue{
+	codes := headed(`^(` + own + `|area|geography|ons|gss)?\d*(codes?|cd)$`)
+	either := func(cell string) bool { return loose(cell) || codes(cell) }
+	return Content{noun: "area names", exact: exact, loose: either, clues: []clue{
 		{heading: exact, value: isName},
 		{heading: loose, value: isName},
+		{heading: codes, value: isAreaCode},
 	}}
 }
 
@@ -88,5 +91,7 @@ func squash(heading string) string {
 
 // isName reports whether text has a letter before any digit, as "12 ha" has not.
 var isName = regexp.MustCompile(`^\PN*\pL`).MatchString
+
+var isAreaCode = regexp.MustCompile(`^\s*[A-Za-z]\d{8}\s*$`).MatchString
 
 func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
