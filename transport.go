@@ -69,9 +69,32 @@ func (c *config) stallTimeoutOf(req *http.Request) time.Duration {
 	return max(c.stallTimeout, callOf(req.Context()).StallTimeout)
 }
 
-// defaultBase has the settings of [http.DefaultTransport], but for a quicker
+// A network is the default base transport. It sends a call whose memory is bounded
+// by HTTP/1.1, since HTTP/2 buffers up to 4 MiB of each body that is not being read.
+type network struct{ usual, http1 *http.Transport }
+
+func defaultBase(maxInFlight int) network {
+	n := network{usual: newHTTPTransport(maxInFlight), http1: newHTTPTransport(maxInFlight)}
+	n.http1.Protocols = new(http.Protocols)
+	n.http1.Protocols.SetHTTP1(true)
+	return n
+}
+
+func (n network) RoundTrip(req *http.Request) (*http.Response, error) {
+	if callOf(req.Context()).Memory != nil {
+		return n.http1.RoundTrip(req)
+	}
+	return n.usual.RoundTrip(req)
+}
+
+func (n network) CloseIdleConnections() {
+	n.usual.CloseIdleConnections()
+	n.http1.CloseIdleConnections()
+}
+
+// newHTTPTransport has the settings of [http.DefaultTransport], but for a quicker
 // dial and a larger pool.
-func defaultBase(maxInFlight int) *http.Transport {
+func newHTTPTransport(maxInFlight int) *http.Transport {
 	return &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		OnProxyConnectResponse: failure.CheckProxy,

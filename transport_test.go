@@ -2,6 +2,8 @@ package atlas
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"log/slog"
 	"net/http"
@@ -144,7 +146,7 @@ func TestThePacersLayerAlone(t *testing.T) {
 }
 
 func TestTheDefaultBaseHasTheLimitsOfTheDefaultTransport(t *testing.T) {
-	got, want := defaultBase(16), http.DefaultTransport.(*http.Transport)
+	got, want := newHTTPTransport(16), http.DefaultTransport.(*http.Transport)
 	assert.Equal(t, want.TLSHandshakeTimeout, got.TLSHandshakeTimeout)
 	assert.Equal(t, want.ExpectContinueTimeout, got.ExpectContinueTimeout)
 	assert.Equal(t, want.IdleConnTimeout, got.IdleConnTimeout)
@@ -162,5 +164,28 @@ func TestACallMayOnlyLengthenTheStallTimeout(t *testing.T) {
 		})
 		ctx := callopt.With(t.Context(), callopt.Options{StallTimeout: c.own})
 		through(ctx, t, layer, http.MethodGet, "http://home.invalid/x", "")
+	}
+}
+
+func TestOnlyACallWithBoundedMemoryAvoidsHTTP2(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Certificate())
+	base := defaultBase(1)
+	base.usual.TLSClientConfig = &tls.Config{RootCAs: roots}
+	base.http1.TLSClientConfig = &tls.Config{RootCAs: roots}
+	transport, err := NewTransport(WithBaseURL(server.URL), WithBaseTransport(base))
+	require.NoError(t, err)
+	defer transport.CloseIdleConnections()
+
+	for want, memory := range map[string]callopt.Memory{"HTTP/2.0": nil, "HTTP/1.1": struct{ callopt.Memory }{}} {
+		ctx := callopt.With(t.Context(), callopt.Options{Memory: memory})
+		resp, err := transport.RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodHead, server.URL, nil))
+		require.NoError(t, err)
+		resp.Body.Close()
+		assert.Equal(t, want, resp.Proto)
 	}
 }

@@ -42,19 +42,56 @@ func (c *call) fetch() (*http.Response, error) {
 	return c.sendAsAsked()
 }
 
-// send sends the outgoing request. The cache has asked for room for any body
-// that it returns, unless that came from another call.
+// send sends the outgoing request, and again if there was no room for its answer.
 func (c *call) send() (*http.Response, error) {
 	for {
-		resp, err := c.transport.RoundTrip(c.out)
-		if err != nil || cacheStatus(resp) != atlas.CacheShared {
-			return resp, err
+		out := *c.out
+		out.Body, _ = out.GetBody() // which is in memory
+		resp, err := c.transport.RoundTrip(&out)
+		if err != nil {
+			return nil, err
 		}
-		if _, ok := c.claim.hold(wholeBody(resp), room{}); ok {
+		switch kept, err := c.keep(resp); {
+		case err != nil:
+			return nil, err
+		case kept:
 			return resp, nil
 		}
-		resp.Body.Close() // and wait for room for the copy in the cache
 	}
+}
+
+// keep finds room for an answer. If there is none it drops the answer, which is
+// then to be asked for again.
+func (c *call) keep(resp *http.Response) (kept bool, err error) {
+	body := wholeBody(resp)
+	switch {
+	case cacheStatus(resp) == atlas.CacheShared:
+		_, kept = c.claim.hold(body, room{}) // asked again, the cache waits for room for its copy
+		return kept, nil
+	case body != nil: // the cache has asked for its room
+		return true, nil
+	case c.out.Method == http.MethodHead, c.claim.startStream(room.take):
+		return true, nil
+	}
+
+	// Too many answers are streaming. A small one need not.
+	body, err = io.ReadAll(io.LimitReader(resp.Body, smallBody+1))
+	resp.Body.Close()
+	resp.Body = nil // or its buffer would outlive its room
+	c.claim.Grow(0)
+	if err != nil {
+		return false, err
+	}
+	if len(body) <= smallBody {
+		if body, kept = c.claim.hold(body, room{}); kept {
+			resp.Body = httpcache.NewBody(body)
+			return true, nil
+		}
+	}
+	if !c.claim.startStream(c.claim.wait) {
+		return false, errNoRoom
+	}
+	return false, nil
 }
 
 // sendAsAsked passes on the caller's own method and range.

@@ -23,14 +23,17 @@ const (
 	largePool = 64 << 20
 	// maxLoads bounds the reads from the cache, whose size is known only afterwards.
 	maxLoads = 2
+	// maxStreams bounds the answers that are still coming from the API. The buffers
+	// of each, for TLS and gzip, take some 150 KiB.
+	maxStreams = 256
 )
 
 var errNoRoom = errors.New("no memory is free for the body")
 
 // memory bounds the bodies that all calls hold together.
 type memory struct {
-	small, large, loads *semaphore.Weighted
-	loading             download.Locks // by URL
+	small, large, loads, streams *semaphore.Weighted
+	loading                      download.Locks // by URL
 
 	mu   sync.Mutex  // also for the fields of every claim
 	held []*heldBody // from the cache
@@ -43,7 +46,7 @@ type heldBody struct {
 	calls   int
 }
 
-// A room is bytes taken from a pool. The zero value is none.
+// A room is a part of a pool. The zero value is none.
 type room struct {
 	pool *semaphore.Weighted
 	size int64
@@ -51,9 +54,10 @@ type room struct {
 
 func newMemory() *memory {
 	return &memory{
-		small: semaphore.NewWeighted(smallPool),
-		large: semaphore.NewWeighted(largePool),
-		loads: semaphore.NewWeighted(maxLoads),
+		small:   semaphore.NewWeighted(smallPool),
+		large:   semaphore.NewWeighted(largePool),
+		loads:   semaphore.NewWeighted(maxLoads),
+		streams: semaphore.NewWeighted(maxStreams),
 	}
 }
 
@@ -84,10 +88,10 @@ type claim struct {
 	url    string
 	until  time.Time // when it stops waiting for room
 
-	upload, buffer room
-	bodies         []*heldBody
-	ended          bool
-	cramped        bool // the buffer was refused room
+	upload, buffer, stream room
+	bodies                 []*heldBody
+	ended                  bool
+	cramped                bool // the buffer was refused room
 }
 
 // newClaim starts a claim, whose context ends if it waits for room in vain.
@@ -122,6 +126,17 @@ func (c *claim) growUpload(size int) bool {
 	c.upload.free()
 	c.upload = next
 	return true
+}
+
+// startStream reports whether the call is now one of those whose answers stream.
+func (c *claim) startStream(take func(room) bool) bool {
+	place := room{pool: c.streams, size: 1}
+	if c.stream != place && take(place) { // only the call's own goroutine sets it
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.stream = place
+	}
+	return c.stream == place
 }
 
 // Grow reports whether the cache may buffer size bytes of the server's answer.
@@ -219,6 +234,8 @@ func (c *claim) end() {
 	}
 	c.upload.free()
 	c.buffer.free()
+	c.stream.free()
+	c.stream = room{}
 	c.upload = room{}
 	c.buffer = room{}
 	c.bodies = nil

@@ -63,11 +63,12 @@ func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.requests.Add(1)
 	r.open.Add(1)
 	time.Sleep(time.Millisecond)
+	sent, _ := io.ReadAll(io.LimitReader(req.Body, 20))
 	size, _ := strconv.ParseInt(path.Base(req.URL.Path), 10, 64)
 	content := io.LimitReader(io.MultiReader(strings.NewReader(req.URL.Path), bytes.NewReader(filler)), size)
 	return &http.Response{
 		StatusCode:    http.StatusOK,
-		Header:        http.Header{"Cache-Control": {"public, max-age=3600"}},
+		Header:        http.Header{"Cache-Control": {"public, max-age=3600"}, "Request-Body": {string(sent)}},
 		Body:          closer{Reader: content, close: sync.OnceFunc(func() { r.open.Add(-1) })},
 		ContentLength: size,
 	}, nil
@@ -246,10 +247,34 @@ func TestWhenLargeBodiesFillTheMemory(t *testing.T) {
 	}
 }
 
+func TestPastTheBoundOnStreamsOnlyLongAnswersWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, proxy.Options{MaxWait: 15 * time.Second})
+		r.stall(300, "/v1/%d/9000000")
+		assert.EqualValues(t, 256, r.open.Load())
+
+		start := time.Now()
+		assert.Equal(t, 200000, get(r.handler, "/v1/page/200000").Body.Len())
+		assert.Equal(t, 200000, send(r.handler, http.MethodPost, "/v1/page/200000", nil).Body.Len())
+		head := send(r.handler, http.MethodHead, "/v1/a/9000000", nil, "Cache-Control", "no-store")
+		assert.Equal(t, http.StatusOK, head.Code)
+		assert.Less(t, time.Since(start), time.Second)
+
+		w := get(r.handler, "/v1/long/9000000")
+		assert.Equal(t, http.StatusServiceUnavailable, w.Code)
+		assert.NotEmpty(t, w.Header().Get("Retry-After"))
+
+		// The silent callers are dropped within its wait.
+		w = send(r.handler, http.MethodPost, "/v1/long/9000000", strings.NewReader("sent twice"))
+		assert.Equal(t, 9000000, w.Body.Len())
+		assert.Equal(t, "sent twice", w.Header().Get("Request-Body"))
+	})
+}
+
 func TestEveryCallFreesItsRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, proxy.Options{MaxWait: time.Second})
-		for i := range 80 { // each kind of call would fill the pool by itself
+		for i := range 140 { // enough to fill each pool
 			target := fmt.Sprintf("/v1/%d/250000", i)
 			var callers sync.WaitGroup
 			for range 2 { // a miss, and one who shares it

@@ -1,13 +1,17 @@
-//go:build unix
+//go:build linux
 
-// Slowcallers measures the peak memory of atlas proxy, with its disk cache, while
+// Slowcallers measures the peak memory of atlas proxy while
 // 100 and then 1,000 callers on loopback stop reading or sending. Meanwhile another
 // caller asks for a small cached answer. Each case ends with SIGTERM, after a few seconds.
+// The API behind the proxy offers TLS, HTTP/2 and gzip, as the service does.
 package main
 
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
+	"crypto/tls"
+	"encoding/pem"
 	"flag"
 	"fmt"
 	"io"
@@ -30,9 +34,10 @@ var filler = make([]byte, 8_000_000)
 
 // A scenario is what each slow caller does.
 type scenario struct {
-	name    string
-	request func(caller int) (method, target string)
-	cached  int // callers whose answers are fetched beforehand
+	name     string
+	request  func(caller int) (method, target string)
+	cached   int  // callers whose answers are fetched beforehand
+	inMemory bool // the proxy has no disk cache, and so one in memory
 }
 
 var scenarios = []scenario{
@@ -47,6 +52,12 @@ var scenarios = []scenario{
 	}},
 	{name: "send all but a byte of an 8 MB POST", request: func(int) (string, string) {
 		return http.MethodPost, "/v1/upload/1"
+	}},
+	{name: "do all of these, with --no-cache", cached: 40, inMemory: true, request: func(caller int) (string, string) {
+		if caller%10 == 9 {
+			return http.MethodPost, "/v1/upload/1"
+		}
+		return http.MethodGet, fmt.Sprintf("/v1/file%d/%d", caller, []int{7_000_000, 250_000}[caller%2])
 	}},
 }
 
@@ -69,9 +80,18 @@ func measureAll(hold time.Duration) error {
 		return err
 	}
 	api := httptest.NewUnstartedServer(http.HandlerFunc(serveBytes))
-	api.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.(*net.TCPConn).SetWriteBuffer(64 << 10) }
-	api.Start()
+	api.Config.ErrorLog = log.New(io.Discard, "", 0)
+	api.Config.ConnState = func(conn net.Conn, _ http.ConnState) {
+		_ = conn.(*tls.Conn).NetConn().(*net.TCPConn).SetWriteBuffer(64 << 10)
+	}
+	api.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	api.StartTLS()
 	defer api.Close()
+	roots := path.Join(dir, "roots.pem")
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: api.Certificate().Raw})
+	if err := os.WriteFile(roots, certificate, 0o600); err != nil {
+		return err
+	}
 
 	fmt.Println("| Slow callers that | Number | Peak memory | Small answers served | Shutdown |\n|---|--:|--:|--:|--:|")
 	for _, s := range scenarios {
@@ -81,8 +101,8 @@ func measureAll(hold time.Duration) error {
 				return err
 			}
 			cmd := exec.Command(atlas, "-q", "proxy", "--addr", "127.0.0.1:0",
-				"--base-url", api.URL+"/v1", "--timeout", hold.String())
-			cmd.Env = []string{"HOME=" + home} // for its cache
+				"--base-url", api.URL+"/v1", "--timeout", hold.String(), fmt.Sprint("--no-cache=", s.inMemory))
+			cmd.Env = []string{"HOME=" + home, "SSL_CERT_FILE=" + roots} // HOME is for its cache
 			if err := s.measure(cmd, callers, hold); err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)
 			}
@@ -91,12 +111,29 @@ func measureAll(hold time.Duration) error {
 	return nil
 }
 
-// serveBytes answers /v1/NAME/SIZE with so many bytes, which differ from name to name.
+// serveBytes answers /v1/NAME/SIZE with about so many bytes, which differ from name
+// to name. Like the service's, they are gzipped and have no stated length.
 func serveBytes(w http.ResponseWriter, r *http.Request) {
 	size, _ := strconv.Atoi(path.Base(r.URL.Path))
 	w.Header().Set("Cache-Control", "public, max-age=3600")
-	_, _ = io.WriteString(w, r.URL.Path) // with no stated length, as the service's gzip has none
-	_, _ = w.Write(filler[:size])
+	w.Header().Set("Content-Encoding", "gzip")
+	_, _ = w.Write(gzipped([]byte(r.URL.Path)))
+	for range size / blockSize {
+		_, _ = w.Write(gzippedBlock)
+	}
+}
+
+const blockSize = 50_000
+
+var gzippedBlock = gzipped(filler[:blockSize])
+
+// gzipped returns a gzip member that is no shorter than its content.
+func gzipped(content []byte) []byte {
+	var member bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&member, gzip.NoCompression)
+	_, _ = w.Write(content)
+	_ = w.Close()
+	return member.Bytes()
 }
 
 func (s scenario) measure(cmd *exec.Cmd, callers int, hold time.Duration) error {
@@ -108,6 +145,8 @@ func (s scenario) measure(cmd *exec.Cmd, callers int, hold time.Duration) error 
 		return err
 	}
 	defer cmd.Process.Kill() //nolint:errcheck // it has usually ended
+	peak := make(chan int, 1)
+	go func() { peak <- peakMiB(cmd.Process.Pid) }()
 	base, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		return err
@@ -145,8 +184,20 @@ func (s scenario) measure(cmd *exec.Cmd, callers int, hold time.Duration) error 
 		return err
 	}
 	fmt.Printf("| %s | %d | %d MiB | %d of %d | %.1f s |\n",
-		s.name, callers, process.PeakMiB(cmd.ProcessState), served, asked, time.Since(signalled).Seconds())
+		s.name, callers, <-peak, served, asked, time.Since(signalled).Seconds())
 	return nil
+}
+
+// peakMiB watches a process until it ends, and returns the most memory that it had
+// resident. The figure from wait4 would be no lower than that of this process.
+func peakMiB(pid int) int {
+	for kib := 0; ; time.Sleep(20 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		if _, err := fmt.Sscan(rest, &kib); err != nil {
+			return kib >> 10
+		}
+	}
 }
 
 func (s scenario) stall(conn *net.TCPConn, caller int) {

@@ -88,7 +88,7 @@ func (a *app) serveProxy(ctx context.Context, c *atlas.Client, addr string, opts
 		return err
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(proxyMemoryLimit))
+		debug.SetMemoryLimit(proxyMemoryLimit)
 	}
 	return serveUntilDone(ctx, listener, handler, opts)
 }

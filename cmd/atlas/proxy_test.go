@@ -21,6 +21,7 @@ import (
 )
 
 func TestTheProxyFinishesItsCallsAfterASignal(t *testing.T) {
+	t.Setenv("GOMEMLIMIT", "off") // or the command would limit the tests' process
 	ctx, signal := context.WithCancel(t.Context())
 	defer signal()
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
