@@ -200,7 +200,8 @@ func (q sourceQuery) passedOver(sources []Source) []Source {
 		outlasts := func(other Source) bool {
 			return other.lastPeriod() > s.lastPeriod() && !other.Coverage.isApartFrom(s.Coverage)
 		}
-		return slices.ContainsFunc(rivals, hasNewerCodes) && !(q.upToDate && slices.ContainsFunc(rivals, outlasts))
+		outdated := q.upToDate && slices.ContainsFunc(rivals, outlasts)
+		return slices.ContainsFunc(rivals, hasNewerCodes) && !outdated
 	})
 }
 

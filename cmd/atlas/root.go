@@ -37,8 +37,8 @@ func run(ctx context.Context, args []string, con *console.Console) int {
 		return exitInterrupted
 	case !a.started: // cobra's complaint, with any suggestions on further lines
 		lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
-		hints := append(lines[1:], "Run '"+cmd.CommandPath()+" --help' for usage.")
-		err = usageError(errors.New(lines[0]), hints...)
+		lines = append(lines, "Run '"+cmd.CommandPath()+" --help' for usage.")
+		err = usageError(errors.New(lines[0]), lines[1:]...)
 	}
 	choice, isChoice := errors.AsType[*atlas.ChoiceError](err)
 	if isChoice {

@@ -66,19 +66,17 @@ func (d *deployment) crawl(ctx context.Context, callers int, ops ...operation) (
 	return func() { cancel(); crawlers.Wait() }
 }
 
-// crowd makes n calls at once, and returns the number served and the longest that any took to fail.
-func (d *deployment) crowd(ctx context.Context, n int, o operation, deadline time.Duration) (served int, slowestFailure time.Duration) {
+// crowd makes n calls at once, and returns the number served.
+func (d *deployment) crowd(ctx context.Context, n int, o operation, deadline time.Duration) (served int) {
 	for _, outcome := range fakeCrowd(n, func(int) (out fakeOutcome) {
 		out.took, out.err = d.call(ctx, o, atlas.Foreground, deadline)
 		return out
 	}) {
 		if outcome.err == nil {
 			served++
-		} else {
-			slowestFailure = max(slowestFailure, outcome.took)
 		}
 	}
-	return served, slowestFailure
+	return served
 }
 
 func TestANeighboursBurstIsNotACost(t *testing.T) {
@@ -155,7 +153,7 @@ func TestJitterDoesNotLowerACost(t *testing.T) {
 	for seed := range uint64(5) {
 		synctest.Test(t, func(t *testing.T) {
 			d := deploy(t, 1, seed)
-			served, _ := d.crowd(t.Context(), 300, quickCalls[2], 0)
+			served := d.crowd(t.Context(), 300, quickCalls[2], 0)
 			assert.Equal(t, 300, served)
 			taken, refusals := d.taken()
 			assert.Zero(t, refusals)
@@ -181,7 +179,7 @@ func TestOnlyACallThatSurelyCannotFitFailsUnsent(t *testing.T) {
 				if c.prepare != nil {
 					c.prepare(t, d)
 				}
-				served, _ := d.crowd(t.Context(), c.calls, cheapCall, c.deadline)
+				served := d.crowd(t.Context(), c.calls, cheapCall, c.deadline)
 				assert.Equal(t, c.calls, served)
 			})
 		})
