@@ -79,6 +79,16 @@ func TestTellsBriefWindowsFromBuckets(t *testing.T) {
 	}
 }
 
+// Tokens come back during the first burst, and each could pass for the start of a new window.
+func TestAQuickBucketWithNoPolicyIsNotTakenForAWindow(t *testing.T) {
+	for capacity := 500; capacity <= 1500; capacity += 250 {
+		p := sim.Nearby(sim.Bucket, float64(capacity), 10*time.Second, sim.ThreeFields)
+		p.Latency = 2 * time.Millisecond
+		c := sim.Case{Name: fmt.Sprint(capacity), Policy: p, Calls: capacity * 5 / 2, Callers: 16, Ratio: 1.05}
+		assertMeetsTargets(t, c, 0)
+	}
+}
+
 func TestPacesOtherKindsOfLimiter(t *testing.T) {
 	far := func(p sim.Policy, roundTrip time.Duration) sim.Policy {
 		p.Latency, p.Jitter = roundTrip*9/20, roundTrip/20

@@ -116,6 +116,9 @@ func (w *window) onReturn(r reading, returned float64, due bool) refill {
 	all := returned > r.missing() && (!w.brief || r.missing() <= 1+r.limit*precision)
 	// The next Reset of a sliding log is near, and can be waited for.
 	early := w.resetAt.Sub(r.sent) > time.Second+r.slack()
+	if b, ok := impliedBucket(r); ok && early && r.Reset > w.period {
+		return b // a window would neither give tokens this soon nor put off its Reset
+	}
 	if r.alone && !all && (w.brief || early || due && r.Reset >= w.period/2) {
 		// A sliding window gives back within a period all that was missing.
 		rate := (r.missing() + returned) / (max(w.period, r.Reset, r.Window) + r.slack()).Seconds()
