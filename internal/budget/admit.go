@@ -22,7 +22,7 @@ func (m *Model) Admit(now time.Time, r Request, ahead Ahead) Wait {
 		}
 		until, probe := p.readyAt(now, c, r, 0)
 		if probe && p.inFlight > 0 { // an answer is due that may make it needless
-			until = later(until, p.lastSent.Add(m.Patience()))
+			until, probe = sooner(p.refilledAt(now, c, r, 0), later(until, p.lastSent.Add(m.Patience())))
 		}
 		taken := (ahead.Saving|ahead.Blocked)&p.scope != 0
 		if taken && ahead.Blocked&p.scope == 0 && !r.Yields && isBucket(p.refill) {
@@ -86,13 +86,14 @@ func (m *Model) nextProbe(r Request) time.Time {
 // hasSlot reports whether r may add to the requests in flight. Background work
 // leaves an eighth of the slots, and a route that is being slow leaves the last of many.
 func (m *Model) hasSlot(now time.Time, r Request) bool {
-	const many = 8
+	const many, slowRoundTrips = 8, 10
+	slow := min(minPatience, slowRoundTrips*m.quickest)
 	limit, share := m.slots.limit, max(m.slots.limit*7/8, 1)
 	for _, t := range m.inFlight {
 		if t.req.Background {
 			share--
 		}
-		if m.slots.limit >= many && t.req.Route == r.Route && now.Sub(t.sent) > minPatience {
+		if m.slots.limit >= many && t.req.Route == r.Route && now.Sub(t.sent) > slow {
 			limit = m.slots.limit - 1
 		}
 	}

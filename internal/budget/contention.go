@@ -10,8 +10,9 @@ import (
 type contention struct {
 	reserve float64 // tokens to leave in the bucket
 
-	fall   float64 // how far short the last shortfall was
-	fellAt time.Time
+	fall      float64 // how far short the last shortfall was
+	fellAt    time.Time
+	refusedAt time.Time
 
 	streak  int     // of readings above the estimate
 	surplus float64 // the least by which they were
@@ -55,15 +56,20 @@ func (c *contention) spare(own, requests, cost float64, f refill) float64 {
 // onShortfall records a reading below the estimate. The reserve grows by how
 // near the bottom that was, not by how wrong the estimate was: every client
 // sees the same bottom, so they all settle on much the same reserve and share.
-func (c *contention) onShortfall(left, rate float64, refused bool) {
+func (c *contention) onShortfall(left, rate, growth float64) {
 	c.reserve, c.streak = max(c.reserve, firstReserve), 0
 	if low := lowTokens + lowSpread*math.Sqrt(c.reserve); left < low {
 		c.reserve += (low - left) / 2
 	}
-	if refused {
-		c.reserve *= refusalGrowth
+	c.reserve = min(c.reserve*growth, max(reserveSeconds*rate, 2*firstReserve))
+}
+
+// onRefusal records a refusal. Those of requests that were in flight together count as one.
+func (c *contention) onRefusal(r reading, rate float64) {
+	if !r.sent.Before(c.refusedAt) {
+		c.refusedAt = r.ended
+		c.onShortfall(r.Remaining, rate, refusalGrowth)
 	}
-	c.reserve = min(c.reserve, max(reserveSeconds*rate, 2*firstReserve))
 }
 
 // onFall records how far short a reading was. Two falls in one round trip are no

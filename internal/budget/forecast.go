@@ -21,32 +21,45 @@ func (p *policy) readyAt(now time.Time, c charge, r Request, ahead float64) (_ t
 
 // forecast is readyAt if the estimate is right.
 func (p *policy) forecast(now time.Time, c charge, r Request, ahead float64) (_ time.Time, probe bool) {
-	if p.refill == nil {
+	refilled := p.refilledAt(now, c, r, ahead)
+	if refilled.Equal(now) {
 		return now, false
 	}
-	p.advance(now)
-	cost := c.tokens()
-	short := ahead + p.inFlight + cost + p.spare(cost, r, float64(p.requests)) - p.tokens
-	if rounding := 1e-9 + p.limit*1e-12; short <= rounding {
-		return now, false
-	}
-	probeAt := earlier(p.refill.probeAt(p.affordableAt(cost+r.Keep)), p.lastRead.Add(longestWait))
+	probeAt := earlier(p.refill.probeAt(p.affordableAt(c.tokens()+r.Keep)), p.lastRead.Add(longestWait))
 	if !p.retryAt.IsZero() && ahead <= 0 {
 		probeAt = p.retryAt
 	}
-	if rate := p.rate(); rate > 0 {
-		refilled := After(now, short/rate)
-		if isBucket(p.refill) && ahead == 0 {
-			// Slow requests hold tokens that a reading may have counted already. They
-			// cannot take the bucket below empty, so half its rate is always safe.
-			unheld := After(now, (cost+p.spare(cost, r, 0)-p.tokens)/rate)
-			refilled = earlier(refilled, later(unheld, p.atHalfRate(cost)))
-		}
-		if probeAt.IsZero() || refilled.Before(probeAt) {
-			return refilled, false
-		}
+	return sooner(refilled, probeAt)
+}
+
+// sooner chooses between waiting for tokens and a probe. A zero time means never.
+func sooner(refilled, probeAt time.Time) (_ time.Time, probe bool) {
+	if !refilled.IsZero() && (probeAt.IsZero() || refilled.Before(probeAt)) {
+		return refilled, false
 	}
 	return probeAt, true
+}
+
+// refilledAt returns when the estimate will cover a request, or zero if only a reading can raise it.
+func (p *policy) refilledAt(now time.Time, c charge, r Request, ahead float64) time.Time {
+	if p.refill == nil {
+		return now
+	}
+	p.advance(now)
+	cost, rate := c.tokens(), p.rate()
+	short := ahead + p.inFlight + cost + p.spare(cost, r, float64(p.requests)) - p.tokens
+	switch rounding := 1e-9 + p.limit*1e-12; {
+	case short <= rounding:
+		return now
+	case rate == 0:
+		return time.Time{}
+	case isBucket(p.refill) && ahead == 0:
+		// Slow requests hold tokens that a reading may have counted already. They
+		// cannot take the bucket below empty, so half its rate is always safe.
+		unheld := After(now, (cost+p.spare(cost, r, 0)-p.tokens)/rate)
+		return earlier(After(now, short/rate), later(unheld, p.atHalfRate(cost)))
+	}
+	return After(now, short/rate)
 }
 
 // affordableAt returns when a probe can be paid for out of the spare tokens, or zero.

@@ -154,7 +154,7 @@ func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	case r.short:
 		p.contention.onFall(r, p.tokens-most)
 		p.tokens = p.level
-		p.contention.onShortfall(r.Remaining, p.rate(), false)
+		p.contention.onShortfall(r.Remaining, p.rate(), 1)
 	default:
 		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-sureCost, p.refill)
 	}
@@ -207,7 +207,7 @@ func (p *policy) refuse(r reading, h hold, c *charge, retryAfter time.Duration) 
 		p.tokens = min(p.tokens, r.Remaining)
 	}
 	if isBucket(p.refill) && !fresh && h.tests == believed {
-		p.contention.onShortfall(r.Remaining, p.rate(), true)
+		p.contention.onRefusal(r, p.rate())
 	}
 	c.refused(r.Remaining)
 	// For measuring a cost, such a 0 is believed if an empty bucket explains the wait.

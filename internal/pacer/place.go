@@ -20,6 +20,7 @@ type Place struct {
 
 	number  uint64 // its turn, which a retry keeps
 	arrived time.Time
+	leading time.Time // since when this attempt has been the first of its lane, or zero
 
 	lane  *lane // nil unless it is queued
 	index int

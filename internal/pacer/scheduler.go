@@ -21,8 +21,8 @@ const (
 // longWait is how long a call may wait before the log warns of it.
 const longWait = time.Minute
 
-// longestPassed is how long cheaper calls may pass one that is saving up. The
-// half of the tokens that they leave it may be going to a neighbour.
+// longestPassed is how long cheaper calls may pass a foreground call that is saving
+// up. The half of the tokens that they leave it may be going to a neighbour.
 const longestPassed = time.Minute
 
 // A Scheduler decides whose turn it is. Like the model it is pure logic: a
@@ -58,6 +58,7 @@ func (s *Scheduler) Join(now time.Time, pl *Place) {
 	pl.Background = pl.Background && !pl.promoted.Load()
 	pl.ready = nil
 	pl.pass = Pass{}
+	pl.leading = time.Time{}
 	first := pl.number == 0
 	if first {
 		s.arrivals++
@@ -156,7 +157,8 @@ func (s *Scheduler) serveOne(now time.Time) (wake time.Time, moved bool) {
 			}
 			break
 		}
-		if wait.Reason == budget.Tokens && now.Sub(pl.arrived) < longestPassed {
+		pl.leading = cmp.Or(pl.leading, now)
+		if wait.Reason == budget.Tokens && (pl.Background || now.Sub(pl.leading) < longestPassed) {
 			ahead.Saving |= wait.Scope
 		} else {
 			ahead.Blocked |= wait.Scope
