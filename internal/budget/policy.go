@@ -137,7 +137,7 @@ func (p *policy) read(r reading, h hold, c *charge, served bool) {
 	}
 	p.lastRead, p.retryAt = r.ended, time.Time{}
 
-	r.limit, r.cost, r.alone, r.lowest = p.limit, c.tokens(), h.alone, r.Remaining <= h.least
+	r.limit, r.cost, r.alone = p.limit, c.tokens(), h.alone
 	r.supply = span{p.level + p.spent, r.Remaining + p.inFlight + p.spent}
 	r.recounted = repriced || !trusted
 	p.workers.observe(r, p.refill, p.requests)
@@ -157,9 +157,6 @@ func (p *policy) read(r reading, h hold, c *charge, served bool) {
 		p.contention.onShortfall(r.Remaining, p.rate(), 1)
 	default:
 		p.tokens += p.contention.onSurplus(p.level-p.tokens, h.cost-sureCost, p.refill)
-	}
-	if isBucket(p.refill) {
-		p.tokens = max(p.tokens, 0)
 	}
 	p.refill = p.refill.observe(r)
 }
@@ -202,20 +199,13 @@ func (p *policy) refuse(r reading, h hold, c *charge, retryAfter time.Duration) 
 	case r.Remaining < r.cost: // or else it costs more than was believed, or another limit refused it
 		p.refill = p.refill.observe(r)
 	}
-	exact := r.Remaining > 0 || !isLearned(p.refill) // some such servers say 0 whatever is left
-	if exact {
+	if r.Remaining > 0 || !isLearned(p.refill) { // some such servers say 0 whatever is left
 		p.tokens = min(p.tokens, r.Remaining)
 	}
 	if isBucket(p.refill) && !fresh && h.tests == believed {
 		p.contention.onRefusal(r, p.rate())
 	}
 	c.refused(r.Remaining)
-	// For measuring a cost, such a 0 is believed if an empty bucket explains the wait.
-	empty := c.cost == c.stated && (retryAfter.Seconds()-1)*p.rate() <= c.cost
-	if exact || empty {
-		p.level = r.Remaining
-		p.lastRead = r.ended
-	}
 	p.workers.shown = r.Remaining
 	if p.trust != universal {
 		p.trust = h.tests

@@ -36,7 +36,6 @@ type reading struct {
 	supply    span
 	recounted bool // what was spent has been corrected, so supply starts afresh
 	alone     bool // no other request overlapped it
-	lowest    bool // none that did showed less
 	short     bool // it is below the estimate
 	refused   bool
 }

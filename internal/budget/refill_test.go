@@ -28,7 +28,7 @@ func (s step) reading(window float64) reading {
 		q.Reset = at(s.reset).Sub(epoch)
 	}
 	return reading{
-		Quota: q, sent: at(s.at), ended: at(s.at), limit: 60, cost: 1, alone: true, lowest: true,
+		Quota: q, sent: at(s.at), ended: at(s.at), limit: 60, cost: 1, alone: true,
 		supply: span{s.left + s.spent, s.left + s.spent}, refused: s.refused,
 	}
 }
@@ -55,6 +55,8 @@ func TestStrategies(t *testing.T) {
 		"a first reset, with a token's grace":    {0, emptyWindow, &window{}, 0, 61},
 		"a later reset, without":                 {0, after(emptyWindow, step{at: 61, left: 59, reset: 59, spent: 61}), &window{}, 0, 120},
 		"a reset that comes nearer":              {0, after(emptyWindow, step{at: 1, reset: 9, spent: 60}), &window{}, 0, 11},
+		"a window that outlasts its Reset":       {0, after(emptyWindow, step{at: 61, reset: 30, spent: 60}), &window{}, 0, 92},
+		"a Reset that is no longer sent":         {0, after(emptyWindow, step{at: 1, reset: none, spent: 60}), &learned{}, 0, 1.25},
 		"a sliding log":                          {0, after(emptyWindow, step{at: 61, reset: 2, spent: 61}), &window{}, 0, 63},
 		"a sliding counter":                      {0, sliding, &learned{}, 1, 121},
 		"a brief window is probed halfway":       {0, brief, &window{}, 0, 0.5},

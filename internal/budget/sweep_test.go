@@ -60,6 +60,34 @@ func TestAnyServerAfterAnyHistory(t *testing.T) {
 	assert.LessOrEqual(t, float64(misses), mostMisses*float64(seeds))
 }
 
+// Some rules matter on so few servers that a share of misses would not show their loss.
+// Each of these seeds is slow, or much refused, without the rule that it names.
+func TestRulesThatFewServersNeed(t *testing.T) {
+	t.Parallel()
+	for rule, seed := range map[string]uint64{
+		"a refusal has the route measured again":           1003,
+		"a probe is saved up for":                          702,
+		"an unmeasured rate has no upper bound":            912,
+		"tokens are kept for probes of an unmeasured rate": 1247,
+		"a rate is measured afresh after a recount":        274,
+		"a window opens afresh after a recount":            589,
+		"one shortfall soon after another changes no rate": 1412,
+		"a shortfall lowers a learned rate":                708,
+		"an unusual reset changes no strategy":             594,
+		"a new limit replaces the old":                     670,
+		"a refusal lowers the estimate":                    936,
+		"with no Reset the rate is learned from the start": 1172,
+		"a replaced policy is forgotten on every route":    821,
+		"a brief window that lasts longer is lengthened":   300,
+		"a window that fills can prove to be a bucket":     575,
+		"the search ends at a window of a whole second":    224,
+	} {
+		r := sim.Draw(seed).Play(pacertest.New())
+		assert.LessOrEqual(t, r.Ratio, 1.25, rule)
+		assert.LessOrEqual(t, r.Refusals, 5, rule)
+	}
+}
+
 func TestASeedRepeatsExactly(t *testing.T) {
 	for seed := range uint64(10) {
 		assert.Equal(t, sim.Draw(seed).Play(pacertest.New()).Events, sim.Draw(seed).Play(pacertest.New()).Events)

@@ -47,9 +47,6 @@ func (w *window) open(r reading) {
 	}
 	w.opened, w.supply = r.seen(), r.supply.hi
 	w.resetAt = w.opened.Add(min(w.period, reset+r.slack()))
-	if w.brief {
-		w.resetAt = w.opened.Add(w.period)
-	}
 }
 
 func (*window) rates() span { return span{} }
@@ -91,7 +88,6 @@ func (w *window) observe(r reading) refill {
 		w.open(r)
 	case returned >= 1:
 		return w.onReturn(r, returned, due)
-	case !r.lowest: // it may be of the next window, which a later reading will show
 	case r.Reset > w.period+time.Second+r.slack() && !due:
 		// Within a window, Reset never grows.
 		if b, ok := impliedBucket(r); ok {

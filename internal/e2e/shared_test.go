@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -43,7 +45,9 @@ func (s *fakeStore) Report(ctx context.Context, r atlas.BudgetReport) error {
 func TestAHungStoreCostsOneShortWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, s := new(fakeStore), simSmall()
-		transport := newTransport(t, s, atlas.WithSharedBudget(store))
+		var log strings.Builder
+		logger := slog.New(slog.NewTextHandler(&log, nil))
+		transport := newTransport(t, s, atlas.WithSharedBudget(store), atlas.WithLogger(logger))
 		store.hung.Store(true)
 		assert.Less(t, get(t.Context(), transport, "/x/0").took, 600*time.Millisecond)
 		for i := range 200 {
@@ -59,6 +63,8 @@ func TestAHungStoreCostsOneShortWait(t *testing.T) {
 		}
 		assert.Greater(t, store.taken.Load(), int64(15), "sharing has resumed")
 		time.Sleep(time.Second)
+		assert.Equal(t, 1, strings.Count(log.String(), "the shared budget failed"))
+		assert.Equal(t, 1, strings.Count(log.String(), "the shared budget is back"))
 	})
 }
 
@@ -69,6 +75,25 @@ func TestTokensTakenForACallThatLeftAreGivenBack(t *testing.T) {
 		assert.Error(t, get(ctx, newTransport(t, simSmall(), atlas.WithSharedBudget(store)), "/x").err)
 		time.Sleep(time.Second)
 		assert.EqualValues(t, 7, store.returned.Load())
+	})
+}
+
+func TestTokensTakenForARefusedRequestAreGivenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, s := new(fakeStore), fakeScript(fakeStatus(429, "Retry-After: 3600"))
+		get(atlas.ContextWithCost(t.Context(), 7), newTransport(t, s, atlas.WithSharedBudget(store)), "/x")
+		time.Sleep(time.Second)
+		assert.EqualValues(t, 7, store.returned.Load())
+	})
+}
+
+func TestAStoreIsNotAskedAgainBeforeItSays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := new(fakeStore)
+		transport := newTransport(t, simSmall(), atlas.WithSharedBudget(store), atlas.WithHoldback(5))
+		get(atlas.ContextWithPriority(fakeWithin(t, 7*time.Second), atlas.Background), transport, "/x")
+		time.Sleep(time.Second)
+		assert.EqualValues(t, 2, store.taken.Load(), "at once, and after 5 s")
 	})
 }
 

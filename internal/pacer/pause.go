@@ -87,7 +87,7 @@ func (s *Scheduler) pauseDenies(now time.Time, pl *Place) *Denied {
 		case !s.covers(ps, pl.Demand), cutShort && !ps.holds(now):
 		case ps.holds(now) && pl.misses(ps.comeBack):
 			return ps.denied(now, context.DeadlineExceeded)
-		case cutShort, waited > s.cfg.MaxWait:
+		case waited > s.cfg.MaxWait:
 			return ps.denied(now, nil)
 		}
 	}
