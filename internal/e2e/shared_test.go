@@ -18,8 +18,8 @@ import (
 // A fakeStore grants every claim that keeps nothing back, unless it hangs.
 // Package redisstore tests the real one.
 type fakeStore struct {
-	hung            atomic.Bool
-	taken, returned atomic.Int64
+	hung                     atomic.Bool
+	taken, returned, reports atomic.Int64
 }
 
 func (s *fakeStore) answer(ctx context.Context) error {
@@ -36,6 +36,7 @@ func (s *fakeStore) Take(ctx context.Context, c atlas.BudgetClaim) (atlas.Budget
 }
 
 func (s *fakeStore) Report(ctx context.Context, r atlas.BudgetReport) error {
+	s.reports.Add(1)
 	if !r.Charged {
 		s.returned.Add(int64(r.Taken))
 	}
@@ -49,12 +50,14 @@ func TestAHungStoreCostsOneShortWait(t *testing.T) {
 		logger := slog.New(slog.NewTextHandler(&log, nil))
 		transport := newTransport(t, s, atlas.WithSharedBudget(store), atlas.WithLogger(logger))
 		store.hung.Store(true)
+		start := time.Now()
 		assert.Less(t, get(t.Context(), transport, "/x/0").took, 600*time.Millisecond)
 		for i := range 200 {
 			assert.LessOrEqual(t, get(t.Context(), transport, fmt.Sprint("/x/", i)).took, 150*time.Millisecond)
 		}
 		assert.Zero(t, s.Refusals(), "pacing is local")
 		assert.EqualValues(t, 1, store.taken.Load())
+		assert.LessOrEqual(t, float64(store.reports.Load()), time.Since(start).Seconds(), "it is tried once a second")
 
 		store.hung.Store(false)
 		for i := range 30 {

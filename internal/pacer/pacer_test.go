@@ -76,10 +76,28 @@ func TestTheRefusalOfAGuessFailsNoCall(t *testing.T) {
 		p.exchangeOne(t, cheap, response(500)) // which may or may not have taken the last token
 
 		start := time.Now()
-		p.exchangeOne(t, cheap, hourly(429, "0"))
+		refusal := hourly(429, "0")
+		refusal.Header.Set("Retry-After", "3600")
+		p.exchangeOne(t, cheap, refusal)
 		assert.Zero(t, time.Since(start), "the guess is tested at once")
 		p.exchangeOne(t, cheap, hourly(200, "99"))
 		assert.InDelta(t, 60, time.Since(start).Minutes(), 1)
+	})
+}
+
+func TestSuccessUnderAnotherPolicyDoesNotExcuseEndlessRefusals(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPacer(&Config{MaxInFlight: 16, MaxWait: 30 * time.Second}, Key{})
+		search, start := &Place{Demand: budget.Request{Route: "search", Cost: 1}}, time.Now()
+		for time.Since(start) < time.Minute {
+			p.exchangeOne(t, cheap, response(200, "RateLimit", `"core";r=900;t=60`))
+			pass, err := p.Acquire(t.Context(), search)
+			if err != nil {
+				break
+			}
+			p.Settle(pass, p.Judge(pass, response(429, "RateLimit", `"search";r=0;t=5`, "Retry-After", "5"), false))
+		}
+		assert.InDelta(t, 30, time.Since(start).Seconds(), 5)
 	})
 }
 

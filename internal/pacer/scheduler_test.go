@@ -30,6 +30,7 @@ func newScript(t *testing.T, level float64) *script {
 	s := &script{Scheduler: pacer.NewScheduler(cfg), t: t, now: time.Unix(1e9, 0)}
 	for _, left := range []float64{level + 1, level} {
 		call := s.call("cheap", 1)
+		s.await(call)
 		s.sleep(4 * tick)
 		s.serve(call, left)
 	}
@@ -161,4 +162,18 @@ func TestARouteThatTakesTenRoundTripsLeavesTheLastSlot(t *testing.T) {
 	s.sleep(time.Second / 2)
 	assert.False(t, sent(s.call("slow", 1)))
 	assert.True(t, sent(s.call("cheap", 1)))
+}
+
+func TestACallFailsOnceNoAnswerIsDueThatCouldSaveIt(t *testing.T) {
+	s := newScript(t, 0)
+	dear, deadline := budget.Request{Route: "cheap", Cost: 10}, s.now.Add(1800*time.Millisecond)
+	first := s.join(&pacer.Place{Demand: dear, Deadline: deadline})
+	second := s.join(&pacer.Place{Demand: dear, Deadline: deadline})
+	s.await(first)
+	_, _, over := second.Outcome()
+	require.False(t, over, "a second worker could serve it in time")
+
+	s.serve(first, 1)
+	_, denied, _ := second.Outcome()
+	assert.NotNil(t, denied)
 }
