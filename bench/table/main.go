@@ -133,8 +133,7 @@ func runJob(ctx context.Context, j job, baseURL, cacheDir string) error {
 	if err != nil {
 		return err
 	}
-	patient := atlas.WithStallTimeout(0) // the mock's first index is slow
-	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache), patient)
+	c, err := atlas.NewClient(atlas.WithBaseURL(baseURL), atlas.WithCache(cache))
 	if err != nil {
 		return err
 	}

@@ -71,8 +71,7 @@ func (j job) run(ctx context.Context, srv *mockserver.Server, cacheDir string) (
 		return 0, err
 	}
 	c, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()),
-		atlas.WithCache(cache),
-		atlas.WithStallTimeout(0)) // the mock's first index is slow
+		atlas.WithCache(cache))
 	if err != nil {
 		return 0, err
 	}

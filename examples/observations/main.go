@@ -18,10 +18,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// With no options, the client calls the public service. The mock is slow to
-	// build its first index, and asking for it again would cost a token.
-	client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()),
-		atlas.WithStallTimeout(0))
+	// With no options, the client calls the public service.
+	client, err := atlas.NewClient(atlas.WithBaseURL(srv.URL), atlas.WithBaseTransport(srv.Transport()))
 	if err != nil {
 		log.Fatal(err)
 	}
