@@ -111,7 +111,8 @@ func planJoin(ctx context.Context, c *atlas.Client, q JoinQuery) (plans []*Plan,
 		members := maps.Clone(q.Dimensions)
 		maps.DeleteFunc(members, func(id string, _ []string) bool { return !slices.Contains(dimensionsOf(m), id) })
 		dimensions = appendNew(dimensions, dimensionsOf(m)...)
-		geography = cmp.Or(geography, q.Geography, smallestGeography(m, members, x.lookups))
+		isDefault := geography == "" && q.Geography == ""
+		geography = cmp.Or(geography, q.Geography, smallestGeography(m, members, x.lookups, nil))
 		if slices.Contains(planned, m.ID+"@"+geography) {
 			continue
 		}
@@ -119,6 +120,9 @@ func planJoin(ctx context.Context, c *atlas.Client, q JoinQuery) (plans []*Plan,
 		p, err := NewPlan(ctx, c, Query{Measures: []string{m.ID}, Geography: geography, Dimensions: members})
 		if err != nil {
 			return nil, err
+		}
+		if isDefault {
+			p.noteOtherGeographies(m, x.lookups)
 		}
 		plans = append(plans, p)
 	}
@@ -135,10 +139,14 @@ func wrongGeography(ofRows, ofFigures string) error {
 	return fmt.Errorf("%w: rows of %s cannot take figures by %.100q", atlas.ErrInvalidInput, ofRows, ofFigures)
 }
 
-// smallestGeography returns the one with the most areas, of those that have the members if any does.
-func smallestGeography(m atlas.Measure, members map[string][]string, l lookups) (smallest string) {
+// smallestGeography returns the one with the most areas in some countries, of
+// those that have the members if any does.
+func smallestGeography(m atlas.Measure, members map[string][]string, l lookups, in countries) (smallest string) {
 	var best []int
 	for _, source := range m.Sources {
+		if !in.mayOverlap(source.Coverage.Countries) {
+			continue
+		}
 		g := source.Geography
 		rank := []int{0, max(l.release(g.Type, g.CodeYear).RowCount, source.Coverage.RecordCount)}
 		if _, err := m.Select(g.Type, 0, members); err == nil {

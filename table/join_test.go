@@ -32,6 +32,9 @@ func TestJoinOnTheService(t *testing.T) {
 		assert.Equal(t, "imd-rank:lsoa:2025", join.Columns[0].Name)
 		assert.Equal(t, "population:ward:2022", join.Columns[1].Name)
 		assert.Equal(t, 3+2, srv.Spent())
+		assert.Equal(t, []string{
+			"population by ward lacks Northern Ireland and Scotland, which population@localAuthority has.",
+		}, join.Notes)
 
 		var postcodes []string
 		for i := range 40 {

@@ -30,6 +30,22 @@ func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*s
 	}
 }
 
+// noteOtherGeographies names the countries that a join's column lacks, but that another geography has.
+func (p *Plan) noteOtherGeographies(m atlas.Measure, l lookups) {
+	lacking := make(map[string][]string) // names, by the geography that has them
+	for _, country := range slices.Sorted(maps.Keys(countryNames)) {
+		covers := func(s *seriesSource) bool { return s.countries().mayOverlap(countries{country}) }
+		other := smallestGeography(m, p.query.Dimensions, l, countries{country})
+		if !slices.ContainsFunc(p.sources, covers) && other != "" && other != p.Geography {
+			lacking[other] = append(lacking[other], countryNames[country])
+		}
+	}
+	for _, other := range slices.Sorted(maps.Keys(lacking)) {
+		names := strings.Join(lacking[other], " and ")
+		p.notef("%s by %s lacks %s, which %s@%s has.", m.ID, p.Geography, names, m.ID, other)
+	}
+}
+
 // noteMembers says where the selected members are not simply those asked for.
 func (p *Plan) noteMembers(m atlas.Measure, selected []atlas.MeasureSeries, members map[string][]string) {
 	var alternatives []string

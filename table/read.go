@@ -49,7 +49,13 @@ func (p *Plan) ByArea(ctx context.Context) iter.Seq2[[]Row, error] {
 			loaded:  maps.Clone(p.areas),
 		}
 		defer r.close()
+		if p.query.OnAbsent != nil && (p.places != nil || p.conversions != nil) {
+			r.filled = make(map[cell]bool)
+		}
 		err := r.read(ctx, func(rows []Row) error {
+			for _, row := range rows {
+				r.found(row.Series, row.AreaCode)
+			}
 			if p.keeps(rows[0].AreaCode) && !yield(rows, nil) {
 				return errStopped
 			}
@@ -69,6 +75,7 @@ type reader struct {
 	files   map[string]file          // by content hash
 	columns map[*seriesSource]column // a source that has none is paged
 	loaded  map[int]areas
+	filled  map[cell]bool // nil unless absences are to be reported
 }
 
 type file struct {
@@ -101,6 +108,7 @@ func (r *reader) read(ctx context.Context, emit func([]Row) error) error {
 		if err != nil {
 			return err
 		}
+		r.reportAbsences(group)
 	}
 	return nil
 }

@@ -101,6 +101,7 @@ func (r *reader) appendSum(rows []Row, series *Series, target string, total sum)
 	if total.areas < c.needs[target] || c.unsure[target] {
 		row.Status = Partial
 		if !r.query.KeepPartial {
+			r.found(series, target)
 			r.omit(Omission{Row: row, Found: total.areas, Known: c.needs[target]})
 			return rows
 		}

@@ -43,6 +43,9 @@ type Query struct {
 	// the table is read. Pass that on to whoever reads the table. Without it,
 	// [Plan.Notes] says only what kinds are left out.
 	OnOmit func(Omission)
+	// OnAbsent, if set, is told of each area of the Places, and each target of a
+	// conversion, that has no figure at all though the series covers its country.
+	OnAbsent func(Absence)
 
 	// FilesOnly rules out the data route, which a mirror does not have.
 	FilesOnly bool

@@ -37,6 +37,8 @@ func explainChoice(e *atlas.ChoiceError) error {
 	}
 	hint := e.Hint()
 	switch {
+	case len(e.Choices) == 0 && flag == "--to":
+		hint = "No crosswalk leads from its areas to any other geography."
 	case len(e.Choices) == 0:
 		hint = "It has none."
 	case hint == "": // they are many, and none is near

@@ -29,7 +29,9 @@ func (p *outputPath) Set(text string) error {
 }
 
 // promisedFormats are the extensions by which other programs would take a file for something other than CSV.
-var promisedFormats = []string{"geojson", "json", "ndjson", "ods", "parquet", "svg", "xls", "xlsx"}
+var promisedFormats = []string{
+	"geojson", "gpkg", "html", "jpeg", "jpg", "json", "ndjson", "ods", "parquet", "pdf", "png", "shp", "svg", "xls", "xlsx",
+}
 
 // outputFlag lets the user send a command's table to a file. Unless --format is
 // given, it refuses a name that promises a format which the command lacks.

@@ -62,6 +62,9 @@ func (a *app) diff(ctx context.Context, oldDir, newDir string, style sheet.Style
 	switch {
 	case err != nil:
 		return err
+	case rows == 0 && len(listing.Notes) > 0:
+		a.Say("no figure differs among those compared")
+		return nil
 	case rows == 0:
 		a.Say("no figure differs")
 		return nil

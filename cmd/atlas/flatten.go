@@ -88,7 +88,7 @@ func writeListing[T any](ctx context.Context, a *app, listing *figures.Listing[T
 		a.Say(syntheticWarning)
 	}
 	for _, note := range listing.Notes {
-		a.Say("%s", note)
+		a.Error(errors.New(note)) // even with --quiet, as the rows would otherwise pass for whole
 	}
 	progress := a.Progress(nil)
 	defer progress.Stop()

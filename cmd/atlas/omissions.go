@@ -10,8 +10,8 @@ import (
 	"github.com/atlasgo/atlas-go/table"
 )
 
-// omissions counts the figures that a conversion leaves out.
-type omissions struct{ partial, outside examples }
+// omissions counts the figures that a conversion leaves out, and those that are absent.
+type omissions struct{ partial, outside, absent examples }
 
 // examples counts some things, and keeps the first few.
 type examples struct {
@@ -40,6 +40,10 @@ func (o *omissions) add(omitted table.Omission) {
 	}
 }
 
+func (o *omissions) addAbsence(absent table.Absence) {
+	o.absent.add(cmp.Or(absent.AreaName, absent.AreaCode) + " in " + absent.Period)
+}
+
 // warnOfOmissions speaks even with --quiet, as the table would otherwise pass for whole.
 func (a *app) warnOfOmissions(o omissions, geography string) {
 	if o.partial.count > 0 {
@@ -49,5 +53,8 @@ func (a *app) warnOfOmissions(o omissions, geography string) {
 	if o.outside.count > 0 {
 		a.Error(fmt.Errorf("left out %s of areas that the crosswalks put in no %s, such as %s",
 			console.Count(o.outside.count, "figure"), geography, o.outside))
+	}
+	if o.absent.count > 0 {
+		a.Error(fmt.Errorf("no figure is published for %s, such as %s", console.Count(o.absent.count, "row"), o.absent))
 	}
 }

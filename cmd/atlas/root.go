@@ -73,7 +73,7 @@ Data goes to standard output, and messages to standard error.
 	root.SetOut(a.Out)
 	a.server.register(root)
 	flags := root.PersistentFlags()
-	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors")
+	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "show only errors, and what a result leaves out")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show why requests wait or are retried, and what they cost")
 	root.MarkFlagsMutuallyExclusive("quiet", "verbose")
 

@@ -136,6 +136,7 @@ func (a *app) table(ctx context.Context, c *atlas.Client, job tableJob) error {
 	}
 	var omitted omissions
 	job.OnOmit = omitted.add
+	job.OnAbsent = omitted.addAbsence
 	plan, err := table.NewPlan(ctx, c, job.Query)
 	if err == nil && job.check != nil {
 		err = job.check(plan)

@@ -48,6 +48,8 @@ func Diff(ctx context.Context, oldDir, newDir string) (*Listing[Change], error) 
 	if err != nil {
 		return nil, err
 	}
+	before.noteUncompared(after)
+	after.noteUncompared(before)
 	oldFiles, newFiles := before.filesUnlike(after), after.filesUnlike(before)
 	if err := cmp.Or(before.verify(ctx, oldFiles), after.verify(ctx, newFiles)); err != nil {
 		return nil, err
@@ -71,18 +73,24 @@ func (m *snapshot) filesUnlike(other *snapshot) (files []*file) {
 		same[e.Files[0].ContentHash] = true
 	}
 	lacks := exportIDs(other.lacks)
-	var skipped []string
+	isLacking := func(e atlas.Export) bool { return slices.Contains(lacks, e.ID) }
 	for _, f := range m.files {
-		switch {
-		case same[f.ContentHash]:
-		case slices.ContainsFunc(f.exports, func(e atlas.Export) bool { return slices.Contains(lacks, e.ID) }):
-			skipped = append(skipped, f.ID)
-		default:
+		if !same[f.ContentHash] && !slices.ContainsFunc(f.exports, isLacking) {
 			files = append(files, f)
 		}
 	}
-	other.note("was synced without some exports that differ, so they are not compared", skipped)
 	return files
+}
+
+// noteUncompared names the exports that a mirror did not select, unless the other lists them unchanged.
+func (m *snapshot) noteUncompared(other *snapshot) {
+	hashes := make(map[string]string) // by id
+	for _, e := range other.exports {
+		hashes[e.ID] = e.Files[0].ContentHash
+	}
+	isSame := func(e atlas.Export) bool { return hashes[e.ID] == e.Files[0].ContentHash }
+	differing := slices.DeleteFunc(slices.Clone(m.lacks), isSame)
+	m.note("was synced without some exports that differ, so they are not compared", exportIDs(differing))
 }
 
 // A pair is columns of an old and of a new file that hold the same series, place

@@ -234,6 +234,12 @@ func TestAnExportThatWasNotSelectedIsNoChange(t *testing.T) {
 	rows, notes = diff(t, without, newMirror(t, exports))
 	assert.Empty(t, rows)
 	assert.Contains(t, notes, "not compared: jobs.")
+
+	exports = everyLayout()
+	exports["vacancies"] = periods(key("jobs", ""), "2030", record("A", 1))
+	rows, notes = diff(t, whole, newMirror(t, exports, "vacancies"))
+	assert.Empty(t, rows)
+	assert.Contains(t, notes, "not compared: vacancies.", "neither mirror holds a new one")
 }
 
 // Each side lays its figures out at random: in a table or in files of their own, in any order.
