@@ -207,7 +207,7 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 			}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var log strings.Builder
+			var log logText
 			srv := newMock(t, mockserver.WithProfile(mockserver.Tiered))
 			c := clientOf(t, srv, atlas.WithAPIKey(test.key),
 				atlas.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))))

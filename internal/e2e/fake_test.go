@@ -144,9 +144,27 @@ func fakeClient(t testing.TB, base http.RoundTripper, opts ...atlas.Option) *atl
 	return client
 }
 
+// A logText can be read while the transport's own goroutines write to it.
+type logText struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *logText) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(line)
+}
+
+func (l *logText) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
 // fakeLog returns an option that logs everything, and where it goes.
-func fakeLog() (*strings.Builder, atlas.Option) {
-	log := new(strings.Builder)
+func fakeLog() (*logText, atlas.Option) {
+	log := new(logText)
 	return log, atlas.WithLogger(slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 }
 

@@ -91,7 +91,7 @@ func TestAnEmptyPartitionHoldsNoOtherAndItsKeyIsNotShown(t *testing.T) {
 func TestAWaitOfOverAMinuteIsLoggedOnceAsItBegins(t *testing.T) {
 	for window, warnings := range map[time.Duration]int{50 * time.Second: 0, time.Hour: 1} {
 		synctest.Test(t, func(t *testing.T) {
-			var log strings.Builder
+			var log logText
 			logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
 			s := sim.NewServer(sim.Nearby(sim.FixedWindow, 10, window, sim.Named), 1)
 			transport := newTransport(t, s, atlas.WithLogger(logger))

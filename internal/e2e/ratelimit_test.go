@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
@@ -280,7 +279,7 @@ func TestBudgetsAreKeptApartAndBounded(t *testing.T) {
 
 func TestStatsAndTheLogSayWhyCallsWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var log bytes.Buffer
+		var log logText
 		logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		s := fakeScript(fakeStatus(429, "Retry-After: 4"), fakeStatus(200, "Cache-Control: max-age=60"), fakeStatus(502))
 		transport := newTransport(t, s, atlas.WithLogger(logger), atlas.WithAPIKey("SECRET"))

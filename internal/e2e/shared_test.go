@@ -46,7 +46,7 @@ func (s *fakeStore) Report(ctx context.Context, r atlas.BudgetReport) error {
 func TestAHungStoreCostsOneShortWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, s := new(fakeStore), simSmall()
-		var log strings.Builder
+		var log logText
 		logger := slog.New(slog.NewTextHandler(&log, nil))
 		transport := newTransport(t, s, atlas.WithSharedBudget(store), atlas.WithLogger(logger))
 		store.hung.Store(true)
