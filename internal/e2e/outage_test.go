@@ -218,6 +218,35 @@ func TestABrokenRouteDoesNotKeepTheOthersStale(t *testing.T) {
 	}
 }
 
+func TestOnlyANewFailureCutsShortAHealthyCall(t *testing.T) {
+	slowOrBroken := func(req *http.Request) fakeReply {
+		if strings.Contains(req.URL.Path, "broken") {
+			return fakeStatus(500)
+		}
+		return fakeReply{header: []string{"Cache-Control: max-age=1"}, delay: time.Second}
+	}
+	for want, failing := range map[atlas.CacheStatus][]string{
+		atlas.CacheMiss:  {"/broken"},
+		atlas.CacheStale: {"/broken", "/broken-too"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			transport := outageTransport(t, slowOrBroken, []string{"/healthy"}, atlas.WithRetries(0))
+			get(t.Context(), transport, "/broken")
+			time.Sleep(time.Minute)
+			require.Equal(t, atlas.CacheMiss, get(t.Context(), transport, "/healthy").cache)
+			time.Sleep(10 * time.Second)
+			go func() {
+				time.Sleep(100 * time.Millisecond)
+				for _, path := range failing {
+					get(t.Context(), transport, path)
+				}
+			}()
+			assert.Equal(t, want, get(t.Context(), transport, "/healthy").cache, failing)
+			time.Sleep(time.Minute)
+		})
+	}
+}
+
 func TestWaitingCallsAllGetTheirStaleAnswersWhenTheServerGoesDown(t *testing.T) {
 	var paths []string
 	for i := range 200 {

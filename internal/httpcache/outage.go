@@ -34,7 +34,10 @@ type Outages struct {
 type server struct {
 	answered  time.Time
 	downUntil time.Time
-	goesDown  chan struct{} // closed and replaced when an outage begins
+
+	// Each is closed and replaced to tell the calls under way to stop waiting.
+	stopFailed  chan struct{} // those for resources that have failed, when an outage begins
+	stopHealthy chan struct{} // the others, when one of their kind fails in an outage
 
 	anyProbe     time.Time // when the next call may probe
 	healthyProbe time.Time // when the next for a resource that has not failed may
@@ -52,7 +55,7 @@ func NewOutages() *Outages {
 func (s *Outages) server(o origin.Origin) *server {
 	srv, ok := s.servers.Get(o)
 	if !ok {
-		srv = &server{goesDown: make(chan struct{})}
+		srv = &server{stopFailed: make(chan struct{}), stopHealthy: make(chan struct{})}
 		s.servers.Add(o, srv)
 	}
 	return srv
@@ -78,12 +81,16 @@ func (s *Outages) Failed(o origin.Origin, resource string) {
 		return
 	}
 	if !now.Before(srv.downUntil) {
-		close(srv.goesDown)
-		srv.goesDown = make(chan struct{})
+		close(srv.stopFailed)
+		srv.stopFailed = make(chan struct{})
 		srv.putOffProbes(now)
 		if failedBefore { // which says little of the other resources
 			srv.healthyProbe = now
 		}
+	}
+	if !failedBefore {
+		close(srv.stopHealthy)
+		srv.stopHealthy = make(chan struct{})
 	}
 	srv.downUntil = now.Add(forgetAfter)
 }
@@ -111,8 +118,10 @@ func (s *Outages) Advise(o origin.Origin, resource string) (advice Advice, goesD
 	srv, now, healthy := s.server(o), time.Now(), !s.failed.Contains(resource)
 	due := !now.Before(srv.anyProbe)
 	switch {
+	case !now.Before(srv.downUntil) && healthy:
+		return Ask, srv.stopHealthy
 	case !now.Before(srv.downUntil):
-		return Ask, srv.goesDown
+		return Ask, srv.stopFailed
 	case healthy && (due || !now.Before(srv.healthyProbe)):
 		srv.putOffProbes(now)
 	case due:
