@@ -96,6 +96,7 @@ func (a *app) connect() (*atlas.Client, error) {
 	if a.server.staleIfError != 0 {
 		opts = append(opts, atlas.WithStaleIfError(a.server.staleIfError))
 	}
+	opts = append(opts, atlas.WithCache(atlas.NewMemoryCache(memoryCacheSize)))
 	if !a.server.noCache {
 		if cache, _, err := openCache(); err == nil {
 			opts = append(opts, atlas.WithCache(cache))
@@ -105,6 +106,9 @@ func (a *app) connect() (*atlas.Client, error) {
 	}
 	return a.newClient(opts...)
 }
+
+// memoryCacheSize is for a command with no disk cache. It counts towards the proxy's bound on memory.
+const memoryCacheSize = 16 << 20
 
 const (
 	syntheticWarning = "warning: these answers come from a mock, and are synthetic"
