@@ -30,7 +30,8 @@ func (p *outputPath) Set(text string) error {
 
 // promisedFormats are the extensions by which other programs would take a file for something other than CSV.
 var promisedFormats = []string{
-	"geojson", "gpkg", "html", "jpeg", "jpg", "json", "ndjson", "ods", "parquet", "pdf", "png", "shp", "svg", "xls", "xlsx",
+	"json", "ndjson", "ods", "parquet", "xls", "xlsx", // tables
+	"geojson", "gpkg", "html", "jpeg", "jpg", "pdf", "png", "shp", "svg", // maps
 }
 
 // outputFlag lets the user send a command's table to a file. Unless --format is

@@ -52,10 +52,10 @@ func TestWhichOfNetHTTPsErrorsAreTransient(t *testing.T) {
 		"not TLS":               {direct, "https://" + proxy.Host, nil, false},
 		"too long a length":     {writeOnly{}, server.URL, func(r *http.Request) { r.ContentLength = 10 }, false},
 		"too short a length":    {writeOnly{}, server.URL, func(r *http.Request) { r.ContentLength = 2 }, false},
-		"a length and no body":  {direct, server.URL, func(r *http.Request) { r.Body = nil }, false},
+		"a length and no body":  {writeOnly{}, server.URL, func(r *http.Request) { r.Body = nil }, false},
 		"a bad method":          {direct, server.URL, func(r *http.Request) { r.Method = "A B" }, false},
 		"a bad header":          {direct, server.URL, func(r *http.Request) { r.Header.Set("A", "\n") }, false},
-		"a bad query":           {direct, server.URL, func(r *http.Request) { r.URL.RawQuery = "\x01" }, false},
+		"a bad query":           {writeOnly{}, server.URL, func(r *http.Request) { r.URL.RawQuery = "\x01" }, false},
 	} {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPut, c.url, strings.NewReader("data"))
 		require.NoError(t, err, name)
