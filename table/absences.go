@@ -19,7 +19,7 @@ type cell struct {
 
 // found marks a cell of the current group as having a figure, even one that is left out.
 func (r *reader) found(series *Series, area string) {
-	if r.filled != nil && r.keeps(area) {
+	if r.filled != nil {
 		r.filled[cell{series, area}] = true
 	}
 }
@@ -29,12 +29,17 @@ func (r *reader) reportAbsences(group mergeGroup) {
 	if r.filled == nil {
 		return
 	}
+	expected := make(map[int][]string) // by code year, which many series share
 	for _, s := range group {
-		for _, code := range r.expectedAreas(s.codeYear()) {
+		year := s.codeYear()
+		if _, ok := expected[year]; !ok {
+			expected[year] = r.expectedAreas(year)
+		}
+		for _, code := range expected[year] {
 			if r.keeps(code) && s.countries().mayHold(code) && !r.filled[cell{s.series, code}] {
 				r.found(s.series, code) // so that no other source tells of it again
 				r.query.OnAbsent(Absence{
-					Series: s.series, Period: s.period, AreaCode: code, AreaName: r.loaded[s.codeYear()].names[code],
+					Series: s.series, Period: s.period, AreaCode: code, AreaName: r.loaded[year].names[code],
 				})
 			}
 		}

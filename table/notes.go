@@ -30,13 +30,22 @@ func (p *Plan) noteCountries(m atlas.Measure, sources []atlas.Source, taken []*s
 	}
 }
 
+// mayCover reports whether any of some sources may have figures for a country.
+func mayCover(sources []*seriesSource, country string) bool {
+	return slices.ContainsFunc(sources, func(s *seriesSource) bool {
+		return s.countries().mayOverlap(countries{country})
+	})
+}
+
 // noteOtherGeographies names the countries that a join's column lacks, but that another geography has.
 func (p *Plan) noteOtherGeographies(m atlas.Measure, l lookups) {
 	lacking := make(map[string][]string) // names, by the geography that has them
 	for _, country := range slices.Sorted(maps.Keys(countryNames)) {
-		covers := func(s *seriesSource) bool { return s.countries().mayOverlap(countries{country}) }
+		if mayCover(p.sources, country) {
+			continue
+		}
 		other := smallestGeography(m, p.query.Dimensions, l, countries{country})
-		if !slices.ContainsFunc(p.sources, covers) && other != "" && other != p.Geography {
+		if other != "" && other != p.Geography {
 			lacking[other] = append(lacking[other], countryNames[country])
 		}
 	}
@@ -110,8 +119,7 @@ func (p *Plan) notePlaces() {
 	for _, series := range p.Series {
 		sources := slices.DeleteFunc(slices.Clone(p.sources), func(s *seriesSource) bool { return s.series != series })
 		for _, country := range slices.Sorted(maps.Keys(wanted)) {
-			covers := func(s *seriesSource) bool { return s.countries().mayOverlap(countries{country}) }
-			if !slices.ContainsFunc(sources, covers) {
+			if !mayCover(sources, country) {
 				p.notef("%s has no figures for %s in this table.", series.Measure, countryNames[country])
 			}
 		}

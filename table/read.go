@@ -53,10 +53,13 @@ func (p *Plan) ByArea(ctx context.Context) iter.Seq2[[]Row, error] {
 			r.filled = make(map[cell]bool)
 		}
 		err := r.read(ctx, func(rows []Row) error {
+			if !p.keeps(rows[0].AreaCode) {
+				return nil
+			}
 			for _, row := range rows {
 				r.found(row.Series, row.AreaCode)
 			}
-			if p.keeps(rows[0].AreaCode) && !yield(rows, nil) {
+			if !yield(rows, nil) {
 				return errStopped
 			}
 			return nil

@@ -30,7 +30,10 @@ func TestTableSaysWhatItLeavesOut(t *testing.T) {
 		{votes + " --keep-partial --format geojson", `:2023:status":"partial"`, 183, absent},
 		{votes + " --keep-partial --format svg", "(partial)", 183, absent},
 		{"table population -g localAuthority --to region", ",derived,", 9, "left out 65 figures .* in no region"},
-		{"table total-jobs --place E06000001 --place E06000041 -q", ",E06", 1, `^atlas: no figure .* 1 row, .* 2024`},
+		{
+			"table total-jobs --place E06000001 --place E06000041 -q", ",E06", 1,
+			`^atlas: no figure .* 1 row, .* in 2024\n$`,
+		},
 		{"table population -g ward --to localAuthority --place E07000192 -q", "\n", 1, `^atlas: no figure .* 1 row, `},
 		{"table population -g ward --to localAuthority -q", ",derived,", 316, `left out 1 sum (?s:.*) for 1 row, `},
 		{"table population -g localAuthority -p all --place london -q", ",E09", 33 * 14, "^$"},

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math"
 	"net/http"
 	"net/url"
@@ -207,10 +206,9 @@ func TestClientTypesTheRefusalsOfATier(t *testing.T) {
 			}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var log logText
+			log, logging := fakeLog()
 			srv := newMock(t, mockserver.WithProfile(mockserver.Tiered))
-			c := clientOf(t, srv, atlas.WithAPIKey(test.key),
-				atlas.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))))
+			c := clientOf(t, srv, atlas.WithAPIKey(test.key), logging)
 			link := sign(srv, test.life)
 			err := test.call(t.Context(), c, link)
 

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"runtime"
 	"testing"
@@ -279,10 +278,9 @@ func TestBudgetsAreKeptApartAndBounded(t *testing.T) {
 
 func TestStatsAndTheLogSayWhyCallsWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var log logText
-		logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		log, logging := fakeLog()
 		s := fakeScript(fakeStatus(429, "Retry-After: 4"), fakeStatus(200, "Cache-Control: max-age=60"), fakeStatus(502))
-		transport := newTransport(t, s, atlas.WithLogger(logger), atlas.WithAPIKey("SECRET"))
+		transport := newTransport(t, s, logging, atlas.WithAPIKey("SECRET"))
 		done := make(chan fakeOutcome)
 		go func() { done <- get(t.Context(), transport, "/a?sig=SECRET") }()
 		synctest.Wait()

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -46,9 +45,8 @@ func (s *fakeStore) Report(ctx context.Context, r atlas.BudgetReport) error {
 func TestAHungStoreCostsOneShortWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, s := new(fakeStore), simSmall()
-		var log logText
-		logger := slog.New(slog.NewTextHandler(&log, nil))
-		transport := newTransport(t, s, atlas.WithSharedBudget(store), atlas.WithLogger(logger))
+		log, logging := fakeLog()
+		transport := newTransport(t, s, atlas.WithSharedBudget(store), logging)
 		store.hung.Store(true)
 		start := time.Now()
 		assert.Less(t, get(t.Context(), transport, "/x/0").took, 600*time.Millisecond)
